@@ -61,6 +61,8 @@ type Ask struct {
 	// Model is the persona's model or else the run's. Empty means the executor's default.
 	Model        string
 	Instructions string
+	// Fallback lists the models to go on with when Model is out of quota or down. Nil leaves that to the executor.
+	Fallback []string `json:",omitempty"`
 	// Effort, if set, replaces the model's.
 	Effort string
 	// Tools narrows the agent's tools to those named. Nil means all.
@@ -74,6 +76,8 @@ type Ask struct {
 	ReadOnly bool
 	// Schema is the JSON Schema of the result. Nil means that the result is the final text.
 	Schema json.RawMessage `json:",omitempty"`
+	// Exact takes a result only with the JSON types of the schema, and mends none.
+	Exact bool `json:",omitempty"`
 	// History holds the turns of the role's earlier asks.
 	History []Turn
 	// Turns holds what an earlier attempt at this ask recorded. The ask goes on from there.
@@ -96,12 +100,25 @@ type Progress struct {
 	Footprint *Footprint
 	// Notice tells people of a delay, such as a retry.
 	Notice string
+	// Switch says that the ask goes on with another model.
+	Switch *Switch `json:",omitempty"`
 	// Wait says that the task now waits for something that may take hours, and WaitOver that it
 	// has come. The run may refuse a Wait.
 	Wait     *Wait
 	WaitOver bool
 	// Dispatch, if set, replaces the task's. A step that has one has happened, so its subagent is not refused.
 	Dispatch *Dispatch
+}
+
+// NoFallback, alone in a list of fallbacks, turns off those of the settings and of an earlier launch.
+const NoFallback = "none"
+
+// A Switch is a change of an ask's model, to a fallback or back to its own.
+type Switch struct {
+	From string `json:"from"`
+	To   string `json:"to"`
+	// Cause says why the ask's own model is passed over. It is empty when the ask returns to it.
+	Cause string `json:"cause,omitempty"`
 }
 
 // WaitReason says what a task waits for.
@@ -146,6 +163,10 @@ const (
 	MarkRejected Mark = "rejected"
 	// MarkNudge is on the user turn that asks for a result that was not submitted.
 	MarkNudge Mark = "nudge"
+	// MarkRetry is on the user turn that says why a reply was not an answer.
+	MarkRetry Mark = "retry"
+	// MarkWaited is on the tool turn of a call that let time pass, as one does that polls.
+	MarkWaited Mark = "waited"
 	// MarkMore is on the user turn by which a hook asks for more work.
 	MarkMore Mark = "more"
 	// MarkAsking is on the engine's turn before a tool call is put to a person. It has the
@@ -222,6 +243,8 @@ type Usage struct {
 	// CostUSD covers the tokens that have a price, and Unpriced says that some have none.
 	CostUSD  float64 `json:"costUsd,omitempty"`
 	Unpriced bool    `json:"unpriced,omitempty"`
+	// Estimated says that a server did not report some of the counts, which were taken from the size of the text.
+	Estimated bool `json:"estimated,omitempty"`
 }
 
 // Add returns the sum of two usages.
@@ -233,5 +256,6 @@ func (u Usage) Add(v Usage) Usage {
 		OutputTokens:     u.OutputTokens + v.OutputTokens,
 		CostUSD:          u.CostUSD + v.CostUSD,
 		Unpriced:         u.Unpriced || v.Unpriced,
+		Estimated:        u.Estimated || v.Estimated,
 	}
 }

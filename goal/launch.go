@@ -163,6 +163,9 @@ func (p *pursuit) launchEntry() entry {
 	runs, last := asked.Launch, g.launch
 	runs.Model, runs.Budget, runs.Access, runs.Confirm = cmp.Or(runs.Model, g.Model), journal.Budget{}, cmp.Or(runs.Access, last.Access), cmp.Or(runs.Confirm, last.Confirm)
 	runs.Concurrency, runs.MaxCommands = cmp.Or(runs.Concurrency, last.Concurrency), cmp.Or(runs.MaxCommands, last.MaxCommands)
+	if len(runs.Fallback) == 0 {
+		runs.Fallback = last.Fallback
+	}
 	return entry{Launched: &launch{
 		Launch: runs,
 		Judge:  cmp.Or(asked.Judge, g.Judge),

@@ -125,7 +125,7 @@ func (g guard) Execute(ctx context.Context, task facade.Task) (facade.Outcome, e
 		return json.Marshal("Nobody can answer now; your question is kept for the user. Do what you can without it, and end your turn.")
 	}
 	if g.judging {
-		task.Ask.ReadOnly, task.Inquire = true, nil
+		task.Ask.ReadOnly, task.Ask.Exact, task.Inquire = true, true, nil
 	}
 	return g.opts.Executor.Execute(ctx, task)
 }

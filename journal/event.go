@@ -43,7 +43,7 @@ const (
 	// NodeStarted has the same, and Key. A node that is tried again has one for each try, which
 	// Retries counts. A sleep has Until. In a successor the first has Match, and perhaps Head.
 	NodeStarted Kind = "node-started"
-	// NodeProgressed has Node, and some of Head, Usage, Rejections, Subagent, Compacted, Footprint, Text, Wait, WaitOver and Dispatch.
+	// NodeProgressed has Node, and some of Head, Usage, Rejections, Subagent, Compacted, Footprint, Text, Switch, Wait, WaitOver and Dispatch.
 	NodeProgressed Kind = "node-progress"
 	// NodeSettled has what NodeStarted has, and Outcome. A published artifact has Artifact, and a
 	// read Footprint. In a successor, a node with no NodeStarted has Match, and a reused ask Head.
@@ -99,6 +99,8 @@ type Event struct {
 	Until     time.Time    `json:"until,omitzero"`
 	Wait      *facade.Wait `json:"wait,omitempty"`
 	WaitOver  bool         `json:"waitOver,omitempty"`
+	// Switch says that an ask goes on with another model.
+	Switch *facade.Switch `json:"switch,omitempty"`
 	// Active is how long the run has been running, over all launches. Any event may have it.
 	Active time.Duration `json:"active,omitempty"`
 
@@ -161,10 +163,12 @@ type Header struct {
 // A Launch holds the settings of one start or resume.
 type Launch struct {
 	// Model is empty if the run has none of its own.
-	Model       string `json:"model,omitempty"`
-	Concurrency int    `json:"concurrency"`
-	MaxCommands int    `json:"maxCommands"`
-	Budget      Budget `json:"budget,omitzero"`
+	Model string `json:"model,omitempty"`
+	// Fallback is facade.Ask's.
+	Fallback    []string `json:"fallback,omitempty"`
+	Concurrency int      `json:"concurrency"`
+	MaxCommands int      `json:"maxCommands"`
+	Budget      Budget   `json:"budget,omitzero"`
 	// Workers is zero for a run on one machine.
 	Workers Workers `json:"workers,omitzero"`
 	// NoWait stops the launch where it would wait for a quota, the network or a person.
@@ -176,7 +180,7 @@ type Launch struct {
 	// The rest is for this launch alone. ApprovalTimeout that is zero means DefaultApprovalTimeout.
 	ApprovalTimeout time.Duration `json:"approvalTimeout,omitempty"`
 	Commands        CommandRules  `json:"commands,omitzero"`
-	// Cautions tell people where confinement does not hold.
+	// Cautions tell people where confinement does not hold, and where requests go to an unusual address.
 	Cautions []string `json:"cautions,omitempty"`
 }
 

@@ -189,7 +189,7 @@ func (l *loop) taskOf(n *node, task facade.Task) func(context.Context) (facade.O
 		r := n.role
 		since, head := r.head, n.head
 		task.Ask = &facade.Ask{
-			Role: r.name, System: r.persona.System, Model: cmp.Or(r.persona.Model, l.launch.Model),
+			Role: r.name, System: r.persona.System, Model: cmp.Or(r.persona.Model, l.launch.Model), Fallback: l.launch.Fallback,
 			Effort: r.persona.Effort, Tools: r.persona.Tools, Denied: r.persona.Denied, WebSearches: r.persona.Budget.WebSearch,
 			Instructions: textArg(n.call, 0), Schema: l.sites[n.call.Site].Schema,
 		}
@@ -236,7 +236,7 @@ func (l *loop) recordProgress(ctx context.Context, n *node, progress facade.Prog
 	l.surveyBeforeTools(ctx, progress)
 	event := journal.Event{
 		Kind: journal.NodeProgressed, Subagent: progress.StartsSubagent, Node: n.call.Node, Usage: progress.Usage, Text: textfile.Clip(progress.Notice, maxLogBytes),
-		Footprint: l.note(ctx, n, progress.Footprint), WaitOver: progress.WaitOver, Dispatch: progress.Dispatch,
+		Footprint: l.note(ctx, n, progress.Footprint), WaitOver: progress.WaitOver, Dispatch: progress.Dispatch, Switch: progress.Switch,
 	}
 	l.spent.usage, n.idle = l.spent.usage.Add(progress.Usage), progress.Notice != "" && !n.isAway() || progress.Wait != nil
 	n.acts, n.usage = n.acts || progress.Acts, n.usage.Add(progress.Usage)

@@ -239,7 +239,11 @@ func own(ctx context.Context, writer *journal.Writer, header *journal.Header, pr
 // withDefaults fills in what launch leaves open.
 func withDefaults(launch, last journal.Launch) journal.Launch {
 	parallel := max(4, min(16, goruntime.NumCPU()-2))
+	if len(launch.Fallback) == 0 {
+		launch.Fallback = last.Fallback
+	}
 	return journal.Launch{
+		Fallback:    launch.Fallback,
 		Model:       cmp.Or(launch.Model, last.Model),
 		Concurrency: max(1, cmp.Or(launch.Concurrency, last.Concurrency, parallel)),
 		MaxCommands: max(1, cmp.Or(launch.MaxCommands, last.MaxCommands, parallel)),

@@ -57,9 +57,17 @@ func TestAnInstalledAgentServesTypedAndFollowUpAsks(t *testing.T) {
 	if heard = u.heard("initialize new set_config_option prompt"); !strings.Contains(heard, "[model] Done.") || strings.Contains(heard, "[user] two") {
 		t.Errorf("it heard %s", heard)
 	}
-	u.sh("rm made; echo 'say again' > ~/steps")
+	u.sh("rm made; printf 'say again\\nsay and again' > ~/steps")
 	u.glmflow(0, "amend", got.RunID, "s.ts")
 	u.heard("initialize new set_config_option prompt prompt")
+}
+
+func TestAnInstalledAgentIsAskedAgainIfItEndsWithNoAnswer(t *testing.T) {
+	u := newAgentUser(t, "", "say Let me look. | edit made", "say Done.", `say {"n": "2"}`)
+	u.write("s.ts", `const a = agent(); return [await a.ask("one"), await a.ask<{n: number}>("two"), await a.ask("three").then(null, (e) => e.message)]`)
+	if got := u.glmflow(0, "run", "s.ts"); compact(got.Result) != `["Done.",{"n":2},"acp/mine gave no answer in 4 messages in a row; the last was empty"]` {
+		t.Errorf("got %s", got.Result)
+	}
 }
 
 func TestAnInstalledAgentGoesOnAfterACrashAndAStop(t *testing.T) {

@@ -15,6 +15,7 @@ import (
 	"sync"
 
 	"github.com/glmflow/glmflow/facade"
+	"github.com/glmflow/glmflow/internal/answer"
 	"github.com/glmflow/glmflow/internal/config"
 	"github.com/glmflow/glmflow/internal/hooks"
 	"github.com/glmflow/glmflow/internal/validate"
@@ -76,6 +77,10 @@ func commandOf(settings config.Settings, name string) (command world.Command, np
 	}[name]
 	program := settings.Agents[name]
 	command = world.Command{Name: cmp.Or(program.Command, name), Args: program.Args, Env: settings.Named(program)}
+	// Gemini's own agent needs its key also in a run that keeps that from commands.
+	if name == config.Gemini {
+		command.Env = append(settings.Named(config.Program{PassEnv: config.UsualVariables(config.Gemini)}), command.Env...)
+	}
 	if known != nil && program.Command == "" {
 		npm, command.Name, command.Args = known[0], known[1], append(known[2:], program.Args...)
 	}
@@ -182,13 +187,16 @@ func (a *attempt) serve(ctx context.Context) (facade.Outcome, error) {
 func (a *attempt) assess(schema *validate.Schema) (*facade.Outcome, facade.Turn) {
 	next := facade.Turn{Speaker: facade.SpeakerUser, Text: taskPrompt(a.task.Ask)}
 	var last facade.Turn
-	rejections := 0
+	rejections, retries := 0, 0
 	for _, turn := range a.turns {
 		if turn.Speaker != facade.SpeakerEngine {
 			last = turn
 		}
-		if turn.Mark == facade.MarkRejected {
+		switch turn.Mark {
+		case facade.MarkRejected:
 			rejections++
+		case facade.MarkRetry:
+			retries++
 		}
 	}
 	switch {
@@ -200,10 +208,9 @@ func (a *attempt) assess(schema *validate.Schema) (*facade.Outcome, facade.Turn)
 	case last.Failed:
 		return &facade.Outcome{Failure: facade.Failf(facade.DriverError, "acp/%s did not finish: %s", a.name, last.Text)}, next
 	case schema == nil:
-		value, _ := json.Marshal(last.Text) // A string always has a JSON form.
-		return &facade.Outcome{Value: value}, next
+		return a.takeText(last.Text, retries)
 	}
-	value, violations := extract(last.Text, schema)
+	value, violations := extract(last.Text, schema, a.task.Ask.Exact)
 	if value != nil {
 		return &facade.Outcome{Value: value}, next
 	}
@@ -215,6 +222,20 @@ func (a *attempt) assess(schema *validate.Schema) (*facade.Outcome, facade.Turn)
 		failure.Code, failure.FinalText = facade.ResultNotSubmitted, last.Text
 	}
 	return &facade.Outcome{Failure: failure}, next
+}
+
+// takeText is assess for the last message of an untyped ask, which may only look like an answer.
+func (a *attempt) takeText(message string, retries int) (*facade.Outcome, facade.Turn) {
+	text, flaw := answer.Of(message, "", nil)
+	switch {
+	case flaw == "":
+		value, _ := json.Marshal(text) // A string always has a JSON form.
+		return &facade.Outcome{Value: value}, facade.Turn{}
+	case retries < maxRepairs:
+		return nil, facade.Turn{Speaker: facade.SpeakerUser, Text: fmt.Sprintf(retryNote, flaw), Mark: facade.MarkRetry}
+	}
+	failure := facade.Failf(facade.DriverError, "acp/%s gave no answer in %d messages in a row; the last %s", a.name, retries+1, flaw)
+	return &facade.Outcome{Failure: failure}, facade.Turn{}
 }
 
 // say records a user's turn, and has the agent answer it.

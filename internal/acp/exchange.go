@@ -123,6 +123,10 @@ func (e *exchange) conclude(ctx context.Context, reply promptReply, err, ended e
 	// Not every agent says so when its turn was cut short.
 	if err == nil && ended == nil && reply.StopReason != "cancelled" {
 		turn := facade.Turn{Speaker: facade.SpeakerModel, Text: e.lastWords(), Failed: reply.StopReason != "end_turn"}
+		// What it said before its last tool call may hold a typed result, which is checked. It is no answer in itself.
+		if e.task.Ask.Schema == nil && !turn.Failed {
+			turn.Text = e.said
+		}
 		if turn.Failed {
 			turn.Text = fmt.Sprintf("it ended its turn for the reason %.40q. %s", reply.StopReason, textfile.Clip(turn.Text, 500))
 		}

@@ -17,9 +17,13 @@ var (
 
 // extract judges the last value in an answer, and only that, since an earlier one may be an example or a draft.
 // It returns the value if it fits the schema, or else how it misses. Both are nil if it is not valid JSON.
-func extract(answer string, schema *validate.Schema) (value json.RawMessage, violations []facade.Violation) {
+// exact is facade.Ask's.
+func extract(answer string, schema *validate.Schema, exact bool) (value json.RawMessage, violations []facade.Violation) {
 	if value = json.RawMessage(strings.TrimSpace(lastCandidate(strings.TrimSpace(answer)))); !json.Valid(value) {
 		return nil, nil
+	}
+	if !exact {
+		value = schema.Mend(value)
 	}
 	if violations = schema.Check(value); violations != nil {
 		return nil, violations

@@ -14,6 +14,7 @@ const (
 		"Other agents may be working in this folder, so leave alone the changes that are not yours."
 	schemaNote  = "End with a message that holds only one JSON value, which fits this JSON Schema. Fill it from what you found, and invent nothing to make it fit.\n"
 	repairNote  = "Your answer was rejected:%s\nGive the whole answer again, as only the JSON value."
+	retryNote   = "Your last message %s. Finish the task, and end with a message that holds your whole answer."
 	interrupted = "You were interrupted during the task below. What you last started may have happened in full, in part or not at all, " +
 		"so check the workspace, and go on without redoing finished work."
 	maxRecordBytes = 200 << 10

@@ -20,7 +20,6 @@ import (
 	"github.com/glmflow/glmflow/internal/hooks"
 	"github.com/glmflow/glmflow/internal/knowledge"
 	"github.com/glmflow/glmflow/internal/llm"
-	"github.com/glmflow/glmflow/internal/plainjson"
 	"github.com/glmflow/glmflow/internal/world"
 )
 
@@ -78,6 +77,8 @@ type loop struct {
 	seen map[string]string
 	// limit is how many tokens the model took at the last request. Zero means unknown.
 	limit int
+	// serving is the model that the last request went to, which may be a fallback.
+	serving string
 }
 
 // Ask serves one ask, going on from ask.Turns. What the script may catch comes back in the
@@ -117,7 +118,7 @@ func newLoop(opts Options, ask facade.Ask, subagent string, record func(context.
 func (l *loop) serve(ctx context.Context) (facade.Outcome, error) {
 	if l.ask.Schema != nil {
 		var err error
-		if l.result, err = newResultType(l.ask.Schema); err != nil {
+		if l.result, err = newResultType(l.ask.Schema, l.ask.Exact); err != nil {
 			return facade.Outcome{Failure: facade.Failf(facade.DriverError, "the type of this ask cannot be checked: %v", err)}, nil
 		}
 	}
@@ -156,23 +157,11 @@ func (l *loop) step(ctx context.Context) (*facade.Outcome, error) {
 		return failed(facade.Failf(facade.DriverError,
 			"the model's reply was cut at its output limit %d times in a row; ask for less at once, lower the effort, or raise max_tokens in the settings", s.cuts))
 	case s.last.Speaker != facade.SpeakerModel:
-		err := l.request(ctx, s)
-		if failure, ok := errors.AsType[*facade.Failure](err); ok {
-			return failed(failure)
-		}
-		return nil, err
+		return l.proceed(ctx, s)
 	case s.cuts > 0:
 		return nil, l.say(ctx, continuePrompt, "")
-	case l.result == nil:
-		value, err := plainjson.Marshal(l.clean(s.finalText))
-		if err != nil {
-			return nil, err
-		}
-		return l.conclude(ctx, s, value, s.finalText)
-	case s.nudges < maxNudges:
-		return nil, l.say(ctx, nudgePrompt, facade.MarkNudge)
 	}
-	return failed(notSubmitted(l.clean(s.finalText), l.lastViolations(s)))
+	return l.takeReply(ctx, s)
 }
 
 func failed(failure *facade.Failure) (*facade.Outcome, error) {
@@ -187,59 +176,29 @@ func (l *loop) lastViolations(s state) []facade.Violation {
 	return violations
 }
 
-// request records the model's next turn, or a compaction that has to come first. An error that is a
-// *facade.Failure is the ask's outcome.
-func (l *loop) request(ctx context.Context, s state) error {
+// proceed has the model go on, unless the agent is getting nowhere.
+func (l *loop) proceed(ctx context.Context, s state) (*facade.Outcome, error) {
 	switch limit := cmp.Or(l.opts.MaxTurns, defaultMaxTurns); {
 	case s.modelTurns >= limit:
-		return facade.Failf(facade.DriverError, "the agent did not finish in %d turns, the limit for one ask; split the work into smaller asks", limit)
+		return failed(facade.Failf(facade.DriverError, "the agent did not finish in %d turns, the limit for one ask; split the work into smaller asks", limit))
 	case s.stuck != nil:
-		return facade.Failf(facade.DriverError, "the agent made the same failing call %d times: %s %s. The last result: %s",
-			maxRepeats, s.stuck.Name, clip(s.stuck.Arguments, 200), clip(s.last.Text, 500))
+		return failed(facade.Failf(facade.DriverError, "the agent made the same failing call %d times: %s %s. The last result: %s",
+			maxRepeats, s.stuck.Name, clip(s.stuck.Arguments, 200), clip(s.last.Text, 500)))
 	case s.failures >= maxFailures:
-		return facade.Failf(facade.DriverError, "%d tool calls in a row were refused or failed. The last: %s", s.failures, clip(s.last.Text, 500))
+		return failed(facade.Failf(facade.DriverError, "%d tool calls in a row were refused or failed. The last: %s", s.failures, clip(s.last.Text, 500)))
+	case s.rut.length >= maxRut:
+		return failed(facade.Failf(facade.DriverError, "the agent was in a loop, and stayed in it when it was told: for %d turns it repeated calls and got the same results. The last: %s %s",
+			s.rut.length, s.rut.call.Name, clip(s.rut.call.Arguments, 200)))
 	}
-	name := l.ask.Model
-	if l.ask.Effort != "" {
-		name, _, _ = strings.Cut(name, "$")
-		name += "$" + l.ask.Effort
+	err := l.request(ctx, s)
+	if failure, ok := errors.AsType[*facade.Failure](err); ok {
+		return failed(failure)
 	}
-	model, err := l.opts.Models.Resolve(name)
-	if err != nil {
-		return llm.NotConfigured(name, err)
-	}
-	w := windowOf(slices.Concat(l.history, l.turns))
-	request := llm.Request{Model: model, Turns: w.sent()}
-	request.System, request.SharedSystem = l.systemPrompt()
-	for _, t := range l.tools {
-		request.Tools = append(request.Tools, t.Tool)
-	}
-	if l.limit = w.limitOf(model); l.result != nil {
-		request.Tools = append(request.Tools, l.result.tool)
-	}
-	if compacted, err := l.makeRoom(ctx, s, w, request); compacted || err != nil {
-		return err
-	}
-	reply, err := l.complete(ctx, request)
-	if isOverflow(err) {
-		if compacted, err := l.summarise(ctx, s, w, request, w.size(request)); compacted || err != nil {
-			return err
-		}
-	}
-	if err != nil {
-		return err
-	}
-	reply.Turn.Tokens = reply.Usage.InputTokens + reply.Usage.OutputTokens
-	return l.add(ctx, facade.Progress{Usage: reply.Usage}, reply.Turn)
+	return nil, err
 }
 
-func (l *loop) complete(ctx context.Context, request llm.Request) (llm.Reply, error) {
-	request.Permit = l.opts.Permit
-	return l.opts.Models.Complete(ctx, request, func(progress facade.Progress) error {
-		progress.Notice = l.clean(progress.Notice)
-		return l.record(ctx, progress)
-	})
-}
+// conversation returns all of the role's turns.
+func (l *loop) conversation() []facade.Turn { return slices.Concat(l.history, l.turns) }
 
 func (l *loop) notify(ctx context.Context, notices ...string) error {
 	for _, notice := range notices {

@@ -118,6 +118,8 @@ func typed(schema string) facade.Ask {
 	return facade.Ask{Instructions: "Do it.", Schema: json.RawMessage(schema)}
 }
 
+func finished() reply { return reply{Text: "Done."} }
+
 func rawCall(name, arguments string) reply {
 	return reply{ToolCalls: []modeltest.ToolCall{{Name: name, Arguments: arguments}}}
 }
@@ -151,11 +153,11 @@ func TestToolLoop(t *testing.T) {
 }
 
 func TestRequestsShareTheirPrefix(t *testing.T) {
-	a := newRig(t).ask(plain(), modeltest.Call("glob", object{"pattern": "*"}), reply{}).requests
+	a := newRig(t).ask(plain(), modeltest.Call("glob", object{"pattern": "*"}), finished()).requests
 	if before := strings.TrimSuffix(string(a[0].Body), "]}"); !strings.HasPrefix(string(a[1].Body), before) {
 		t.Errorf("a later turn changes the start of the request:\n%s\n%s", a[0].Body, a[1].Body)
 	}
-	b := newRig(t).ask(facade.Ask{Role: "critic", System: "Be harsh.", Instructions: "Other."}, reply{}).requests[0]
+	b := newRig(t).ask(facade.Ask{Role: "critic", System: "Be harsh.", Instructions: "Other."}, finished()).requests[0]
 	common, _, _ := strings.Cut(string(a[0].Body), `"},{"role":"user"`)
 	if !strings.HasPrefix(string(b.Body), common) || !strings.HasSuffix(b.Messages[0].Content, "Be harsh.") {
 		t.Errorf("another role changes the start of the request:\n%s\n%s", a[0].Body, b.Body)

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/glmflow/glmflow/facade"
+	"github.com/glmflow/glmflow/internal/llm"
 )
 
 const (
@@ -69,7 +70,7 @@ func (l *loop) answer(ctx context.Context, s state) error {
 	running.Wait()
 
 	var turns []facade.Turn
-	for _, j := range jobs {
+	for i, j := range jobs {
 		if _, halted := errors.AsType[halt](j.err); halted {
 			stop = j.err
 			break
@@ -79,10 +80,19 @@ func (l *loop) answer(ctx context.Context, s state) error {
 		} else if j.ran && j.err != nil && ctx.Err() != nil {
 			j.result.Mark = facade.MarkInterrupted
 		}
-		turns = append(turns, l.resultOf(ctx, s, j))
+		result := l.resultOf(ctx, s, j)
+		result.Text = l.clean(result.Text) // The rut compares it with recorded ones.
+		s.rut.note(s.modelTurns, j.call, result, i+1 == len(s.open))
+		turns = append(turns, result)
 	}
 	if turns != nil {
-		if err := l.add(ctx, facade.Progress{Footprint: merge(touched)}, turns...); err != nil {
+		progress := facade.Progress{Footprint: merge(touched)}
+		// A call that keeps failing has been pointed out already.
+		if last := &turns[len(turns)-1]; len(turns) == len(s.open) && s.rut.isTimeToTell() && s.repeats[repeatKey(s.rut.call)] == 0 {
+			last.Text += rutPreface + fmt.Sprintf(rutPrompt, s.rut.length, maxRut-s.rut.length)
+			progress.Notice = fmt.Sprintf("the agent has repeated itself for %d turns, and is told so", s.rut.length)
+		}
+		if err := l.add(ctx, progress, turns...); err != nil {
 			return err
 		}
 	}
@@ -142,7 +152,7 @@ func (l *loop) resultOf(ctx context.Context, s state, j *job) facade.Turn {
 		turn.Text, turn.Failed = "Error: "+clip(l.clean(j.err.Error()), 2*maxOutputBytes), true
 	}
 	// The results of one reply must leave room in a small window.
-	if room := max(2000, min(bytesIn(l.limit)/4, bytesIn(l.limit)/2/(s.answered+len(s.open)))); len(turn.Text) > room && l.limit > 0 {
+	if room := max(2000, min(llm.BytesIn(l.limit)/4, llm.BytesIn(l.limit)/2/(s.answered+len(s.open)))); len(turn.Text) > room && l.limit > 0 {
 		text := l.clean(turn.Text)
 		room = min(room, len(text))
 		turn.Text = text[:room*3/4] + "\n(the middle is left out to fit the context window; ask for less at once)\n" + text[len(text)-room/4:]

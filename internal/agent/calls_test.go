@@ -166,9 +166,9 @@ func TestAWriteGoesByWhatTheModelKnewWhenItReplied(t *testing.T) {
 	} {
 		r, ask := newRig(t), plain()
 		r.write("f", "mine")
-		ask.History = r.ask(ask, c.before, reply{}).turns
+		ask.History = r.ask(ask, c.before, finished()).turns
 		r.write("f", "mine theirs")
-		if got := r.ask(ask, append(c.after, reply{})...); r.read("f") != c.want {
+		if got := r.ask(ask, append(c.after, finished())...); r.read("f") != c.want {
 			t.Errorf("%s: the file holds %q after %q", name, r.read("f"), got.toolTexts())
 		}
 	}
@@ -178,7 +178,7 @@ func TestDeniedToolsAreTakenAwayAndNoOthers(t *testing.T) {
 	r, ask := newRig(t), plain()
 	r.offer(agent.External{}, "mcp__s__look", func(string) string { return "" })
 	ask.Denied = []string{"shell", "grep", "mcp__s__drop"}
-	got := r.ask(ask, modeltest.Call("explore", object{"task": "Look."}), reply{}, reply{})
+	got := r.ask(ask, modeltest.Call("explore", object{"task": "Look."}), finished(), finished())
 	if own, explorer := got.requests[0], got.requests[1]; own.Offers("shell") || !own.Offers("mcp__s__look") || explorer.Offers("grep") {
 		t.Errorf("it has %v, and its subagent %v", toolNames(own), toolNames(explorer))
 	}

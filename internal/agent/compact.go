@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/glmflow/glmflow/facade"
+	"github.com/glmflow/glmflow/internal/answer"
 	"github.com/glmflow/glmflow/internal/llm"
 )
 
@@ -48,7 +49,7 @@ func (l *loop) makeRoom(ctx context.Context, s state, w window, request llm.Requ
 	start, saved := min(w.recent(limit/4, keptSteps), w.recent(2*size, 1)), 0
 	for _, turn := range w.turns[:start] {
 		if turn.clearable {
-			saved += tokensIn(bytesOf(turn.Turn) - len(clearedText))
+			saved += llm.TokensIn(llm.BytesOf(turn.Turn) - len(clearedText))
 		}
 	}
 	// Each clearing costs the cache, so it has to be worth it.
@@ -59,7 +60,7 @@ func (l *loop) makeRoom(ctx context.Context, s state, w window, request llm.Requ
 	if size <= limit-min(reserve, limit/4) {
 		return false, nil
 	}
-	return l.summarise(ctx, s, w, request, 0)
+	return l.summarise(ctx, s, w, request, nil)
 }
 
 func (l *loop) indexOf(w window, at int) int {
@@ -69,12 +70,12 @@ func (l *loop) indexOf(w window, at int) int {
 	return len(l.history) + len(l.turns)
 }
 
-// summarise replaces the older turns with a summary, and reports whether there were any. overflow is the
-// size of a request that the provider has refused, or zero. An error may be a *facade.Failure.
-func (l *loop) summarise(ctx context.Context, s state, w window, request llm.Request, overflow int) (bool, error) {
+// summarise replaces the older turns with a summary, and reports whether there were any. refusal is the
+// error with which the provider has refused the request, or nil. An error may be a *facade.Failure.
+func (l *loop) summarise(ctx context.Context, s state, w window, request llm.Request, refusal error) (bool, error) {
 	limit, compaction := w.limitOf(request.Model), &facade.Compaction{Task: len(l.history)}
-	if overflow > 0 {
-		compaction.Window, compaction.Model = max(smallestWindow, min(limit, overflow)*9/10), nameOf(request.Model)
+	if refusal != nil {
+		compaction.Window, compaction.Model = max(smallestWindow, min(limit, w.size(request))*9/10), nameOf(request.Model)
 		limit = min(limit, compaction.Window)
 	}
 	hasWork := func(turns []shown) bool {
@@ -87,7 +88,7 @@ func (l *loop) summarise(ctx context.Context, s state, w window, request llm.Req
 	// To go on with a reply, the model needs the request to do so, and the reply's last words.
 	tail := ""
 	if s.cuts > 0 && s.last.Speaker == facade.SpeakerUser && start >= len(w.turns)-1 {
-		start, tail = len(w.turns)-1, tailPreface+strings.ToValidUTF8(s.finalText[max(0, len(s.finalText)-min(maxTailBytes, bytesIn(limit/16))):], "")
+		start, tail = len(w.turns)-1, tailPreface+strings.ToValidUTF8(s.finalText[max(0, len(s.finalText)-min(maxTailBytes, llm.BytesIn(limit/16))):], "")
 	}
 	if !hasWork(w.turns[:start]) {
 		return false, nil
@@ -97,23 +98,29 @@ func (l *loop) summarise(ctx context.Context, s state, w window, request llm.Req
 			"shorten the instructions, have the agent read less at once, or use a model with a larger window", request.Model, s.refills)
 	}
 	compaction.From = l.indexOf(w, start)
-	summary, usage, err := l.summaryOf(ctx, request.Model, w.turns[:start], limit)
+	if refusal != nil && !isOverflow(refusal) {
+		if err := l.notify(ctx, "a large request was refused, perhaps for its length, so the conversation is summarised: "+refusal.Error()); err != nil {
+			return false, err
+		}
+	}
+	summary, usage, err := l.summaryOf(ctx, request, w.turns[:start], limit)
 	if err != nil {
 		return false, err
 	}
-	turn := facade.Turn{Speaker: facade.SpeakerEngine, Text: clip(l.clean(summary), bytesIn(limit/6)) + tail, Compaction: compaction}
+	turn := facade.Turn{Speaker: facade.SpeakerEngine, Text: clip(l.clean(summary), llm.BytesIn(limit/6)) + tail, Compaction: compaction}
 	return true, l.add(ctx, facade.Progress{Usage: usage}, turn)
 }
 
-// summaryOf asks for a summary that suits a window of limit tokens. The usage has yet to be recorded.
-func (l *loop) summaryOf(ctx context.Context, model llm.Model, turns []shown, limit int) (string, facade.Usage, error) {
-	room, words, retried := bytesIn(limit)*6/10, min(limit/20, 2000), false
+// summaryOf asks the model of a request for a summary that suits a window of limit tokens. The usage has yet to be recorded.
+func (l *loop) summaryOf(ctx context.Context, request llm.Request, turns []shown, limit int) (string, facade.Usage, error) {
+	room, words, retried := llm.BytesIn(limit)*6/10, min(limit/20, 2000), false
 	for {
 		prompt := facade.Turn{Speaker: facade.SpeakerUser, Text: fmt.Sprintf(summaryPrompt, transcript(turns, room), words)}
-		reply, err := l.complete(ctx, llm.Request{Model: model, System: summarySystem, Turns: []facade.Turn{prompt}})
-		summary := strings.TrimSpace(reply.Turn.Text)
+		reply, err := l.complete(ctx, llm.Request{Model: request.Model, MayLapse: request.MayLapse, System: summarySystem, Turns: []facade.Turn{prompt}})
+		// A reply that is no answer gives an empty summary.
+		summary, _ := answer.Of(strings.TrimSpace(reply.Turn.Text), "", nil)
 		switch {
-		case isOverflow(err) && room > 2000:
+		case isOverflow(err) && room > 2000, llm.MayBeOverflow(err) && room > 8000:
 			room /= 2
 		case err != nil:
 			return "", facade.Usage{}, err

@@ -42,7 +42,10 @@ func (m *longWork) serve(t *testing.T) *modeltest.Server {
 	})
 }
 
-func readBig(int) reply { return modeltest.Call("read_file", object{"path": "big"}) }
+// readBig makes another call at each step, since the same one would be a loop.
+func readBig(step int) reply {
+	return modeltest.Call("read_file", object{"path": "big", "limit": 1000 + step})
+}
 
 // writeBig adds what cannot be cleared.
 func writeBig(size int) func(int) reply {
@@ -153,5 +156,44 @@ func TestCutRepliesAndSummaries(t *testing.T) {
 		if !strings.Contains(last.Last().Content, "Go on from") || !strings.HasSuffix(string(got.Value), `very end"`) || got.usage.InputTokens != 400 {
 			t.Errorf("it was told %.200q, and used %+v", last.Last().Content, got.usage)
 		}
+	}
+}
+
+func TestARefusalInUnknownWordsLeadsToASummaryIfTheRequestIsLarge(t *testing.T) {
+	for name, c := range map[string]struct {
+		settings      string
+		step, refused int
+		// refusesAll says that the cause is another, which no summary cures.
+		refusesAll    bool
+		wantSummaries bool
+	}{
+		"near the window":         {settings: smallWindow, step: 8000, refused: 75_000, wantSummaries: true},
+		"far above any before":    {step: 100_000, refused: 90_000, wantSummaries: true},
+		"an unknown window":       {settings: "aliases.'glm-5.3' = 'mine'", step: 8000, refused: 75_000, wantSummaries: true},
+		"far from a known window": {step: 8000, refused: 75_000},
+		"small":                   {settings: smallWindow, step: 500, refused: 7000},
+		"another cause":           {settings: smallWindow, step: 8000, refused: 75_000, refusesAll: true, wantSummaries: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			r.settings = c.settings
+			steps, summaries, refusals := 0, 0, 0
+			got := r.askAt(t.Context(), modeltest.Start(t, func(_ context.Context, request modeltest.Request) reply {
+				switch {
+				case len(request.Tools) == 0 && len(request.Body) < c.refused:
+					summaries++
+				case len(request.Body) > c.refused || c.refusesAll && refusals > 0:
+					refusals++
+					return modeltest.Error(400, "E17", "nope")
+				case summaries == 0:
+					steps++
+					return writeBig(c.step)(steps)
+				}
+				return finished()
+			}), plain())
+			if (summaries == 1) != c.wantSummaries || (got.err == nil) != (c.wantSummaries && !c.refusesAll) || got.Failure != nil {
+				t.Errorf("%d summaries and %d refusals: %v, %v", summaries, refusals, got.Failure, got.err)
+			}
+		})
 	}
 }

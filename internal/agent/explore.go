@@ -31,7 +31,7 @@ func (l *loop) explore(ctx context.Context, args arguments) (string, error) {
 	}
 	opts := l.opts
 	opts.MaxTurns, opts.External = maxExploreTurns, nil
-	ask := facade.Ask{Model: l.ask.Model, Effort: l.ask.Effort, System: explorePersona, Instructions: args.text("task"), Turns: l.ask.Turns, Tools: []string{}, Denied: l.ask.Denied}
+	ask := facade.Ask{Model: l.ask.Model, Effort: l.ask.Effort, Fallback: l.ask.Fallback, System: explorePersona, Instructions: args.text("task"), Turns: l.ask.Turns, Tools: []string{}, Denied: l.ask.Denied}
 	for _, name := range []string{"read_file", "glob", "grep"} {
 		if toolname.Allows(l.ask.Tools, name) || !toolname.Allows(l.ask.Tools, "read_file") {
 			ask.Tools = append(ask.Tools, name)

@@ -31,7 +31,12 @@ func FuzzToolArguments(f *testing.F) {
 			_ = json.Unmarshal([]byte(text), &sent)
 			for name, value := range sent {
 				at := slices.IndexFunc(tool.params, func(p param) bool { return p.name == name })
-				if at < 0 && name != "description" || at >= 0 && tool.params[at].kind == "string" && args.values[name] != value {
+				got := args.values[name]
+				// Any other value that is taken as a string is the JSON of that value.
+				if _, isText := value.(string); !isText && got != nil {
+					_ = json.Unmarshal([]byte(args.text(name)), &got)
+				}
+				if at < 0 && name != "description" || at >= 0 && tool.params[at].kind == "string" && !reflect.DeepEqual(got, value) {
 					t.Errorf("%s takes %s = %v as %v", tool.Name, name, value, args.values[name])
 				}
 			}

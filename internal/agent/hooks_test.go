@@ -35,7 +35,7 @@ func TestAGuardIsNeitherBlindedNorMisheard(t *testing.T) {
 		r.hook(hooks.PreToolUse, command)
 		replies := []reply{rawCall("shell", `{"command":"echo x \u003e f"}`)}
 		if want != "stop" {
-			replies = append(replies, reply{})
+			replies = append(replies, finished())
 		}
 		got := r.ask(plain(), replies...)
 		text := got.toolTexts()[0]
@@ -66,10 +66,10 @@ func TestAnApprovalHoldsForItsCallAcrossAResume(t *testing.T) {
 			}
 			ask.Turns = r.ask(ask, modeltest.Call("shell", object{"command": "echo x >> f"})).turns
 			r.hook(hooks.PreToolUse, c.hook)
-			turns := r.ask(ask, reply{}).turns
+			turns := r.ask(ask, finished()).turns
 			// A kill before the result is recorded.
 			ask.Turns = turns[:slices.IndexFunc(turns, func(turn facade.Turn) bool { return turn.Speaker == facade.SpeakerTool })]
-			if r.ask(ask, reply{}); r.read("f") != c.want {
+			if r.ask(ask, finished()); r.read("f") != c.want {
 				t.Errorf("the file holds %q", r.read("f"))
 			}
 		})

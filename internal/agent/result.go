@@ -22,9 +22,11 @@ const (
 type resultType struct {
 	schema *validate.Schema
 	tool   llm.Tool
+	// exact is facade.Ask's.
+	exact bool
 }
 
-func newResultType(schema json.RawMessage) (*resultType, error) {
+func newResultType(schema json.RawMessage, exact bool) (*resultType, error) {
 	compiled, err := validate.Compile(schema)
 	if err != nil {
 		return nil, err
@@ -46,7 +48,7 @@ func newResultType(schema json.RawMessage) (*resultType, error) {
 	}
 	delete(result, "$schema")
 	encoded, err := plainjson.Marshal(parameters)
-	return &resultType{schema: compiled, tool: llm.Tool{
+	return &resultType{schema: compiled, exact: exact, tool: llm.Tool{
 		Name:        submitName,
 		Description: "Submit the answer to the current task, which ends it. Pass the value itself as result, not a string of JSON. If it is rejected, correct it and submit again.",
 		Parameters:  encoded,
@@ -67,14 +69,14 @@ func (r *resultType) judge(arguments string) (json.RawMessage, []facade.Violatio
 		return nil, whole(`arguments of the form {"result": ...}`, "an error: "+err.Error())
 	}
 	value, ok := fields["result"]
-	if !ok {
+	if !ok && r.isBare(fields) {
+		value = json.RawMessage(unwrapped(arguments))
+	} else if !ok {
 		return nil, whole(`arguments of the form {"result": ...}`, "no result argument")
 	}
 	violations := r.schema.Check(value)
-	// GLM often sends an object as a string of JSON.
-	var text string
-	if violations != nil && json.Unmarshal(value, &text) == nil && json.Valid([]byte(text)) {
-		value = json.RawMessage(text)
+	if violations != nil {
+		value = r.mend(value)
 		violations = r.schema.Check(value)
 	}
 	if len(violations) > 0 {
@@ -85,6 +87,25 @@ func (r *resultType) judge(arguments string) (json.RawMessage, []facade.Violatio
 		return nil, whole("valid JSON", "an error: "+err.Error())
 	}
 	return compact.Bytes(), nil
+}
+
+// isBare reports whether the arguments are the result's own properties, with no "result" around them.
+func (r *resultType) isBare(fields map[string]json.RawMessage) bool {
+	for name := range fields {
+		if !r.schema.Declares(name) {
+			return false
+		}
+	}
+	return len(fields) > 0 && !r.exact
+}
+
+// mend gives the values in a result their right types. Even an exact result may come as a whole in
+// a string, as GLM often sends it, since that leaves the type of each value as the model wrote it.
+func (r *resultType) mend(value json.RawMessage) json.RawMessage {
+	if !r.exact {
+		return r.schema.Mend(value)
+	}
+	return json.RawMessage(unwrapped(string(value)))
 }
 
 func listViolations(violations []facade.Violation) string {

@@ -16,6 +16,7 @@ func TestAcceptedResults(t *testing.T) {
 		{verdict, large, large},
 		{`{"type":"number"}`, `"42"`, `42`},
 		{`{"anyOf":[{"type":"string"},{"type":"number"}]}`, `"42"`, `"42"`},
+		{verdict, `{"why":1.10,"ok":"False"}`, `{"why":"1.10","ok":false}`},
 		{`{"type":"null"}`, `null`, `null`},
 	} {
 		got := newRig(t).ask(typed(c.schema), rawCall("submit_result", `{"result":`+c.result+`}`))
@@ -28,9 +29,11 @@ func TestAcceptedResults(t *testing.T) {
 func TestRejections(t *testing.T) {
 	for arguments, want := range map[string]string{
 		`{"result":"{\"ok\":1,\"why\":\"\"}"}`:            "$.ok: expected boolean, got number 1",
-		`{"result":"\"{\\\"ok\\\":true}\""}`:              "$: expected object, got string",
+		`{"result":"\"{\\\"ok\\\":true}\""}`:              "$.why: expected string, got nothing",
+		`{"result":"{ok}"}`:                               "$: expected object, got string",
+		`{"result":{"ok":"yes","why":""}}`:                "$.ok: expected boolean, got string",
 		`{"result":null}`:                                 "$: expected object, got null",
-		`{"ok":true,"why":""}`:                            "got no result argument",
+		`{"answer":{"ok":true,"why":""}}`:                 "got no result argument",
 		`{"result":{"ok":tru`:                             `expected arguments of the form {"result": ...}`,
 		`{"result":"` + strings.Repeat("x", 1<<20) + `"}`: "expected at most 1048576 bytes",
 	} {
@@ -38,6 +41,22 @@ func TestRejections(t *testing.T) {
 		if turn := got.turns[2]; got.Value == nil || turn.Mark != facade.MarkRejected || !strings.Contains(turn.Text, want) {
 			t.Errorf("%.80s: %+v, %v", arguments, turn, got.err)
 		}
+	}
+}
+
+func TestAResultMayComeWithoutItsWrapper(t *testing.T) {
+	if got := newRig(t).ask(typed(verdict), rawCall("submit_result", `{"ok":true,"why":"w"}`)); string(got.Value) != `{"ok":true,"why":"w"}` {
+		t.Errorf("got %s, %v", got.Value, got.Failure)
+	}
+}
+
+func TestAnExactResultIsNotMended(t *testing.T) {
+	ask := typed(verdict)
+	ask.Exact = true
+	got := newRig(t).ask(ask, rawCall("submit_result", `{"result":{"ok":"true","why":"w"}}`), rawCall("submit_result", `{"ok":true,"why":"w"}`),
+		modeltest.Submit(`{"ok":"true","why":"w"}`), modeltest.Submit(`{"ok":false,"why":"w"}`))
+	if string(got.Value) != `{"ok":false,"why":"w"}` {
+		t.Errorf("got %s, %v", got.Value, got.Failure)
 	}
 }
 

@@ -24,6 +24,7 @@ func TestEndings(t *testing.T) {
 	good, missing := modeltest.Submit(object{"ok": true, "why": "w"}), modeltest.Submit(object{"ok": true})
 	extra := modeltest.Submit(object{"ok": true, "why": "w", "more": 1})
 	look, part := modeltest.Call("glob", object{"pattern": "*"}), cut(reply{Text: "a"})
+	stray := reply{Text: `<tool_call>{"name": "glob", "arguments": {}}</tool_call>`}
 	const value = `{"ok":true,"why":"w"}`
 	for name, c := range map[string]struct {
 		ask     facade.Ask
@@ -33,16 +34,23 @@ func TestEndings(t *testing.T) {
 		rejected, nudged int
 	}{
 		"text":                {ask: plain(), replies: []reply{together(look, look), part, {Text: "b"}}, want: `"ab"`},
-		"text before silence": {ask: plain(), replies: []reply{{Text: "a", ToolCalls: look.ToolCalls}, {}}, want: `"a"`},
-		"three repairs":       {ask: typed(verdict), replies: []reply{missing, missing, missing, good}, want: value, rejected: 3},
-		"a nudge":             {ask: typed(verdict), replies: []reply{{Text: "done"}, good}, want: value, nudged: 1},
-		"a cut submission":    {ask: typed(verdict), replies: []reply{cut(extra), part, good}, want: value},
-		"calls after submit":  {ask: typed(verdict), replies: []reply{together(good, look, missing)}, want: value},
+		"text before silence": {ask: plain(), replies: []reply{{Text: "a", ToolCalls: look.ToolCalls}, {}, {Text: "b"}}, want: `"b"`},
+		"only silence": {ask: plain(), replies: []reply{{}, {Text: " \n"}, {Text: "(empty)"}, {Reasoning: "hm"}},
+			want: "DriverError", message: "no answer in 4 replies in a row; the last had reasoning"},
+		"reasoning in the text": {ask: plain(), replies: []reply{{Text: "<think>hm"}, {Text: "<think>hm</think>\nb"}}, want: `"b"`},
+		"calls in the text":     {ask: plain(), replies: []reply{stray, {Text: "a", Reasoning: stray.Text}, stray, look, stray, {Text: "b"}}, want: `"b"`},
+		"only calls in the text": {ask: typed(verdict), replies: []reply{stray, stray, stray, stray},
+			want: "ResultNotSubmitted", message: "check the server's chat template"},
+		"a call that the server cannot parse": {ask: plain(), replies: []reply{modeltest.Error(400, "tool_use_failed", "Failed to call a function."), {Text: "b"}}, want: `"b"`},
+		"three repairs":                       {ask: typed(verdict), replies: []reply{missing, missing, missing, good}, want: value, rejected: 3},
+		"a nudge":                             {ask: typed(verdict), replies: []reply{{Text: "done"}, good}, want: value, nudged: 1},
+		"a cut submission":                    {ask: typed(verdict), replies: []reply{cut(extra), part, good}, want: value},
+		"calls after submit":                  {ask: typed(verdict), replies: []reply{together(good, look, missing)}, want: value},
 		"always a field short": {ask: typed(verdict), replies: []reply{missing, extra, look, missing, together(missing, good, look)},
 			want: "ValidationFailed", message: "4 attempts; the last was rejected for:\n$.why: expected string", rejected: 4},
 		"never submitted": {ask: typed(verdict), replies: []reply{{Text: "a"}, {Text: "b"}},
 			want: "ResultNotSubmitted", message: "without submitting", nudged: 1},
-		"rejected, then silence": {ask: typed(verdict), replies: []reply{extra, {}, {}},
+		"rejected, then words": {ask: typed(verdict), replies: []reply{extra, {Text: "a"}, {}, {Text: "b"}},
 			want: "ResultNotSubmitted", message: "rejected, and it submitted no other, even after a reminder:\n$.more:", rejected: 1, nudged: 1},
 		"too many turns": {ask: plain(), replies: slices.Repeat([]reply{look}, 6), want: "DriverError", message: "6 turns"},
 		"always cut":     {ask: plain(), replies: []reply{part, cut(look), part, cut(look)}, want: "DriverError", message: "4 times in a row"},
@@ -74,7 +82,7 @@ func TestEndings(t *testing.T) {
 			}
 			next := typed(verdict)
 			next.History = whole.turns
-			if got := r.ask(next, reply{}, missing, good); string(got.Value) != value || len(got.requests[0].Messages) != len(whole.turns)+2 {
+			if got := r.ask(next, finished(), missing, good); string(got.Value) != value || len(got.requests[0].Messages) != len(whole.turns)+2 {
 				t.Errorf("the role's next ask: %s %v %v", got.Value, got.Failure, got.err)
 			}
 		})
@@ -90,14 +98,14 @@ func TestFailuresCarryTheirDetails(t *testing.T) {
 
 func TestOnlyACallThatMayHaveStartedIsUnknown(t *testing.T) {
 	write := func(path string) reply { return modeltest.Call("write_file", object{"path": path, "content": "x"}) }
-	whole := newRig(t).ask(plain(), together(write("a"), modeltest.Call("glob", object{"pattern": "*"}), write("b")), reply{})
+	whole := newRig(t).ask(plain(), together(write("a"), modeltest.Call("glob", object{"pattern": "*"}), write("b")), finished())
 	for answered, want := range []struct {
 		files   string
 		unknown int
 	}{{"-x", 1}, {"-x", 0}, {"-", 1}, {"-", 0}} {
 		r, ask := newRig(t), plain()
 		ask.Turns = whole.turns[:2+answered]
-		got := r.ask(ask, reply{})
+		got := r.ask(ask, finished())
 		unknown := count(got.turns, func(turn facade.Turn) bool { return strings.Contains(turn.Text, "unknown") })
 		if files := r.read("a") + "-" + r.read("b"); got.err != nil || files != want.files || unknown != want.unknown {
 			t.Errorf("with %d results: files %s, %d unknown, error %v", answered, files, unknown, got.err)
@@ -127,7 +135,7 @@ func TestCancelDuringARequestRecordsNoReply(t *testing.T) {
 	server := modeltest.Start(t, func(request context.Context, _ modeltest.Request) reply {
 		cancel()
 		<-request.Done()
-		return reply{}
+		return finished()
 	})
 	if got := newRig(t).askAt(ctx, server, plain()); !errors.Is(got.err, context.Canceled) || len(got.turns) != 1 || got.notices != nil {
 		t.Errorf("%+v", got)

@@ -29,8 +29,12 @@ type state struct {
 	open []facade.ToolCall
 	// accepted is the submission that was accepted, and rejected the newest that was not.
 	accepted, rejected *facade.ToolCall
-	// finalText is the last thing that the model said, with the pieces of a cut reply joined.
-	finalText string
+	// lastText is the text of the newest model turn, with the pieces of a cut reply joined. finalText
+	// is the newest such text that is not blank.
+	lastText, finalText string
+	// retries counts the replies since the last tool call that were sent back as no answer.
+	retries int
+	rut     rut
 }
 
 func readState(turns []facade.Turn) state {
@@ -49,15 +53,21 @@ func readState(turns []facade.Turn) state {
 			switch turn.Mark {
 			case facade.MarkNudge:
 				s.nudges++
+			case facade.MarkRetry:
+				s.retries++
 			case facade.MarkMore:
-				s.mores, s.accepted, s.nudges = s.mores+1, nil, 0
+				s.mores, s.accepted, s.nudges, s.retries = s.mores+1, nil, 0, 0
 			}
 		case facade.SpeakerModel:
 			if s.modelTurns++; s.modelTurns > summarised+1 {
 				s.refills = 0
 			}
 			s.open, s.answered = turn.ToolCalls, 0
+			if len(turn.ToolCalls) > 0 {
+				s.retries = 0
+			}
 			text := unfinished + turn.Text
+			s.lastText = text
 			if strings.TrimSpace(text) != "" {
 				s.finalText = text
 			}
@@ -83,6 +93,7 @@ func (s *state) noteResult(turn facade.Turn) {
 	}
 	call := &s.open[0]
 	s.open, s.answered = s.open[1:], s.answered+1
+	s.rut.note(s.modelTurns, *call, turn, len(s.open) == 0)
 	if s.calls[call.Name]++; turn.Mark == facade.MarkInterrupted {
 		return // It says nothing of how the agent is doing.
 	}

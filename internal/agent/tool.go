@@ -14,6 +14,8 @@ import (
 
 	"github.com/glmflow/glmflow/facade"
 	"github.com/glmflow/glmflow/internal/llm"
+	"github.com/glmflow/glmflow/internal/plainjson"
+	"github.com/glmflow/glmflow/internal/validate"
 	"github.com/glmflow/glmflow/internal/world"
 )
 
@@ -29,6 +31,8 @@ type tool struct {
 	redo, parallel bool
 	webSearch      bool
 	run            func(context.Context, arguments) (string, error)
+	// mend, if set, corrects what only this tool can know to be clear in a JSON object of arguments.
+	mend func(arguments string) string
 }
 
 // A param is one argument of a tool. Its kind is string, integer or boolean.
@@ -94,12 +98,37 @@ func findTool(tools []tool, name string) (tool, error) {
 	return tool{}, fmt.Errorf("there is no tool %.80q; the tools for the workspace are %s", name, cmp.Or(strings.Join(names, ", "), "none"))
 }
 
+// unwrapped returns the JSON that a JSON string holds. Any other text comes back as it is.
+func unwrapped(text string) string {
+	if inner, isString := plainjson.Unquote([]byte(strings.TrimSpace(text))); isString && json.Valid([]byte(inner)) {
+		return inner
+	}
+	return text
+}
+
+// mended returns a call's arguments with the types that the tool wants, where their meaning is
+// clear. Hooks and people are shown these, and so approve just what will run.
+func (t tool) mended(text string) string {
+	text = unwrapped(text)
+	if !strings.HasPrefix(strings.TrimSpace(text), "{") {
+		return text
+	}
+	if t.mend != nil {
+		text = t.mend(text)
+	}
+	schema, err := validate.Compile(t.Parameters)
+	if err != nil {
+		return text // A server's schema may use more than the validator knows.
+	}
+	return string(schema.Mend(json.RawMessage(text)))
+}
+
 func parseObject(text string) (map[string]json.RawMessage, error) {
 	if strings.TrimSpace(text) == "" {
 		return nil, nil
 	}
 	var fields map[string]json.RawMessage
-	err := json.Unmarshal([]byte(text), &fields)
+	err := json.Unmarshal([]byte(unwrapped(text)), &fields)
 	if _, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		return nil, errors.New("they are not a JSON object")
 	}
@@ -109,6 +138,7 @@ func parseObject(text string) (map[string]json.RawMessage, error) {
 // parse checks a call's arguments. It refuses unknown ones, because ignoring one such as "append"
 // or "cwd" would do something other than what the model meant.
 func (t tool) parse(text string, args *arguments) error {
+	text = t.mended(text)
 	fields, err := parseObject(text)
 	if err != nil {
 		return fmt.Errorf("%s was not run, because its arguments are not valid: %w", t.Name, err)

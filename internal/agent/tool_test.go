@@ -19,7 +19,7 @@ import (
 // use has the model make one call, and returns what it is told.
 func (r *rig) use(name string, arguments object) string {
 	r.Helper()
-	got := r.ask(plain(), modeltest.Call(name, arguments), reply{})
+	got := r.ask(plain(), modeltest.Call(name, arguments), finished())
 	r.must(got.err)
 	text := got.requests[1].Last().Content
 	if len(text) > 50<<10 {
@@ -163,7 +163,7 @@ func TestEditsOfOneFileAtOnceAreAllKept(t *testing.T) {
 	var asks sync.WaitGroup
 	for letter := range strings.SplitSeq(letters, "") {
 		asks.Go(func() {
-			r.ask(plain(), modeltest.Call("edit_file", object{"path": "f", "old_string": letter, "new_string": strings.ToUpper(letter)}), reply{})
+			r.ask(plain(), modeltest.Call("edit_file", object{"path": "f", "old_string": letter, "new_string": strings.ToUpper(letter)}), finished())
 		})
 	}
 	if asks.Wait(); r.read("f") != strings.ToUpper(letters) {

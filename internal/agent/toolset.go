@@ -5,11 +5,15 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/glmflow/glmflow/facade"
 	"github.com/glmflow/glmflow/internal/llm"
 	"github.com/glmflow/glmflow/internal/toolname"
 )
+
+// longCall is how long a call of an external tool takes before it counts as waiting for something.
+const longCall = 5 * time.Second
 
 // An External is a tool that something else serves, such as an MCP server. A call of one is never
 // repeated after a resume.
@@ -25,9 +29,14 @@ func (e External) tool() tool {
 	run := func(ctx context.Context, args arguments) (text string, err error) {
 		// Nobody knows which files such a tool looks at.
 		args.touched.Shell, args.touched.Searched = !e.ReadOnly, e.ReadOnly && !e.WebSearch
+		began := time.Now()
 		text, args.result.Images, err = e.Call(ctx, args.raw)
+		if err == nil && (time.Since(began) >= longCall || strings.Contains(e.Name, "wait") || strings.Contains(e.Name, "sleep")) {
+			args.result.Mark = facade.MarkWaited
+		}
 		return text, err
 	}
+	e.Optional = true
 	return tool{Tool: e.Tool, parallel: e.ReadOnly, webSearch: e.WebSearch, run: run}
 }
 

@@ -7,11 +7,7 @@ import (
 	"github.com/glmflow/glmflow/internal/llm"
 )
 
-const (
-	clearedText = "(This result was cleared to save room. Call the tool again if you need it.)"
-	// imageBytes is the text that would cost about as much as an image.
-	imageBytes = 5000
-)
+const clearedText = "(This result was cleared to save room. Call the tool again if you need it.)"
 
 // A shown turn is one as the model is sent it.
 type shown struct {
@@ -26,14 +22,14 @@ type shown struct {
 // end, so that providers' caches hit.
 type window struct {
 	turns []shown
-	// compacted is the index of the last compaction.
-	compacted int
+	// compacted is the index of the last compaction, and summarised that of the last summary.
+	compacted, summarised int
 	// limits holds, by model, what an overflow has shown it to take.
 	limits map[string]int
 }
 
 func windowOf(conversation []facade.Turn) window {
-	w, cleared, from := window{compacted: -1, limits: map[string]int{}}, 0, 0
+	w, cleared, from := window{compacted: -1, summarised: -1, limits: map[string]int{}}, 0, 0
 	for i, turn := range conversation {
 		c := turn.Compaction
 		if c == nil {
@@ -43,6 +39,7 @@ func windowOf(conversation []facade.Turn) window {
 			w.limits[c.Model] = c.Window
 		}
 		if turn.Text != "" {
+			w.summarised = i
 			from, w.turns = c.From, []shown{{Turn: facade.Turn{Speaker: facade.SpeakerUser, Text: summaryPreface + turn.Text}, index: -1}}
 			if c.Task < from {
 				w.turns = append(w.turns, shown{Turn: conversation[c.Task], index: -1})
@@ -72,7 +69,7 @@ func windowOf(conversation []facade.Turn) window {
 
 // isClearable spares errors, and what was told to the agent or would be costly to get again.
 func isClearable(tool string, result facade.Turn) bool {
-	return !result.Failed && bytesOf(result) > 4*len(clearedText) && !slices.Contains([]string{skillName, escalateName, exploreName}, tool)
+	return !result.Failed && llm.BytesOf(result) > 4*len(clearedText) && !slices.Contains([]string{skillName, escalateName, exploreName}, tool)
 }
 
 func (w window) sent() []facade.Turn {
@@ -83,34 +80,40 @@ func (w window) sent() []facade.Turn {
 	return turns
 }
 
-func bytesOf(turn facade.Turn) int {
-	const framing = 30
-	size := framing + len(turn.Text) + len(turn.Reasoning) + imageBytes*len(turn.Images)
-	for _, call := range turn.ToolCalls {
-		size += 2*framing + len(call.Name) + len(call.Arguments)
-	}
-	return size
-}
-
-// Code and prose take about 3.5 bytes a token.
-func tokensIn(bytes int) int { return bytes * 2 / 7 }
-func bytesIn(tokens int) int { return tokens * 7 / 2 }
-
 // size estimates the tokens of a request that sends the window. It goes by the provider's last count
 // where that is higher, and credible.
 func (w window) size(request llm.Request) int {
-	bytes := len(request.System)
-	for _, tool := range request.Tools {
-		bytes += len(tool.Name) + len(tool.Description) + len(tool.Parameters)
-	}
+	bytes := request.Bytes()
 	counted, since := 0, 0
 	for _, turn := range w.turns {
-		bytes, since = bytes+bytesOf(turn.Turn), since+bytesOf(turn.Turn)
+		since += llm.BytesOf(turn.Turn)
 		if turn.Tokens > 0 && turn.index > w.compacted {
 			counted, since = int(turn.Tokens), 0
 		}
 	}
-	return max(tokensIn(bytes), min(counted+tokensIn(since), bytes))
+	return max(llm.TokensIn(bytes), min(counted+llm.TokensIn(since), bytes))
+}
+
+// looksTooLong reports whether a request that was refused for no known cause may have been refused
+// for its length: it is near the model's window, or far above any that was accepted. Where the
+// window is not known, any large request that has grown may have passed it.
+func (w window) looksTooLong(request llm.Request) bool {
+	const small = 4000
+	accepted, newest := request.Bytes(), -1
+	for _, turn := range slices.Backward(w.turns) {
+		accepted -= llm.BytesOf(turn.Turn)
+		if turn.Speaker == facade.SpeakerModel {
+			newest = turn.index
+			break
+		}
+	}
+	// No request has been served since the last summary, so the refusal has another cause.
+	if newest < 0 || newest < w.summarised {
+		return false
+	}
+	size := w.size(request)
+	isNear := size >= w.limitOf(request.Model)*6/10 || request.Model.KnownWindow() == 0 && size >= smallestWindow
+	return isNear || size >= small && request.Bytes() >= 2*accepted
 }
 
 // recent returns where, among the window's turns, the newest start that fit in a number of tokens and
@@ -118,7 +121,7 @@ func (w window) size(request llm.Request) int {
 func (w window) recent(tokens, steps int) int {
 	start, bytes := len(w.turns), 0
 	for i, turn := range slices.Backward(w.turns) {
-		if bytes += bytesOf(turn.Turn); tokensIn(bytes) > tokens || steps == 0 || turn.index < 0 {
+		if bytes += llm.BytesOf(turn.Turn); llm.TokensIn(bytes) > tokens || steps == 0 || turn.index < 0 {
 			break
 		}
 		if turn.Speaker == facade.SpeakerModel {

@@ -1,7 +1,9 @@
 package agent
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,6 +15,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/glmflow/glmflow/internal/atomicfile"
+	"github.com/glmflow/glmflow/internal/plainjson"
 )
 
 const (
@@ -21,12 +24,27 @@ const (
 )
 
 func (w workbench) writeTool() tool {
-	return newTool("write_file",
+	t := newTool("write_file",
 		"Create a file and its folders, or replace all of a file. To change part of one, use edit_file.",
 		w.write,
 		param{name: "path", kind: "string", about: "The file, relative to the workspace.", required: true},
 		param{name: "content", kind: "string", about: "The whole text of the file.", required: true},
 	)
+	t.mend = contentAsText
+	return t
+}
+
+// contentAsText serves a model that gives the content of a JSON file as JSON, and not in a string.
+func contentAsText(arguments string) string {
+	fields, _ := plainjson.ParseObject([]byte(arguments))
+	path, _ := plainjson.Unquote(fields.Get("path"))
+	content := fields.Get("content")
+	var text bytes.Buffer
+	if !strings.HasSuffix(path, ".json") || content == nil || content[0] != '{' && content[0] != '[' || json.Indent(&text, content, "", "  ") != nil {
+		return arguments
+	}
+	fields.Set("content", text.String()+"\n")
+	return plainjson.Text(fields)
 }
 
 func (w workbench) write(ctx context.Context, args arguments) (string, error) {

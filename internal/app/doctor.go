@@ -20,8 +20,18 @@ type examination struct {
 	app      *App
 	fault    error
 	settings config.Settings
-	// offline says that no check may send a request.
-	offline bool
+	opts     DoctorOptions
+}
+
+// DoctorOptions say how far the doctor goes. The zero value sends one small request to each provider.
+type DoctorOptions struct {
+	// Offline says that no check may send a request.
+	Offline bool
+	// Ask gives a real ask to each of Models, or if that is nil to each model that the settings name.
+	Ask    bool
+	Models []string
+	// Announce is told what those asks cost, before any request is sent.
+	Announce func(text string)
 }
 
 // A checkup looks at one subject. It runs beside the others, and bounds its own time.
@@ -43,7 +53,9 @@ func checkups() []checkup {
 		{"sandbox", true, (*examination).checkSandbox},
 		{"default model", true, (*examination).checkDefaultModel},
 		{"alias", true, (*examination).checkAliases},
+		{"fallback", true, (*examination).checkFallbacks},
 		{"provider", true, (*examination).checkProviders},
+		{"ask", true, (*examination).checkAsks},
 		{"coding agent", true, (*examination).checkAgents},
 		{"MCP server", true, (*examination).checkToolServers},
 		{"knowledge", true, (*examination).checkKnowledge},
@@ -51,19 +63,24 @@ func checkups() []checkup {
 }
 
 // Doctor looks for what would keep runs from working in the workspace dir, also when the settings
-// do not load. With offline it sends no request. No finding holds a key.
-func Doctor(ctx context.Context, environ []string, dir string, offline bool) ([]view.Finding, error) {
+// do not load. No finding holds a key.
+func Doctor(ctx context.Context, environ []string, dir string, opts DoctorOptions) ([]view.Finding, error) {
 	workspace, err := world.Root(dir)
 	if err != nil {
 		return nil, err
 	}
-	e := &examination{workspace: workspace, offline: offline}
+	e := &examination{workspace: workspace, opts: opts}
 	// The warnings are read from the settings.
 	if e.app, e.fault = Open(environ, workspace, func(string) {}); e.fault == nil {
 		defer e.app.Close()
 		e.settings = e.app.settings
 	} else {
 		e.settings, _ = config.Folders(environ) // Its error is the fault.
+	}
+	if e.app != nil && opts.Ask {
+		costs := e.trialCosts()
+		blankKeys(e.settings, &costs)
+		tell(opts.Announce, costs)
 	}
 	return inParallel(checkups(), func(c checkup) []view.Finding {
 		findings := []view.Finding{skipped("the settings do not load")}

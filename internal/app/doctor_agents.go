@@ -34,7 +34,7 @@ func (e *examination) checkKnowledge(context.Context) (findings []view.Finding) 
 func (e *examination) checkToolServers(ctx context.Context) (findings []view.Finding) {
 	if len(e.settings.ToolServers) == 0 && !e.settings.ZAITools.Any() {
 		return nil
-	} else if e.offline {
+	} else if e.opts.Offline {
 		return []view.Finding{skipped(notStarted)}
 	}
 	executor := e.app.newExecutor()
@@ -69,7 +69,7 @@ func (e *examination) checkAgents(ctx context.Context) []view.Finding {
 	executor := e.app.newExecutor()
 	defer executor.EndBackground()
 	return inParallel(slices.Compact(names), func(name string) []view.Finding {
-		if e.offline {
+		if e.opts.Offline {
 			return about(name, skipped(notStarted))
 		}
 		if err := executor.ProbeAgent(ctx, e.workspace, name); err != nil {

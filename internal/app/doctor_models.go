@@ -27,6 +27,21 @@ func (e *examination) checkDefaultModel(context.Context) []view.Finding {
 	if agent, _ := model.Agent(); agent == "" && !model.HasPrice() {
 		findings = append(findings, warning("it has no price, so its cost is neither shown nor limited", e.app.models.PriceAdvice(model)))
 	}
+	if err := e.app.models.CatalogFault(); err != nil {
+		findings = append(findings, warning(err.Error(), "Run: glmflow models --update"))
+	}
+	return findings
+}
+
+func (e *examination) checkFallbacks(context.Context) (findings []view.Finding) {
+	for _, name := range e.app.models.FallbackNames(nil) {
+		model, err := e.app.models.ResolveFallback(name)
+		finding := fine("%s", model)
+		if err != nil {
+			finding = withItsFix(err.Error())
+		}
+		findings = append(findings, about(name, finding)...)
+	}
 	return findings
 }
 
@@ -57,10 +72,12 @@ func (e *examination) checkProviders(ctx context.Context) []view.Finding {
 
 func (e *examination) probe(ctx context.Context, p llm.ProviderListing) view.Finding {
 	switch {
-	case p.DisabledReason != "":
+	case p.DisabledReason != "" && !p.Unused:
 		return withItsFix(p.DisabledReason)
-	case e.offline:
+	case e.opts.Offline:
 		return skipped("it is set up, and " + p.Host + " was not asked")
+	case p.Unused:
+		return skipped("its key is in " + p.KeySource + ", and no setting names a model of it; to try one: glmflow doctor --ask --model " + p.ID + "/ID")
 	}
 	probe := e.app.models.Probe(ctx, p.ID)
 	if probe.Fault == "" {

@@ -57,6 +57,9 @@ func (a *App) Pursue(ctx context.Context, pursuit Pursuit, launch Launch) (view.
 	if err != nil || g.Status == goal.Complete {
 		return view.DescribeGoal(g), err
 	}
+	if err := there.requireSameProviders(launch.Launch, g.Launch()); err != nil {
+		return view.Goal{}, err
+	}
 	budget := launch.Budget
 	limits := goal.Limits{Rounds: pursuit.Rounds, Asks: budget.Asks, Tokens: budget.Tokens, CostUSD: budget.CostUSD, Time: budget.Time}
 	opts := goal.Options{Journal: j, Executor: there.newExecutor(), Child: ownChild(), Launch: launch.Launch, Limits: limits, Judge: pursuit.Judge}
@@ -64,6 +67,11 @@ func (a *App) Pursue(ctx context.Context, pursuit Pursuit, launch Launch) (view.
 		return view.Goal{}, err
 	}
 	if err := there.govern(&opts.Launch, g.Launch(), g.Workflow, Origin{Untrusted: g.Untrusted}); err != nil {
+		return view.Goal{}, err
+	}
+	last := g.Launch()
+	last.Budget = g.Limits.Budget()
+	if err := there.admitModels(&opts.Launch, last, append(there.modelsNamed(g.Workflow, g.Roles), opts.Judge)); err != nil {
 		return view.Goal{}, err
 	}
 	unallowed := slices.DeleteFunc(slices.Concat(g.Checks, opts.Launch.Commands.Ask), there.settings.IsAllowed)

@@ -118,7 +118,10 @@ func (a *App) prepare(ctx context.Context, input *workflow.Input, launch *Launch
 		return err
 	}
 	input.Aliases = a.aliasesFor(input.Program)
-	return a.govern(&launch.Launch, last, input.Program, Origin{input.Untrusted, input.Unconfined})
+	if err := a.govern(&launch.Launch, last, input.Program, Origin{input.Untrusted, input.Unconfined}); err != nil {
+		return err
+	}
+	return a.admitModels(&launch.Launch, last, a.modelsNamed(input.Program, input.Roles))
 }
 
 // start makes a new run in the workspace.
@@ -198,7 +201,8 @@ func narrator(report *Report, launch Launch) func(journal.Event) {
 		if launch.Event != nil {
 			launch.Event(event)
 		}
-		isNews := event.Kind == journal.RunStopping || event.Kind == journal.WorkspaceChanged || event.Kind == journal.QuestionRaised && tellsQuestions
+		isNews := event.Kind == journal.RunStopping || event.Kind == journal.WorkspaceChanged || event.Switch != nil ||
+			event.Kind == journal.QuestionRaised && tellsQuestions
 		if launch.Progress != nil && (!launch.Brief || isNews) {
 			tell(launch.Progress, report.State.Progress(event))
 		} else {

@@ -70,6 +70,9 @@ func (a *App) Resume(ctx context.Context, r Resumption, launch Launch) (*Report,
 	if err := there.chooseWorkers(ctx, &launch.Workers, run.Launch.Workers); err != nil {
 		return nil, err
 	}
+	if err := there.requireSameProviders(launch.Launch, run.Launch); err != nil {
+		return nil, err
+	}
 	// If the provider did not know the run's model, the cure may be in the settings.
 	unknown := run.Failure != nil && run.Failure.ProviderStop != nil && run.Failure.ProviderStop.Kind == "model_unavailable"
 	if launch.Model != "" || unknown {
@@ -87,6 +90,9 @@ func (a *App) Resume(ctx context.Context, r Resumption, launch Launch) (*Report,
 		return nil, err
 	}
 	if err := there.govern(&launch.Launch, run.Launch, report.Program, report.origin()); err != nil {
+		return nil, err
+	}
+	if err := there.admitModels(&launch.Launch, run.Launch, there.modelsNamed(report.Program, report.header.Roles)); err != nil {
 		return nil, err
 	}
 	there.moveWorkers(ctx, j, run, launch.Workers)

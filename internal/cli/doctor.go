@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -10,13 +11,16 @@ import (
 )
 
 func (c *cli) doctorCommand() *cobra.Command {
-	var offline bool
+	opts := app.DoctorOptions{Announce: func(text string) { c.note(view.Clean(text)) }}
 	command := &cobra.Command{
 		Use:   "doctor",
 		Short: "Find what is wrong with the settings, the machine and the providers, and name the fix",
 		Args:  arguments(0, 0),
 		RunE: func(command *cobra.Command, _ []string) error {
-			findings, err := app.Doctor(command.Context(), c.environ, c.dir, offline)
+			if opts.Models != nil && !opts.Ask {
+				return errors.New("--model names the models for --ask; add that")
+			}
+			findings, err := app.Doctor(command.Context(), c.environ, c.dir, opts)
 			if err != nil {
 				return err
 			}
@@ -32,6 +36,9 @@ func (c *cli) doctorCommand() *cobra.Command {
 			return nil
 		},
 	}
-	command.Flags().BoolVar(&offline, "offline", false, "send no request")
+	command.Flags().BoolVar(&opts.Offline, "offline", false, "send no request")
+	command.Flags().BoolVar(&opts.Ask, "ask", false, "give each model a real ask, with a tool call and a typed result, after saying what that costs")
+	command.Flags().StringArrayVar(&opts.Models, "model", nil, "with --ask, try `MODEL` in place of those in the settings; repeatable")
+	command.MarkFlagsMutuallyExclusive("offline", "ask")
 	return command
 }

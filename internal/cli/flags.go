@@ -24,6 +24,13 @@ type launchFlags struct {
 
 func (f *launchFlags) addTo(command *cobra.Command) {
 	command.Flags().StringVar(&f.Model, "model", "", "use `MODEL` for roles that name none: id or provider/id, with an optional $effort")
+	command.Flags().Func("fallback", "go on with `MODEL` when the one before is out of quota or down; repeatable, or none", func(name string) error {
+		if strings.TrimSpace(name) == "" {
+			return errors.New("it must be a model's name, or none")
+		}
+		f.Fallback = append(f.Fallback, name)
+		return nil
+	})
 	command.Flags().Var((*positive)(&f.Concurrency), "concurrency", "run at most `N` asks at once (default 4 to 16, by the number of cores)")
 	command.Flags().Var((*positive)(&f.MaxCommands), "max-commands", "run at most `N` of the script's commands at once (default the same)")
 	command.Flags().BoolVar(&f.detach, "detach", false, "work in a process of its own, and print the id")

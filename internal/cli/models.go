@@ -3,8 +3,11 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strconv"
+	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -13,19 +16,44 @@ import (
 )
 
 func (c *cli) modelsCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "models",
-		Short: "List the providers, models and aliases that are set up",
-		Args:  arguments(0, 0),
-		RunE: c.withApp(func(_ context.Context, a *app.App, _ []string) error {
-			if catalog := a.Catalog(); c.json {
-				c.printJSON(catalog)
-			} else {
-				c.printCatalog(catalog)
+	var update bool
+	command := &cobra.Command{
+		Use:   "models [--update [SOURCE]]",
+		Short: "List the providers, models and aliases that are set up, or refresh their prices",
+		Args:  arguments(0, 1),
+		RunE: c.withApp(func(ctx context.Context, a *app.App, args []string) error {
+			switch {
+			case update:
+				return c.updateModels(ctx, a, strings.Join(args, ""))
+			case len(args) > 0:
+				return errors.New("a source is for --update; add that, or leave the source out")
+			case c.json:
+				c.printJSON(a.Catalog())
+			default:
+				c.printCatalog(a.Catalog())
 			}
 			return nil
 		}),
 	}
+	command.Flags().BoolVar(&update, "update", false, "refresh prices, windows and efforts from npm, or from the address or file SOURCE")
+	return command
+}
+
+func (c *cli) updateModels(ctx context.Context, a *app.App, source string) error {
+	facts, err := a.UpdateModels(ctx, source)
+	if err != nil {
+		return err
+	}
+	if c.json {
+		c.printJSON(facts)
+	} else {
+		c.print(view.Clean(fmt.Sprintf("Read %d models from %s, into %s\n", facts.Models, editionOf(facts), facts.File)))
+	}
+	return nil
+}
+
+func editionOf(facts app.Facts) string {
+	return fmt.Sprintf("%s (%s)", facts.Source, facts.Date.Format(time.DateOnly))
 }
 
 func (c *cli) printCatalog(catalog app.Catalog) {
@@ -34,6 +62,9 @@ func (c *cli) printCatalog(catalog app.Catalog) {
 		headline = "No default: " + catalog.DefaultProblem
 	} else if catalog.DefaultSource != "" {
 		headline += " (from " + catalog.DefaultSource + ")"
+	}
+	if catalog.Fallback != nil {
+		headline += "\nFallback: " + strings.Join(catalog.Fallback, ", ")
 	}
 	c.print(view.Clean(headline) + "\n")
 
@@ -54,6 +85,9 @@ func (c *cli) printCatalog(catalog app.Catalog) {
 		if p := m.Price; p != nil {
 			price = fmt.Sprintf("%.6g / %.6g / %.6g / %.6g", p.Input, p.CachedInput, p.CacheWrite, p.Output)
 		}
+		for _, tier := range m.PriceTiers {
+			price += fmt.Sprintf("; above %d tokens %.6g / %.6g / %.6g / %.6g", tier.Above, tier.Input, tier.CachedInput, tier.CacheWrite, tier.Output)
+		}
 		switch {
 		case m.ProviderID == "":
 			notes += "\nAlias " + m.ID + " cannot be used: " + m.DisabledReason + "\n"
@@ -70,6 +104,9 @@ func (c *cli) printCatalog(catalog app.Catalog) {
 		if len(rows) > 1 {
 			c.print("\n" + view.Columns(rows))
 		}
+	}
+	if len(models) > 1 {
+		notes += "\nList prices are from " + editionOf(catalog.Facts) + ". To refresh them: glmflow models --update\n"
 	}
 	c.print(view.Clean(notes))
 }

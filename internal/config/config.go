@@ -28,12 +28,15 @@ type Settings struct {
 	// that gave it. Both may be empty.
 	Model       string
 	ModelSource string
+	// Fallback lists the models that asks go on with when theirs is out of quota or down.
+	Fallback []string
 	// Concurrency and MaxCommands are zero for the engine's defaults.
 	Concurrency int
 	MaxCommands int
 	// Ceiling is the most that a model may allow a run or a goal over MCP.
 	Ceiling Ceiling
-	// Providers holds the built-in providers, set up or not, and then the user's by name.
+	// Providers holds the built-in providers, set up or not, then the user's by name, and then the
+	// presets that have no table.
 	Providers []Provider
 	// Aliases holds other names for models, by the name in small letters.
 	Aliases map[string]string
@@ -59,6 +62,7 @@ type Settings struct {
 
 	environ environment
 	passEnv []string
+	inUse   *providersInUse
 }
 
 // A Ceiling bounds the limits of a budget. Zero means none.
@@ -181,6 +185,12 @@ func (s *Settings) readShared(root *table) {
 	}
 	for name, model := range root.texts("aliases") {
 		s.Aliases[strings.ToLower(name)] = model
+	}
+	if one, isText := root.values["fallback"].(string); isText {
+		root.values["fallback"] = []any{one}
+	}
+	if fallback := root.list("fallback"); root.values["fallback"] != nil {
+		s.Fallback = fallback
 	}
 	s.Concurrency = cmp.Or(root.count("concurrency"), s.Concurrency)
 	s.MaxCommands = cmp.Or(root.count("max_commands"), s.MaxCommands)

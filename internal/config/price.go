@@ -13,6 +13,14 @@ type Price struct {
 	Output      float64 `json:"output"`
 }
 
+// mostDollars bounds a price.
+const mostDollars = 1e6
+
+// IsValid reports whether each rate is one that a model could have.
+func (p Price) IsValid() bool {
+	return min(p.Input, p.CachedInput, p.CacheWrite, p.Output) >= 0 && max(p.Input, p.CachedInput, p.CacheWrite, p.Output) <= mostDollars
+}
+
 // CacheWriteFactor is what Anthropic charges for writing to its cache, as a multiple of input.
 const CacheWriteFactor = 1.25
 
@@ -62,7 +70,6 @@ func holdsTable(t *table) bool {
 
 // dollars reports whether the key is there, even if it refuses the value.
 func dollars(t *table, key string) (float64, bool) {
-	const most = 1e6
 	raw, present := value[any](t, key, "")
 	amount := math.NaN()
 	switch number := raw.(type) {
@@ -71,7 +78,7 @@ func dollars(t *table, key string) (float64, bool) {
 	case float64:
 		amount = number
 	}
-	if valid := amount >= 0 && amount <= most; present && !valid {
+	if valid := amount >= 0 && amount <= mostDollars; present && !valid {
 		t.refuse(key, "must be US dollars for a million tokens: a number from 0 to 1000000, without quotes")
 	}
 	return amount, present

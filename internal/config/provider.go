@@ -15,9 +15,10 @@ const (
 	Anthropic = "anthropic"
 )
 
-// The protocols: OpenAI's chat completions, and Anthropic's messages.
+// The protocols: OpenAI's chat completions and responses, and Anthropic's messages.
 const (
 	ProtocolOpenAI    = "openai"
+	ProtocolResponses = "responses"
 	ProtocolAnthropic = "anthropic"
 )
 
@@ -44,10 +45,21 @@ type Provider struct {
 	// used, and otherwise says what to add or change.
 	Declared bool
 	Problem  string
-	// Protocol is ProtocolOpenAI or ProtocolAnthropic.
-	Protocol string
-	// BaseURL may hold credentials.
-	BaseURL string
+	// Preset says that it is Gemini, Ollama or another of their kind, at its usual address.
+	// Implicit says that the settings have no table for it either.
+	Preset, Implicit bool
+	// Vendor is the built-in provider or the preset whose API it has, if any.
+	Vendor string
+	// Protocol is one of the three. Unless ProtocolChosen is set, a model may need another.
+	Protocol       string
+	ProtocolChosen bool
+	// BaseURL may hold credentials. AddressSource is the variable that moved it from the usual one, if any.
+	BaseURL       string
+	AddressSource string
+	// AuthHeader names the header that carries the key. Empty leaves that to the protocol.
+	AuthHeader string
+	// Headers go with every request, and may hold credentials.
+	Headers map[string]string
 	// Key is empty for a server that needs none. KeySource is its variable or file.
 	Key       string
 	KeySource string
@@ -71,6 +83,8 @@ type Provider struct {
 	Prices map[string]Price
 
 	keyEnv string
+	// headerVariables holds the variable that gives a header's value, by the header's name.
+	headerVariables map[string]string
 }
 
 // Capabilities say what a model takes. A zero field leaves that to what glmflow knows of the model.
@@ -107,9 +121,17 @@ func readProvider(providers *table, name string) providerTable {
 	if name == ZAI {
 		p.Plan, p.Region = t.choice("plan", PlanPayAsYouGo, PlanCoding), t.choice("region", RegionGlobal, RegionChina)
 	}
-	if name != OpenAI && name != Anthropic {
+	switch name {
+	case Anthropic:
+	case OpenAI:
+		p.Protocol = t.choice("protocol", ProtocolOpenAI, ProtocolResponses)
+	case ZAI:
 		p.Protocol = t.choice("protocol", ProtocolOpenAI, ProtocolAnthropic)
+	default:
+		p.Protocol = t.choice("protocol", ProtocolOpenAI, ProtocolAnthropic, ProtocolResponses)
 	}
+	p.ProtocolChosen = t.values["protocol"] != nil
+	readHeaders(t, &p)
 	p.Models, p.MaxTokens = t.list("models"), t.count("max_tokens")
 	p.IdleTimeout, p.RetryTimeout = t.duration("idle_timeout"), t.duration("retry_timeout")
 	p.NoStreamUsage = !t.flag("stream_usage", true)
@@ -120,13 +142,13 @@ func readProvider(providers *table, name string) providerTable {
 	if name == ACP {
 		providers.refuse(name, "needs another name, because acp/NAME stands for an installed coding agent")
 	}
-	if p.BaseURL == "" && t.values != nil && !isBuiltIn(name) {
+	if p.BaseURL == "" && t.values != nil && !isBuiltIn(name) && !IsPreset(name) {
 		providers.refuse(name, `needs a base_url, such as "http://localhost:11434/v1"`)
 	}
 	if p.BaseURL != "" && !isServerURL(p.BaseURL) {
 		t.refuse("base_url", wantServerURL)
 	}
-	if p.keyEnv != "" && !onlyOf(strings.ToLower(p.keyEnv), "abcdefghijklmnopqrstuvwxyz0123456789_") {
+	if p.keyEnv != "" && !isVariableName(p.keyEnv) {
 		t.refuse("api_key_env", `must be the name of a variable, such as "MY_API_KEY", not the key itself`)
 	}
 	if p.keyEnv != "" && p.keyFile != "" {

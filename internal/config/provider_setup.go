@@ -12,11 +12,24 @@ import (
 )
 
 func (s *Settings) setUpProviders(tables map[string]providerTable) {
+	s.inUse = &providersInUse{}
 	s.Providers = []Provider{s.custom(tables[Custom]), s.zai(tables[ZAI]), s.openAI(tables[OpenAI]), s.anthropic(tables[Anthropic])}
 	for _, name := range slices.Sorted(maps.Keys(tables)) {
-		if !isBuiltIn(name) {
+		if known, isPreset := presetNamed(name); isPreset {
+			s.Providers = append(s.Providers, s.fromPreset(known, tables[name]))
+		} else if !isBuiltIn(name) {
 			s.Providers = append(s.Providers, s.withKey(name, tables[name]))
 		}
+	}
+	for _, known := range presets() {
+		if _, hasTable := tables[known.name]; !hasTable {
+			s.Providers = append(s.Providers, s.fromPreset(known, providerTable{}))
+		}
+	}
+	for i := range s.Providers {
+		p := &s.Providers[i]
+		p.Vendor = vendorOf(*p)
+		s.completeHeaders(p)
 	}
 }
 
@@ -66,8 +79,8 @@ func (s *Settings) zai(t providerTable) Provider {
 }
 
 func (s *Settings) openAI(t providerTable) Provider {
-	t.BaseURL = cmp.Or(t.BaseURL, "https://api.openai.com/v1")
 	p := s.withKey(OpenAI, t, "OPENAI_API_KEY")
+	s.locate(&p, "OPENAI_API_KEY", "OPENAI_BASE_URL", "https://api.openai.com/v1")
 	if p.Key == "" && p.Problem == "" {
 		p.Problem = "OpenAI has no key: export OPENAI_API_KEY=<your key>"
 	}
@@ -75,12 +88,30 @@ func (s *Settings) openAI(t providerTable) Provider {
 }
 
 func (s *Settings) anthropic(t providerTable) Provider {
-	t.BaseURL, t.Protocol = cmp.Or(t.BaseURL, "https://api.anthropic.com"), ProtocolAnthropic
+	t.Protocol = ProtocolAnthropic
 	p := s.withKey(Anthropic, t, "ANTHROPIC_API_KEY")
+	s.locate(&p, "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", "https://api.anthropic.com")
 	if p.Key == "" && p.Problem == "" {
 		p.Problem = "Anthropic has no key: export ANTHROPIC_API_KEY=<your key>"
 	}
 	return p
+}
+
+// locate gives a vendor its address, unless the settings have. The address and the key in the
+// variables that the vendor's SDK reads belong together, so neither is used with another partner.
+func (s *Settings) locate(p *Provider, keyVariable, addressVariable, usual string) {
+	if p.BaseURL != "" {
+		return
+	}
+	address := s.environ.get(addressVariable)
+	if address == "" || !sameVariable(p.KeySource, keyVariable) {
+		p.BaseURL = usual
+		return
+	}
+	p.BaseURL, p.AddressSource = address, addressVariable
+	if !isServerURL(address) {
+		p.Problem = addressVariable + " " + wantServerURL
+	}
 }
 
 // withKey finds the key where the table says, or else in the first of the variables that is set.

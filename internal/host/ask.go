@@ -25,6 +25,10 @@ func (e *Executor) ask(ctx context.Context, p place, confined *world.Workspace, 
 		return e.agents.Ask(ctx, workspace.Beyond(writable...), runner, name, model, task)
 	}
 
+	// A launch knows its models beforehand, but for those that a script computes or a worker is sent.
+	for _, model := range append(e.models.Fallbacks(task.Ask.Fallback), resolved) {
+		e.settings.Use(model.Provider())
+	}
 	library, problems := e.library(p.main, true)
 	for _, problem := range problems {
 		if err := task.Record(ctx, facade.Progress{Notice: e.Redact(problem)}); err != nil {

@@ -34,7 +34,6 @@ type Executor struct {
 
 	models   *llm.Client
 	agents   *acp.Agents
-	environ  []string
 	settings config.Settings
 	secrets  []string
 	redactor *strings.Replacer
@@ -60,7 +59,7 @@ func New(settings config.Settings, models *llm.Client) *Executor {
 		pairs = append(pairs, secret, redacted, string(quoted[1:len(quoted)-1]), redacted)
 	}
 	e := &Executor{
-		models: models, environ: settings.ChildEnviron(), secrets: settings.Secrets(),
+		models: models, secrets: settings.Secrets(),
 		redactor: strings.NewReplacer(pairs...), workspaces: map[string]*world.Workspace{},
 		settings: settings, toolboxes: map[*world.Workspace]*toolbox.Box{}, libraries: map[*world.Workspace]knowledge.Library{}, surveyors: map[*world.Workspace]*world.Surveyor{},
 	}
@@ -70,7 +69,7 @@ func New(settings config.Settings, models *llm.Client) *Executor {
 }
 
 // Environ returns the environment of commands.
-func (e *Executor) Environ() []string { return e.environ }
+func (e *Executor) Environ() []string { return e.settings.ChildEnviron() }
 
 // Redact blanks the providers' keys out of text.
 func (e *Executor) Redact(text string) string { return e.redactor.Replace(text) }
@@ -135,7 +134,7 @@ func (e *Executor) workspace(dir string) (*world.Workspace, error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.workspaces[dir] == nil {
-		workspace, err := world.Open(dir, e.environ)
+		workspace, err := world.OpenWith(dir, e.Environ)
 		if err != nil {
 			return nil, err
 		}

@@ -122,6 +122,9 @@ func (s Scene) budget() row {
 	if tokens > 0 || limits.MaxTokens > 0 {
 		r = append(r, gauge("tokens", tokens, float64(limits.MaxTokens), abridged)...)
 	}
+	if usage.Estimated {
+		r = append(r, row{{faint, "(estimated)  "}}...)
+	}
 	r = append(r, gauge("time", active.Seconds(), limits.TimeoutSeconds, func(n float64) string { return clock(seconds(n)) })...)
 	if s.Goal == nil && s.Run.Asks > 0 {
 		r = append(r, gauge("asks", float64(s.Run.Asks), float64(limits.MaxAsks), whole)...)

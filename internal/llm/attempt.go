@@ -23,18 +23,21 @@ type exchange struct {
 	// fault is nil if the draft is a whole reply. took leaves out any time asleep.
 	fault *fault
 	took  time.Duration
+	// taken says that the server began its reply with a status of success.
+	taken bool
 }
 
-func (c *Client) newExchange(p *provider, cancel func()) *exchange {
-	return &exchange{draft: draft{isMessage: p.speaksMessages()}, idle: p.IdleTimeout, watchdog: newWatchdog(p.IdleTimeout, c.wall, cancel)}
+func (c *Client) newExchange(m Model, cancel func()) *exchange {
+	idle := m.provider.IdleTimeout
+	return &exchange{draft: draft{protocol: m.protocol()}, idle: idle, watchdog: newWatchdog(idle, c.wall, cancel)}
 }
 
 // attempt sends the request once. Its error is that of the call's report.
 func (k *call) attempt(ctx context.Context, t *ticket) (*exchange, error) {
-	c, p := k.client, k.model.provider
+	c, m, p := k.client, k.out.request.Model, k.model.provider
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	x := c.newExchange(p, cancel)
+	x := c.newExchange(m, cancel)
 	defer x.watchdog.stop()
 	accepted := time.AfterFunc(k.governor.grace(), func() { k.governor.accepted(t) })
 	defer accepted.Stop()
@@ -56,10 +59,11 @@ func (k *call) attempt(ctx context.Context, t *ticket) (*exchange, error) {
 	}
 
 	c.dropStaleConnections()
-	response, f := c.send(httptrace.WithClientTrace(ctx, trace), p, http.MethodPost, p.endpoint(), k.out.body)
+	response, f := c.send(httptrace.WithClientTrace(ctx, trace), m, http.MethodPost, m.endpoint(), k.out.body)
 	if f == nil {
 		defer func() { _ = response.Body.Close() }()
 		p.reached.Store(true)
+		x.taken = response.StatusCode/100 == 2
 		x.watchdog.heard()
 		if err := k.online(); err != nil {
 			return nil, err
@@ -79,9 +83,13 @@ func (k *call) attempt(ctx context.Context, t *ticket) (*exchange, error) {
 	case cutOff && dialling.Load() && p.reached.Load():
 		f = &fault{class: classOffline, message: fmt.Sprintf("no connection was made in %s", x.idle)}
 	case cutOff:
-		f = &fault{class: classPassing, message: fmt.Sprintf("the model sent nothing for %s", x.idle)}
+		f = &fault{class: classPassing, message: fmt.Sprintf("the model sent nothing for %s", x.idle), broken: true}
 	}
 	f.settle(k.model, time.Now())
+	if f.class == classBotched {
+		x.draft = draft{botched: f.message, usage: x.usage, size: x.size}
+		return x, k.online()
+	}
 	x.fault, x.took = f, took
 	if f.class == classOffline || cutOff && dialling.Load() {
 		return x, nil
@@ -89,15 +97,25 @@ func (k *call) attempt(ctx context.Context, t *ticket) (*exchange, error) {
 	return x, k.online()
 }
 
-func (c *Client) send(ctx context.Context, p *provider, method, path string, body []byte) (*http.Response, *fault) {
-	request, err := http.NewRequestWithContext(ctx, method, p.BaseURL, bytes.NewReader(body))
+// newRequest makes a request for a path below the root of the model's provider.
+func (c *Client) newRequest(ctx context.Context, m Model, method, path string, body []byte) (*http.Request, *fault) {
+	request, err := http.NewRequestWithContext(ctx, method, m.provider.BaseURL, bytes.NewReader(body))
 	if err != nil {
 		return nil, &fault{class: classNoEndpoint, message: "the server's address is not valid"}
 	}
-	p.address(request, path)
+	request.URL.Path = m.provider.root(request.URL.Path) + path
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("Accept", "text/event-stream, application/json")
+	m.addHeaders(request.Header)
 	request.Header.Set("User-Agent", c.userAgent)
+	return request, nil
+}
+
+func (c *Client) send(ctx context.Context, m Model, method, path string, body []byte) (*http.Response, *fault) {
+	request, f := c.newRequest(ctx, m, method, path, body)
+	if f != nil {
+		return nil, f
+	}
 	response, err := c.http.Do(request)
 	if err != nil {
 		// The outer error quotes the address, credentials and all.
@@ -105,7 +123,7 @@ func (c *Client) send(ctx context.Context, p *provider, method, path string, bod
 			err = outer.Err
 		}
 		f := &fault{class: classUnreachable, message: err.Error(), broken: true}
-		if isOffline(err, p.reached.Load()) {
+		if isOffline(err, m.provider.reached.Load()) {
 			f.class = classOffline
 		}
 		return nil, f

@@ -11,38 +11,71 @@ type chunk struct {
 	errorFields
 	Choices []struct {
 		errorFields
-		Delta        *delta     `json:"delta"`
-		Message      *delta     `json:"message"`
-		FinishReason string     `json:"finish_reason"`
-		Usage        *chatUsage `json:"usage"`
+		Delta        *delta `json:"delta"`
+		Message      *delta `json:"message"`
+		FinishReason string `json:"finish_reason"`
+		Usage        report `json:"usage"`
 	} `json:"choices"`
-	Usage *chatUsage `json:"usage"`
+	// Usage is the usual place of the counts. Google, Groq and llama.cpp have one of their own.
+	Usage       report                 `json:"usage"`
+	GoogleUsage report                 `json:"usageMetadata"`
+	Groq        struct{ Usage report } `json:"x_groq"`
+	Timings     report                 `json:"timings"`
 }
 
+// A delta is a fragment of a message, or a whole one.
 type delta struct {
-	Content content `json:"content"`
-	Refusal string  `json:"refusal"`
+	content content
+	refusal string
 	reasoningFields
-	ToolCalls []callDelta `json:"tool_calls"`
+	toolCalls []callDelta
+	// others are the fields that glmflow does not read.
+	others map[string]json.RawMessage
 }
 
+func (d *delta) UnmarshalJSON(data []byte) (err error) {
+	d.others, err = decodeKnown(data, map[string]any{
+		"content": &d.content, "refusal": &d.refusal, "tool_calls": &d.toolCalls,
+		"reasoning_content": &d.ReasoningContent, "reasoning": &d.Reasoning, "reasoning_text": &d.ReasoningText,
+	})
+	return err
+}
+
+// A callDelta is a fragment of a tool call, or a whole one.
 type callDelta struct {
-	Index    *int      `json:"index"`
-	ID       looseText `json:"id"`
-	Function struct {
-		Name      string    `json:"name"`
-		Arguments looseText `json:"arguments"`
-	} `json:"function"`
+	index     *int
+	id        looseText
+	name      string
+	arguments looseText
+	// others and inFunction are the fields that glmflow does not read.
+	others, inFunction map[string]json.RawMessage
 }
 
-type chatUsage struct {
-	Prompt     int64 `json:"prompt_tokens"`
-	Completion int64 `json:"completion_tokens"`
-	CacheHits  int64 `json:"prompt_cache_hit_tokens"`
-	Details    struct {
-		Cached  int64 `json:"cached_tokens"`
-		Written int64 `json:"cache_write_tokens"`
-	} `json:"prompt_tokens_details"`
+func (c *callDelta) UnmarshalJSON(data []byte) (err error) {
+	function := json.RawMessage("null")
+	c.others, err = decodeKnown(data, map[string]any{"index": &c.index, "id": &c.id, "function": &function})
+	if err != nil {
+		return err
+	}
+	c.inFunction, err = decodeKnown(function, map[string]any{"name": &c.name, "arguments": &c.arguments})
+	return err
+}
+
+// decodeKnown decodes the fields of an object that have a target, and returns the others.
+func decodeKnown(data []byte, targets map[string]any) (map[string]json.RawMessage, error) {
+	var fields map[string]json.RawMessage
+	if err := json.Unmarshal(data, &fields); err != nil {
+		return nil, err
+	}
+	for name, value := range fields {
+		if target := targets[name]; target != nil {
+			if err := json.Unmarshal(value, target); err != nil {
+				return nil, err
+			}
+			delete(fields, name)
+		}
+	}
+	return fields, nil
 }
 
 // content is a string, or the text in a list of parts.
@@ -60,19 +93,19 @@ func (c *content) UnmarshalJSON(data []byte) error {
 	return err
 }
 
-// A reasoningDetail is a block that OpenRouter wants back as it was sent.
-type reasoningDetail = json.RawMessage
-
 // addChunk takes in one chunk. named says that the server called it an error.
 func (d *draft) addChunk(data []byte, named bool) *fault {
 	var c chunk
 	if err := json.Unmarshal(data, &c); err != nil {
-		if named {
+		if named || isErrorList(data) {
 			return parseFault(data)
 		}
 		return &fault{class: classGarbled, message: "the reply is not a chat completion: " + string(data)}
 	}
 	d.addUsage(c.Usage)
+	d.addUsage(c.GoogleUsage)
+	d.addUsage(c.Groq.Usage)
+	d.addTimings(c.Timings)
 	if len(c.Choices) > 0 {
 		d.addUsage(c.Choices[0].Usage)
 	}
@@ -93,50 +126,36 @@ func (d *draft) addChunk(data []byte, named bool) *fault {
 	case choice.Message != nil && d.size == 0:
 		d.addDelta(choice.Message, true)
 	}
-	if d.size > maxReplyBytes || len(d.calls) > maxToolCalls {
+	if d.size > maxReplyBytes || d.keptBytes > maxKeptBytes || len(d.calls) > maxToolCalls {
 		return tooLarge()
 	}
 	return nil
 }
 
-// addUsage keeps the largest counts, because some servers send running totals, and some end
-// with zeros.
-func (d *draft) addUsage(u *chatUsage) {
-	if u == nil {
-		return
-	}
-	d.usage.InputTokens = max(d.usage.InputTokens, min(u.Prompt, maxTokenCount))
-	d.usage.OutputTokens = max(d.usage.OutputTokens, min(u.Completion, maxTokenCount))
-	d.usage.CachedTokens = min(d.usage.InputTokens, max(d.usage.CachedTokens, u.Details.Cached, u.CacheHits))
-	d.usage.CacheWriteTokens = min(d.usage.InputTokens-d.usage.CachedTokens, max(d.usage.CacheWriteTokens, u.Details.Written))
-}
-
 func (d *draft) addDelta(piece *delta, whole bool) {
-	d.write(&d.text, string(piece.Content)+piece.Refusal)
+	d.write(&d.text, string(piece.content)+piece.refusal)
 	d.addReasoning(piece.reasoningFields)
-	for _, part := range piece.ToolCalls {
+	d.keptBytes += d.attached.add(piece.others)
+	for _, part := range piece.toolCalls {
 		var call *draftCall
 		if !whole {
 			call = d.continued(part)
 		}
 		if call == nil {
-			call = &draftCall{index: part.Index}
+			call = &draftCall{index: part.index}
 			d.calls = append(d.calls, call)
 		}
 		d.size -= len(call.id) + len(call.name)
-		call.id, call.name = cmp.Or(call.id, string(part.ID)), cmp.Or(call.name, part.Function.Name)
+		call.id, call.name = cmp.Or(call.id, string(part.id)), cmp.Or(call.name, part.name)
 		d.size += len(call.id) + len(call.name)
-		d.write(&call.arguments, string(part.Function.Arguments))
+		d.write(&call.arguments, string(part.arguments))
+		d.keptBytes += call.attached.add(part.others) + call.inFunction.add(part.inFunction)
 	}
 }
 
 // addReasoning reads one field only, because some hosts send the same text under two names. It
 // notes the name even of an empty one, which DeepSeek wants back too.
 func (d *draft) addReasoning(fields reasoningFields) {
-	for _, detail := range fields.ReasoningDetails {
-		d.details = append(d.details, detail)
-		d.size += len(detail)
-	}
 	names := []string{"reasoning_content", "reasoning", "reasoning_text"}
 	for i, text := range []*string{fields.ReasoningContent, fields.Reasoning, fields.ReasoningText} {
 		if text == nil {
@@ -156,10 +175,10 @@ func (d *draft) addReasoning(fields reasoningFields) {
 // index nor the id can be trusted alone: servers give every call index 0, leave ids out, and
 // repeat the id and the name in each fragment.
 func (d *draft) continued(part callDelta) *draftCall {
-	id, name := string(part.ID), part.Function.Name
+	id, name := string(part.id), part.name
 	var last *draftCall
 	for _, call := range slices.Backward(d.calls) {
-		if part.Index != nil && call.index != nil && *part.Index != *call.index {
+		if part.index != nil && call.index != nil && *part.index != *call.index {
 			continue
 		}
 		if id != "" && call.id == id {
@@ -173,7 +192,7 @@ func (d *draft) continued(part callDelta) *draftCall {
 	case id != "" && last.id != "" || name != last.name:
 		return nil
 	case isObject(last.arguments.String()):
-		next := &draftCall{index: part.Index, guessed: true}
+		next := &draftCall{index: part.index, guessed: true}
 		d.calls = append(d.calls, next)
 		return next
 	}

@@ -1,11 +1,8 @@
 package llm
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
-
-	"github.com/glmflow/glmflow/internal/config"
 )
 
 // The versions of Claude at which its API changed, as claudeVersion gives them.
@@ -50,36 +47,4 @@ func claudeEffort(version int, level string) string {
 		return "max"
 	}
 	return level
-}
-
-// claudePrice gives Anthropic's list price for an id in small letters, with or without its date.
-func claudePrice(id string) (config.Price, bool) {
-	if !strings.HasPrefix(id, "claude-") {
-		return config.Price{}, false
-	}
-	var input, cached float64
-	switch regexp.MustCompile(`^claude-|-\d{8}$`).ReplaceAllString(id, "") {
-	case "fable-5-2":
-		input, cached = 8, 0.20
-	case "fable-5-1":
-		input, cached = 10, 0.25
-	case "fable-5":
-		input, cached = 10, 1
-	case "opus-5-5":
-		input, cached = 4, 0.20
-	case "opus-5", "opus-4-8", "opus-4-7", "opus-4-6", "opus-4-5":
-		input, cached = 5, 0.50
-	case "sonnet-5-5":
-		input, cached = 2, 0.10
-	case "sonnet-5":
-		input, cached = 2, 0.20
-	case "sonnet-4-6", "sonnet-4-5":
-		input, cached = 3, 0.30
-	case "haiku-4-5":
-		input, cached = 1, 0.10
-	default:
-		return config.Price{}, false
-	}
-	const outputFactor = 5
-	return config.Price{Input: input, CachedInput: cached, CacheWrite: input * config.CacheWriteFactor, Output: input * outputFactor}, true
 }

@@ -1,8 +1,9 @@
-// Package llm gets one reply from a model. It resolves model names, speaks two streaming protocols,
-// OpenAI's chat completions and Anthropic's messages, and sorts what goes wrong into three kinds: passing
-// faults, which it retries or waits out; faults of the conversation, which are a *facade.Failure;
-// and faults that a person must cure, which are a *facade.Stop. A governor for each model decides
-// how many requests are sent at once.
+// Package llm gets one reply from a model. It resolves model names, speaks three streaming
+// protocols (OpenAI's chat completions and responses, and Anthropic's messages), and sorts what goes
+// wrong into four kinds: passing faults, which it retries or waits out; refusals of the way in which a
+// request is written, after which it writes it another way; faults of the conversation, which are a
+// *facade.Failure; and faults that a person must cure, which are a *facade.Stop. A governor for each
+// model decides how many requests are sent at once.
 //
 // A key goes to its own provider only, and appears in no error.
 package llm
@@ -10,7 +11,6 @@ package llm
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"maps"
 	"net/http"
 	"net/url"
@@ -21,6 +21,7 @@ import (
 	"time"
 
 	"github.com/glmflow/glmflow/facade"
+	"github.com/glmflow/glmflow/internal/catalog"
 	"github.com/glmflow/glmflow/internal/config"
 )
 
@@ -53,6 +54,8 @@ type Client struct {
 	aliases       map[string]string
 	defaultModel  string
 	defaultSource string
+	fallback      []string
+	catalog       func() (*catalog.Catalog, error)
 	settingsFile  string
 	userAgent     string
 	firstDelay    time.Duration
@@ -68,9 +71,27 @@ type provider struct {
 	// reached says that the server has answered this process at least once.
 	reached atomic.Bool
 
-	mu sync.Mutex
-	// governors has one for each model's id.
+	catalog func() (*catalog.Catalog, error)
+	// schemas holds the portable form of each schema that it was sent, by the schema's text.
+	schemas sync.Map
+	// inspecting holds a value while its server is asked for a window.
+	inspecting chan struct{}
+
+	// mu guards the maps below, which go by the model's id.
+	mu        sync.Mutex
 	governors map[string]*governor
+	habits    map[string]habits
+	servings  map[string]serving
+	lapses    map[string]*lapse
+}
+
+func (c *Client) newProvider(settings config.Provider) *provider {
+	settings.IdleTimeout = cmp.Or(settings.IdleTimeout, defaultIdleTimeout)
+	settings.RetryTimeout = cmp.Or(settings.RetryTimeout, defaultRetryTimeout)
+	return &provider{
+		Provider: settings, catalog: c.catalog, inspecting: make(chan struct{}, 1),
+		governors: map[string]*governor{}, habits: map[string]habits{}, servings: map[string]serving{}, lapses: map[string]*lapse{},
+	}
 }
 
 // A Request asks a model for the next turn of a conversation.
@@ -84,13 +105,8 @@ type Request struct {
 	Tools        []Tool
 	// Permit is facade.Task's. Nil permits every attempt.
 	Permit func(context.Context) error
-}
-
-// A Tool is offered to the model. Parameters is the JSON Schema of its arguments.
-type Tool struct {
-	Name        string          `json:"name"`
-	Description string          `json:"description"`
-	Parameters  json.RawMessage `json:"parameters"`
+	// MayLapse ends the request with ErrLapsed where it would wait or stop for a quota or an outage.
+	MayLapse bool
 }
 
 // A Reply is a model's whole turn, and what the attempt that gave it cost. Each of its tool
@@ -112,6 +128,8 @@ func New(opts Options) *Client {
 		aliases:       opts.Settings.Aliases,
 		defaultModel:  opts.Settings.Model,
 		defaultSource: opts.Settings.ModelSource,
+		fallback:      opts.Settings.Fallback,
+		catalog:       sync.OnceValues(func() (*catalog.Catalog, error) { return catalog.Load(opts.Settings.StateDir) }),
 		settingsFile:  opts.Settings.File(),
 		userAgent:     strings.TrimSuffix("glmflow/"+opts.Version, "/"),
 		firstDelay:    cmp.Or(opts.FirstDelay, defaultFirstDelay),
@@ -123,9 +141,7 @@ func New(opts Options) *Client {
 		},
 	}
 	for _, p := range opts.Settings.Providers {
-		p.IdleTimeout = cmp.Or(p.IdleTimeout, defaultIdleTimeout)
-		p.RetryTimeout = cmp.Or(p.RetryTimeout, defaultRetryTimeout)
-		c.providers = append(c.providers, &provider{Provider: p, governors: map[string]*governor{}})
+		c.providers = append(c.providers, c.newProvider(p))
 	}
 	return c
 }

@@ -193,7 +193,7 @@ func TestRequestFields(t *testing.T) {
 }
 
 func TestReasoningGoesBackAsItCame(t *testing.T) {
-	const details = `"reasoning_details":[{"type":"reasoning.encrypted","data":"abc"}]`
+	const details = `"reasoning_details":[{"data":"abc","type":"reasoning.encrypted"}]`
 	for sent, want := range map[string]string{
 		`"reasoning_content":"hm"`:                  `,"reasoning_content":"hm"`,
 		`"reasoning_content":""`:                    `,"reasoning_content":""`,

@@ -5,17 +5,19 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"strings"
 
 	"github.com/glmflow/glmflow/facade"
+	"github.com/glmflow/glmflow/internal/config"
 	"github.com/glmflow/glmflow/internal/plainjson"
 )
 
 const (
 	maxReplyBytes = 16 << 20
 	maxToolCalls  = 256
-	// maxTokenCount keeps a wild count from overflowing a run's sum, which its budget goes by.
-	maxTokenCount = 1 << 32
+	// maxKeptBytes bounds a reply's attachments as they come, with the fields that each fragment repeats.
+	maxKeptBytes = 4 * maxReplyBytes
 )
 
 // looseText is a JSON string's text, or any other value's JSON.
@@ -31,20 +33,31 @@ func (t *looseText) UnmarshalJSON(data []byte) error {
 
 // A draft is a reply as far as it has arrived.
 type draft struct {
-	// isMessage says that it comes in Anthropic's protocol. Only that has blocks, and an event
-	// that sets ended.
-	isMessage bool
-	blocks    []*draftBlock
-	ended     bool
+	protocol string
+	// Only a chat completion has a field for its reasoning, and attachments.
+	field    string
+	attached attachments
+	// Only Anthropic's protocol has blocks.
+	blocks []*draftBlock
+	// Only the Responses API has items. keptItems is their layout, once it has ended.
+	items     []*draftItem
+	keptItems []keptItem
+	// ended is set by the event with which those two end a reply.
+	ended bool
 
 	text, reasoning strings.Builder
-	field           string
-	details         []reasoningDetail
 	calls           []*draftCall
-	finish          string
-	usage           facade.Usage
-	// size grows with everything that the model adds, and with nothing else.
-	size int
+	// finish is the reason for which it ended, by its name in chat completions.
+	finish string
+	// botched is what the server said of a tool call that it could not parse.
+	botched string
+	// usage has the reported counts. charge is the reported cost, if charged is set.
+	usage   facade.Usage
+	charge  float64
+	charged bool
+	// size grows with every word that the model adds, and with nothing else. keptBytes is the size
+	// of what the server has attached to them.
+	size, keptBytes int
 }
 
 type draftCall struct {
@@ -55,12 +68,17 @@ type draftCall struct {
 	input string
 	// guessed says that only a repeated name set this call apart from the one before.
 	guessed bool
+	// attached is what came with the call, and inFunction what came beside its name and arguments.
+	attached, inFunction attachments
 }
 
 // add takes in one event, or a whole reply. named says that the server called it an error.
 func (d *draft) add(data []byte, named bool) *fault {
-	if d.isMessage {
+	switch d.protocol {
+	case config.ProtocolAnthropic:
 		return d.addMessagesEvent(data, named)
+	case config.ProtocolResponses:
+		return d.addResponseEvent(data, named)
 	}
 	return d.addChunk(data, named)
 }
@@ -77,10 +95,10 @@ func (d *draft) write(to *strings.Builder, text string) {
 // verdict returns the fault that a complete reply stands for, if any.
 func (d *draft) verdict() *fault {
 	f := &fault{code: d.finish, message: "the reply ended with the reason " + d.finish}
-	switch d.finish {
+	switch strings.ToLower(d.finish) {
 	case "stop", "length":
 		return nil
-	case "sensitive", "content_filter", "refusal":
+	case "sensitive", "content_filter", "refusal", "safety", "content_filter: prohibited_content", "content_filter: safety":
 		f.class = classFiltered
 	case "model_context_window_exceeded":
 		f.class = classOverflow
@@ -89,6 +107,10 @@ func (d *draft) verdict() *fault {
 	default:
 		if d.text.Len() > 0 || len(d.calls) > 0 {
 			return nil
+		}
+		if d.finish == "tool_calls" || d.finish == "tool_use" || f.mentions("malformed") {
+			f.class = classBotched
+			break
 		}
 		f.class, f.message = classGarbled, "the reply is empty"
 	}
@@ -100,6 +122,7 @@ func (d *draft) verdict() *fault {
 func (d *draft) turn(m Model, position int, kept memo) (facade.Turn, error) {
 	turn := facade.Turn{Speaker: facade.SpeakerModel, Text: d.text.String(), Reasoning: d.reasoning.String()}
 	seen := map[string]bool{"": true}
+	anyAttached := false
 	for i, call := range d.calls {
 		arguments := cmp.Or(call.arguments.String(), call.input)
 		if arguments == "" && (call.guessed || call.name == "") {
@@ -110,15 +133,27 @@ func (d *draft) turn(m Model, position int, kept memo) (facade.Turn, error) {
 		}
 		seen[call.id] = true
 		turn.ToolCalls = append(turn.ToolCalls, facade.ToolCall{ID: call.id, Name: call.name, Arguments: arguments})
+		if call.inFunction != nil {
+			all := attachments{"function": call.inFunction}
+			maps.Copy(all, call.attached)
+			call.attached = all
+		}
+		kept.Calls, anyAttached = append(kept.Calls, call.attached), anyAttached || call.attached != nil
 	}
-	kept.Field, kept.Details, kept.Blocks, kept.Cut = d.field, d.details, d.keptBlocks(), d.finish == "length"
+	if !anyAttached {
+		kept.Calls = nil
+	}
+	kept.Field, kept.Attached, kept.Blocks, kept.Items = d.field, d.attached, d.keptBlocks(), d.keptItems
+	kept.Cut, kept.Botched = d.finish == "length", d.botched
 	if kept.Blocks != nil {
 		kept.Seal = seal(turn, kept.Blocks)
+	} else if kept.Items != nil {
+		kept.Seal = sealOfItems(turn, kept.Items)
 	}
-	if kept.Blocks != nil || kept.Omitted != (extras{}) {
+	if kept.Seal != "" || kept.Attached != nil || kept.Calls != nil || kept.Omitted != (extras{}) {
 		kept.Model = m.id
 	}
-	if kept.Field == "" && kept.Details == nil && kept.Model == "" && !kept.Cut {
+	if kept.Field == "" && kept.Model == "" && !kept.Cut && kept.Botched == "" {
 		return turn, nil
 	}
 	// With escapes, a key in it would not be found and redacted.

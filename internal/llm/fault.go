@@ -26,6 +26,10 @@ const (
 	// wrong address is the likelier cause.
 	classGarbled
 
+	// classBotched is a tool call that the model wrote so badly that the server could not parse it.
+	// The reply then counts as a turn with nothing in it, and the model is told.
+	classBotched
+
 	// These fail the ask.
 	classOverflow
 	classFiltered
@@ -48,7 +52,9 @@ type fault struct {
 	status int
 	// code and kind are the server's own code and type of error.
 	code, kind string
-	message    string
+	// detail is what else the server said of it, such as the parameter at fault. It is not shown.
+	detail  string
+	message string
 	// broken says that the connection failed, which is also how a stall shows.
 	broken     bool
 	retryAfter time.Duration
@@ -67,6 +73,21 @@ type errorFields struct {
 	Message looseText       `json:"message"`
 	Detail  looseText       `json:"detail"`
 	Details json.RawMessage `json:"details"`
+	Param   looseText       `json:"param"`
+	// Metadata is where OpenRouter passes on the error of the provider behind it.
+	Metadata json.RawMessage `json:"metadata"`
+}
+
+// isErrorEvent serves the protocols whose events have a type.
+func isErrorEvent(data []byte) bool {
+	var e errorFields
+	return json.Unmarshal(data, &e) == nil && (e.hasError() || e.Type == "error" || e.Type == "" && e.hasErrorCode())
+}
+
+// isErrorList recognizes Gemini's errors, which come in a list of one.
+func isErrorList(data []byte) bool {
+	var list []errorFields
+	return json.Unmarshal(data, &list) == nil && len(list) > 0 && list[0].hasError()
 }
 
 func (e errorFields) hasError() bool {
@@ -84,18 +105,45 @@ func (e errorFields) fault() *fault {
 		Code looseText `json:"error_code"`
 	}
 	_ = json.Unmarshal(inner.Details, &details) // Only Anthropic's have this shape.
-	return &fault{
+	f := &fault{
 		code:    string(cmp.Or(inner.Code, e.Code, details.Code)),
 		kind:    string(cmp.Or(inner.Type, e.Type)),
 		message: string(cmp.Or(inner.Message, inner.Msg, e.Message, e.Msg, inner.Detail, e.Detail)),
+		detail:  string(inner.Details),
 	}
+	if param := cmp.Or(inner.Param, e.Param); param != "" {
+		f.detail += " '" + string(param) + "'"
+	}
+	f.addUpstream(inner.Metadata)
+	return f
+}
+
+// addUpstream adds the words of the provider behind a gateway, whose own message says only that there was an error.
+func (f *fault) addUpstream(metadata json.RawMessage) {
+	var upstream struct {
+		Raw      looseText `json:"raw"`
+		Provider looseText `json:"provider_name"`
+	}
+	if json.Unmarshal(metadata, &upstream) != nil || upstream.Raw == "" || len(upstream.Raw) > maxErrorBytes {
+		return
+	}
+	cause := parseFault([]byte(upstream.Raw))
+	f.message = strings.TrimPrefix(f.message+": ", ": ")
+	if upstream.Provider != "" {
+		f.message += string(upstream.Provider) + ": "
+	}
+	f.message += cause.message
+	f.detail += " " + cause.code + " " + cause.kind + " " + cause.detail
 }
 
 func parseFault(body []byte) *fault {
 	f := &fault{}
 	var fields errorFields
+	var list []errorFields
 	if json.Unmarshal(body, &fields) == nil {
 		f = fields.fault()
+	} else if json.Unmarshal(body, &list) == nil && len(list) > 0 {
+		f = list[0].fault()
 	}
 	f.message = cmp.Or(f.message, string(body))
 	return f
@@ -131,15 +179,25 @@ func (p *provider) scrub(text string) string {
 	return strings.ToValidUTF8(text[:min(len(text), maxMessageBytes)], "")
 }
 
+// text returns the start of all that the server said, in small letters.
+func (f *fault) text() string {
+	start := func(text string) string { return text[:min(len(text), 4*maxMessageBytes)] }
+	return strings.ToLower(start(f.code) + " " + start(f.kind) + " " + start(f.message) + " " + start(f.detail))
+}
+
 // mentions takes phrases in small letters.
 func (f *fault) mentions(phrases ...string) bool {
-	text := strings.ToLower(f.code + " " + f.kind + " " + f.message)
+	text := f.text()
 	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
 }
 
 func (f *fault) classify(m Model) class {
 	if class, ok := zaiClass(f.code); ok && m.hasZAICodes() {
 		return class
+	}
+	// These quote the model's own words, in which anything may stand.
+	if f.code == "tool_use_failed" || f.mentions("error parsing tool call", "failed to parse input at pos", "failed to parse tool call") {
+		return classBotched
 	}
 	// An error inside a stream has status 200, and often the real status as its code.
 	status := f.status
@@ -148,17 +206,21 @@ func (f *fault) classify(m Model) class {
 	}
 	switch {
 	case status == http.StatusPaymentRequired || f.mentions("insufficient_quota", "credit_balance_exhausted", "spend_limit", "usage_limit", "billing_hard_limit",
-		"billing_error", "api usage limits", "credit balance is too low"):
+		"billing_error", "api usage limits", "credit balance is too low", "exceeded_current_quota",
+		"insufficient balance", "insufficient credits", "key limit exceeded", "budget_exceeded", "credits are depleted"):
 		return classQuota
-	case status == http.StatusUnauthorized || f.mentions("invalid_api_key", "authentication_error"):
+	// Gemini has one message for all its limits, and names the period in the details.
+	case status == http.StatusTooManyRequests && f.mentions("perday", "models-per-day"):
+		return classQuota
+	case status == http.StatusUnauthorized || f.mentions("invalid_api_key", "authentication_error", "api_key_invalid", "api key not valid", "pass a valid api key"):
 		return classAuth
+	// A request that is larger than the limit for a whole minute would never get through.
+	case f.mentions("request too large"):
+		return classOverflow
 	// Rate limits come first, because their messages speak of too many tokens as well.
-	case status == http.StatusTooManyRequests || f.mentions("rate_limit", "rate limit", "too many requests", "overloaded"):
+	case status == http.StatusTooManyRequests || f.mentions("rate_limit", "rate limit", "too many requests", "overloaded", "throttl"):
 		return classThrottled
-	case status == http.StatusRequestEntityTooLarge || f.mentions("context_length_exceeded", "exceeds the context window",
-		"maximum context length", "exceeds the available context size", "prompt too long", "prompt is too long",
-		"prompt exceeds max length", "reduce the length of the messages", "greater than the context length",
-		"maximum prompt length is", "request_too_large", "exceed context limit"):
+	case f.saysTooLong(status):
 		return classOverflow
 	case f.mentions("content_filter", "content_policy_violation"):
 		return classFiltered
@@ -214,7 +276,7 @@ func (f *fault) String() string {
 	if f.code != "" && !strings.Contains(f.message, f.code) {
 		tags = append(tags, "code "+f.code)
 	}
-	const shown = 300
+	const shown = 500
 	message := cmp.Or(f.message, http.StatusText(f.status))
 	if len(message) > shown {
 		message = strings.ToValidUTF8(message[:shown], "") + "..."

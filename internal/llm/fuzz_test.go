@@ -36,7 +36,7 @@ func fuzzClient(f *testing.F, environ ...string) (*Client, Model) {
 // checkDraft holds what the agent and the journal rely on in a reply, and returns its turn.
 func checkDraft(t *testing.T, m Model, d *draft) facade.Turn {
 	t.Helper()
-	u := m.priced(d.usage)
+	u := m.Priced(d.usage)
 	if total := u.Add(u); u.CachedTokens < 0 || u.CacheWriteTokens < 0 || u.CachedTokens+u.CacheWriteTokens > u.InputTokens || total.InputTokens < 0 || total.OutputTokens < 0 ||
 		u.CostUSD < 0 || math.IsNaN(u.CostUSD) {
 		t.Fatalf("usage %+v", u)
@@ -52,8 +52,8 @@ func checkDraft(t *testing.T, m Model, d *draft) facade.Turn {
 		}
 		ids[call.ID] = true
 	}
-	for _, protocol := range []string{config.ProtocolOpenAI, config.ProtocolAnthropic} {
-		m.provider = &provider{Provider: config.Provider{Name: m.provider.Name, Protocol: protocol}}
+	for _, protocol := range []string{config.ProtocolOpenAI, config.ProtocolAnthropic, config.ProtocolResponses} {
+		m.provider = &provider{Provider: config.Provider{Name: m.provider.Name, Protocol: protocol}, catalog: m.provider.catalog}
 		out, err := encodeRequest(Request{Model: m, Turns: []facade.Turn{turn}}, extras{})
 		if err != nil || !json.Valid(out.body) || !utf8.Valid(out.body) {
 			t.Fatalf("the turn cannot be sent back: %q, %v", out.body, err)
@@ -113,9 +113,11 @@ func FuzzReply(f *testing.F) {
 	f.Add(`{"type":"content_block_start","content_block":{"type":"thinking","thinking":"é"}}`, `{"type":"content_block_delta","delta":{"signature":"s"}}`)
 	f.Add(`{"content":[{"type":"redacted_thinking","data":"d"},{"type":"tool_use","input":{"a":1}}]}`, `{"type":"content_block_delta","index":2,"delta":{"text":"a"}}`)
 	f.Add(`{"type":"message_start","message":{"usage":{"input_tokens":-1,"cache_read_input_tokens":9223372036854775807}}}`, `{"usage":{"input_tokens":2}}`)
+	f.Add(`{"type":"response.output_item.done","item":{"type":"reasoning","encrypted_content":"e"}}`, `{"output":[{"type":"function_call"},{"type":"message","content":[{"text":"é"}]}]}`)
+	f.Add(call(`"id":"a","extra_content":{"a":[{"text":"b"}]},"function":{"name":"f","signature":"s"}`), call(`"id":"a","extra_content":{"a":[{"text":1}]}`))
 	c, m := fuzzClient(f)
 	f.Fuzz(func(t *testing.T, first, second string) {
-		for _, d := range []*draft{{}, {isMessage: true}} {
+		for _, d := range []*draft{{}, {protocol: config.ProtocolAnthropic}, {protocol: config.ProtocolResponses}} {
 			for _, data := range []string{first, second, first} {
 				size := d.size
 				if f := d.add([]byte(data), false); f != nil {
@@ -166,7 +168,7 @@ func FuzzModelName(f *testing.F) {
 			if err != nil {
 				continue
 			}
-			if again, err := c.Resolve(m.String()); err != nil || again != m || m.id == "" {
+			if again, err := c.Resolve(m.String()); err != nil || again.String() != m.String() || m.id == "" {
 				t.Fatalf("%q is %q, which is %q, %v", name, m, again, err)
 			}
 			if _, err := encodeRequest(Request{Model: m}, extras{}); err != nil {

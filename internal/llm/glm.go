@@ -24,9 +24,11 @@ const (
 func isGLM(id string) bool { return strings.HasPrefix(strings.ToLower(id), "glm-") }
 
 // glmVersion gives 503 for glm-5.3-flash, and 0 for an id with no version.
-func glmVersion(id string) int {
-	rest := id[len("glm-"):]
-	digits := rest[:len(rest)-len(strings.TrimLeft(rest, "0123456789."))]
+func glmVersion(id string) int { return leadingVersion(id[len("glm-"):]) }
+
+// leadingVersion gives 503 for a text that starts with 5.3, and 0 for one that starts with no number.
+func leadingVersion(text string) int {
+	digits := text[:len(text)-len(strings.TrimLeft(text, "0123456789."))]
 	first, second, _ := strings.Cut(digits, ".")
 	major, _ := strconv.Atoi(first)
 	minor, _ := strconv.Atoi(second)
@@ -40,9 +42,15 @@ func isGLMVision(id string) bool {
 }
 
 // glmEffort maps a level to the nearest one that the model takes. The default, which is high,
-// comes back empty.
-func glmEffort(id, level string) string {
-	version := glmVersion(id)
+// comes back empty. The version decides for a model that the catalogue lacks.
+func glmEffort(m Model, level string) string {
+	if facts, known := m.facts(); known && level != "" {
+		if level = nearestEffort(level, facts.Efforts); level == "high" {
+			return ""
+		}
+		return level
+	}
+	version := glmVersion(m.id)
 	switch {
 	case version >= glmAlwaysThinks && (level == "off" || level == "minimal" || level == "low"):
 		return "low"
@@ -54,11 +62,6 @@ func glmEffort(id, level string) string {
 	return ""
 }
 
-type glmThinkingMode struct {
-	Type  string `json:"type"`
-	Clear bool   `json:"clear_thinking"`
-}
-
 // addGLMFields asks Z.ai to keep earlier reasoning, which its cache needs, and to stream tool
 // arguments, without which writing a long file looks like a stall.
 func addGLMFields(body *chatRequest, m Model) {
@@ -66,26 +69,13 @@ func addGLMFields(body *chatRequest, m Model) {
 	body.ToolStream = version >= glmToolStream && len(body.Tools) > 0
 	switch {
 	case m.effort == "off":
-		body.Thinking = &glmThinkingMode{Type: "disabled"}
+		body.Thinking = &thinkingSwitch{Type: "disabled", Clear: new(false)}
 	case version >= glmThinking:
-		body.Thinking = &glmThinkingMode{Type: "enabled"}
+		body.Thinking = &thinkingSwitch{Type: "enabled", Clear: new(false)}
 		if version >= glmEffortLevels {
 			body.ReasoningEffort = cmp.Or(m.effort, "high")
 		}
 	}
-}
-
-// glmPrice gives Z.ai's global list price for an id in small letters.
-func glmPrice(id string) (config.Price, bool) {
-	switch id {
-	case "glm-5.3", "glm-5.2", "glm-5.1":
-		return config.Price{Input: 1.40, CacheWrite: 1.40, CachedInput: 0.26, Output: 4.40}, true
-	case "glm-5.3-flash":
-		return config.Price{Input: 0.15, CacheWrite: 0.15, CachedInput: 0.03, Output: 0.50}, true
-	case "glm-5":
-		return config.Price{Input: 1.00, CacheWrite: 1.00, CachedInput: 0.20, Output: 3.20}, true
-	}
-	return config.Price{}, false
 }
 
 func (m Model) hasZAICodes() bool { return isGLM(m.id) || m.provider.Name == config.ZAI }

@@ -37,6 +37,11 @@ func withSendableImages(m Model, turn facade.Turn, refused bool) facade.Turn {
 	return turn
 }
 
+// imagesCaption introduces the images of a tool's result, where they follow it in a message of their own.
+func imagesCaption(result facade.Turn) string {
+	return "The result of tool call " + result.ToolCallID + " has these images:"
+}
+
 func dataURL(image facade.Image) string {
 	return "data:" + image.Type + ";base64," + base64.StdEncoding.EncodeToString(image.Data)
 }

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/glmflow/glmflow/internal/catalog"
 	"github.com/glmflow/glmflow/internal/config"
 )
 
@@ -21,6 +22,8 @@ type Listing struct {
 	ContextWindow int           `json:"contextWindow,omitempty"`
 	Images        bool          `json:"images,omitempty"`
 	Price         *config.Price `json:"price,omitempty"`
+	// PriceTiers replace the price for long requests.
+	PriceTiers []catalog.Tier `json:"priceTiers,omitempty"`
 	// DisabledReason says what to change before the model can be used.
 	DisabledReason string `json:"disabledReason,omitempty"`
 }
@@ -34,15 +37,18 @@ type ProviderListing struct {
 	KeySource      string `json:"keySource,omitempty"`
 	Caution        string `json:"caution,omitempty"`
 	DisabledReason string `json:"disabledReason,omitempty"`
+	// Unused says that only a key in the environment has set it up, and no setting names a model of it.
+	Unused bool `json:"unused,omitempty"`
 }
 
 // Providers returns those that the user has set up, or tried to.
 func (c *Client) Providers() []ProviderListing {
 	listings := []ProviderListing{}
 	for _, p := range c.providers {
-		if p.Declared {
+		if isNamed := len(c.namedModels(p)) > 0; p.Declared || isNamed {
 			listings = append(listings, ProviderListing{
 				ID: p.Name, Protocol: p.Protocol, Host: p.host(), KeySource: p.KeySource, Caution: p.Caution(), DisabledReason: p.Problem,
+				Unused: p.Implicit && !isNamed,
 			})
 		}
 	}
@@ -72,17 +78,37 @@ func (c *Client) List() []Listing {
 	return listings
 }
 
-// modelsOf returns the ids that a provider is known to serve. The default model's comes first,
-// then those of aliases, and then its own list, or usual if it has none.
-func (c *Client) modelsOf(p *provider, usual []string) []string {
-	if !p.Declared {
-		return nil
-	}
+// namedModels returns the ids of a provider that the settings name: as the default model, in an
+// alias, or as a fallback.
+func (c *Client) namedModels(p *provider) []string {
 	var ids []string
-	for _, name := range append([]string{""}, slices.Sorted(maps.Keys(c.aliases))...) {
+	for _, name := range slices.Concat([]string{""}, slices.Sorted(maps.Keys(c.aliases)), c.FallbackNames(nil)) {
 		if m, err := c.Resolve(name); err == nil && m.provider == p && !slices.Contains(ids, m.id) {
 			ids = append(ids, m.id)
 		}
+	}
+	return ids
+}
+
+// Named returns the models that the settings name or list, or make the default.
+func (c *Client) Named() []Model {
+	var models []Model
+	for _, p := range c.providers {
+		for _, id := range c.modelsOf(p, nil) {
+			if p.Problem == "" {
+				models = append(models, Model{provider: p, id: id})
+			}
+		}
+	}
+	return models
+}
+
+// modelsOf returns the ids that a provider is known to serve. Those that the settings name come
+// first, and then its own list, or usual if it has none.
+func (c *Client) modelsOf(p *provider, usual []string) []string {
+	ids := c.namedModels(p)
+	if !p.Declared {
+		return ids
 	}
 	if len(p.Models) > 0 {
 		usual = p.Models
@@ -98,9 +124,14 @@ func (c *Client) modelsOf(p *provider, usual []string) []string {
 func (p *provider) usualModels() []string {
 	switch p.Name {
 	case config.ZAI:
-		return []string{defaultGLM, "glm-5.3-flash", "glm-5.2", "glm-5.1", "glm-5"}
+		return []string{defaultGLM, "glm-5.4", "glm-5.3-flash", "glm-5.2", "glm-5.1", "glm-5"}
 	case config.Anthropic:
 		return []string{"claude-opus-5-5", "claude-sonnet-5-5", "claude-haiku-4-5"}
+	}
+	// OpenRouter has hundreds, and the user's own providers are not in the catalogue.
+	if p.isVendor() && p.Name != config.OpenRouter {
+		known, _ := p.catalog()
+		return slices.Sorted(maps.Keys(known.Vendors[p.Name]))
 	}
 	return nil
 }
@@ -112,19 +143,19 @@ func (m Model) listing() Listing {
 		return listing
 	}
 	listing.ContextWindow, listing.Images = m.Window(), m.takesImages()
-	if price, ok := m.price(); ok {
-		listing.Price = &price
-	}
+	listing.Price, listing.PriceTiers = m.prices()
 	switch version := claudeVersion(m.id); {
 	case isGLM(m.id) && glmVersion(m.id) >= glmThinking:
 		listing.DefaultReasoningLevel = "high"
 		listing.ReasoningLevels = slices.DeleteFunc([]string{"off", "low", "high", "max"}, func(level string) bool {
-			return level != "high" && glmEffort(m.id, level) != level
+			return level != "high" && glmEffort(m, level) != level
 		})
 	case version >= claudeAdaptive && p.speaksMessages():
 		listing.ReasoningLevels = slices.DeleteFunc([]string{"off", "low", "medium", "high", "xhigh", "max"}, func(level string) bool {
 			return claudeEffort(version, level) != level
 		})
+	default:
+		listing.ReasoningLevels, _ = m.efforts()
 	}
 	return listing
 }

@@ -1,29 +1,44 @@
 package llm
 
 import (
+	"bytes"
 	"encoding/json"
 	"slices"
 
 	"github.com/glmflow/glmflow/facade"
 )
 
-// A memo is the Provider field of a model's turn.
+// A memo is the Provider field of a model's turn. It holds all that a provider has attached to the
+// reply and wants back. It is journaled with the turn, and so lasts through a resume, a successor
+// and a compaction for as long as the turn is sent.
 type memo struct {
-	// Provider made the turn. Another one would not understand its reasoning. Model is the id,
-	// and is noted only with Blocks or Omitted.
+	// Provider and Model made the turn. Another would not understand its signatures. Model is the
+	// id, and is noted only with something that depends on it.
 	Provider string `json:"provider,omitempty"`
 	Model    string `json:"model,omitempty"`
+
 	// Field is the name under which the reasoning of a chat completion came.
-	Field   string            `json:"field,omitempty"`
-	Details []reasoningDetail `json:"details,omitempty"`
-	// Blocks lay out a turn of Anthropic's protocol that has thinking. Seal is the digest of the
-	// turn as it came, and Prefix that of the request, if the model binds its thinking to that.
+	Field string `json:"field,omitempty"`
+	// Attached is what came with the message of a chat completion, and Calls what came with each of its calls.
+	Attached attachments   `json:"attached,omitempty"`
+	Calls    []attachments `json:"calls,omitempty"`
+	// Details is how older journals hold reasoning_details: in fragments, and with no Model.
+	Details json.RawMessage `json:"details,omitempty"`
+
+	// Blocks lay out a turn of Anthropic's protocol that has thinking, and Items one of the Responses API.
 	Blocks []keptBlock `json:"blocks,omitempty"`
-	Seal   string      `json:"seal,omitempty"`
-	Prefix string      `json:"prefix,omitempty"`
+	Items  []keptItem  `json:"items,omitempty"`
+	// Seal is the digest of such a turn as it came. Prefix is that of the request, if the model
+	// binds its thinking to that.
+	Seal   string `json:"seal,omitempty"`
+	Prefix string `json:"prefix,omitempty"`
+
 	// Omitted is what the server refused of the turns before this one.
 	Omitted extras `json:"omitted,omitzero"`
-	Cut     bool   `json:"cut,omitempty"`
+	// Cut says that the reply ended at the output limit.
+	Cut bool `json:"cut,omitempty"`
+	// Botched is what the server said of a tool call that it could not parse, and so did not pass on.
+	Botched string `json:"botched,omitempty"`
 }
 
 // extras are the parts of a history that a conversation can go on without. A server that refuses
@@ -34,17 +49,40 @@ type extras struct {
 }
 
 func memoOf(turn facade.Turn) memo {
-	var m memo
-	if json.Unmarshal(turn.Provider, &m) != nil {
+	if turn.Provider == nil {
 		return memo{}
+	}
+	var m memo
+	decoder := json.NewDecoder(bytes.NewReader(turn.Provider))
+	decoder.UseNumber()
+	if decoder.Decode(&m) != nil {
+		return memo{}
+	}
+	if m.Details != nil {
+		m.Attached.add(map[string]json.RawMessage{"reasoning_details": m.Details})
 	}
 	return m
 }
 
 func (k memo) isFrom(m Model) bool { return k.Provider == m.provider.Name && k.Model == m.id }
 
+// An Ending says what was amiss with the way in which a model's turn ended, if anything.
+type Ending struct {
+	// Cut says that it ended at the output limit.
+	Cut bool `json:"cut"`
+	// Botched is what the server said of a tool call that it could not parse.
+	Botched string `json:"botched"`
+}
+
+// EndingOf returns the ending of a model's turn.
+func EndingOf(turn facade.Turn) Ending {
+	var ending Ending
+	_ = json.Unmarshal(turn.Provider, &ending) // Most turns have no memo.
+	return ending
+}
+
 // WasCut reports whether a model's turn ended at the output limit.
-func WasCut(turn facade.Turn) bool { return memoOf(turn).Cut }
+func WasCut(turn facade.Turn) bool { return EndingOf(turn).Cut }
 
 // A pastTurn is a turn as one model is to be sent it, with only the images that it gets.
 type pastTurn struct {
@@ -65,21 +103,4 @@ func recall(m Model, turns []facade.Turn, omit extras) []pastTurn {
 		}
 	}
 	return history
-}
-
-// without returns what to omit from a request that met the fault, and its name. The name is
-// empty if omitting nothing would help.
-func (o outgoing) without(f *fault) (extras, string) {
-	omit := o.memo.Omitted
-	switch {
-	case f.class != classInvalid:
-	case o.holds.Thinking && f.mentions("signature", "`thinking`", "redacted_thinking", "thinking block"):
-		omit.Thinking = true
-		return omit, "the earlier thinking"
-	// Z.ai's message may be in Chinese, and names only the parameter.
-	case o.holds.Images && f.mentions("image", "vision", "multimodal", "multi-modal", "content.type", "图片"):
-		omit.Images = true
-		return omit, "the images"
-	}
-	return omit, ""
 }

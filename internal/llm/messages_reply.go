@@ -18,9 +18,9 @@ type event struct {
 	// Start is the message of a message_start, and the text of a flat error.
 	Start json.RawMessage `json:"message"`
 
-	Content    []part         `json:"content"`
-	StopReason string         `json:"stop_reason"`
-	Usage      *messagesUsage `json:"usage"`
+	Content    []part `json:"content"`
+	StopReason string `json:"stop_reason"`
+	Usage      report `json:"usage"`
 }
 
 // A part is a block, or what a delta adds to a block or to the message.
@@ -37,14 +37,6 @@ type part struct {
 	StopReason  string    `json:"stop_reason"`
 }
 
-// messagesUsage has three counts of input, none of which includes another.
-type messagesUsage struct {
-	Input   *int64 `json:"input_tokens"`
-	Read    *int64 `json:"cache_read_input_tokens"`
-	Written *int64 `json:"cache_creation_input_tokens"`
-	Output  int64  `json:"output_tokens"`
-}
-
 type draftBlock struct {
 	keptBlock
 	index int
@@ -54,8 +46,7 @@ type draftBlock struct {
 
 // addMessagesEvent takes in one event. named says that the server called it an error.
 func (d *draft) addMessagesEvent(data []byte, named bool) *fault {
-	var failure errorFields
-	if named || json.Unmarshal(data, &failure) == nil && (failure.hasError() || failure.Type == "error" || failure.Type == "" && failure.hasErrorCode()) {
+	if named || isErrorEvent(data) {
 		return parseFault(data)
 	}
 	var e event
@@ -80,7 +71,7 @@ func (d *draft) addMessagesEvent(data []byte, named bool) *fault {
 	}
 	d.addMessagesUsage(e.Usage)
 	d.finish = cmp.Or(finishOf(cmp.Or(e.Delta.StopReason, e.StopReason)), d.finish)
-	if d.size > maxReplyBytes || len(d.calls) > maxToolCalls || len(d.blocks) > maxBlocks {
+	if d.size+d.keptBytes > maxReplyBytes || len(d.calls) > maxToolCalls || len(d.blocks) > maxBlocks {
 		return tooLarge()
 	}
 	return nil
@@ -138,30 +129,7 @@ func (d *draft) addToBlock(index int, p part) {
 	// A signature comes whole, at the block's start or at its end.
 	if b != nil && b.index == index && b.isThinking() && p.Signature != "" {
 		b.Signature = p.Signature
-		d.size += len(p.Signature)
-	}
-}
-
-// addMessagesUsage takes the latest counts of input, because some servers learn only at the end
-// how much of it was cached. Others end with zeros, which count for nothing.
-func (d *draft) addMessagesUsage(u *messagesUsage) {
-	if u == nil {
-		return
-	}
-	d.usage.OutputTokens = max(d.usage.OutputTokens, min(u.Output, maxTokenCount))
-	read, written := d.usage.CachedTokens, d.usage.CacheWriteTokens
-	plain, counted := d.usage.InputTokens-read-written, false
-	update := func(count, latest *int64) {
-		if latest != nil {
-			*count = max(0, min(*latest, maxTokenCount))
-			counted = counted || *count > 0
-		}
-	}
-	update(&plain, u.Input)
-	update(&read, u.Read)
-	update(&written, u.Written)
-	if counted {
-		d.usage.InputTokens, d.usage.CachedTokens, d.usage.CacheWriteTokens = plain+read+written, read, written
+		d.keptBytes += len(p.Signature)
 	}
 }
 

@@ -3,7 +3,6 @@ package llm
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -62,22 +61,26 @@ type imageSource struct {
 	Data      []byte `json:"data"`
 }
 
-func messagesBody(req Request, history []pastTurn, out *outgoing) *messagesRequest {
+// cacheMark asks Claude to cache the request up to the block that has it.
+const cacheMark = `{"type":"ephemeral"}`
+
+// messagesBody also returns the digest that the reply's thinking is bound to, if any.
+func messagesBody(req Request, history []pastTurn) (*messagesRequest, string) {
 	m := req.Model
 	body := &messagesRequest{Model: m.id, Stream: true, MaxTokens: m.outputLimit(), System: systemBlocks(req)}
 	body.Thinking, body.Output.Effort = thinkingFor(m)
+	eager := m.provider.isAnthropic() && !m.habits.noEagerTools
 	for _, tool := range req.Tools {
-		body.Tools = append(body.Tools, messagesTool{Name: tool.Name, Description: tool.Description, Schema: tool.Parameters, Eager: m.provider.isAnthropic()})
+		body.Tools = append(body.Tools, messagesTool{Name: tool.Name, Description: tool.Description, Schema: tool.Parameters, Eager: eager})
 	}
 	if body.Tools == nil {
 		body.declareRetired(history)
 	}
-	prefix, ids := newPrefix(m, body), callIDs{used: map[string]bool{}, sent: map[string]string{}}
+	prefix, ids := newPrefix(m, body), newCallIDs("toolu_")
 	for _, turn := range history {
 		switch turn.Speaker {
 		case facade.SpeakerModel:
 			layout := turn.layout(m, prefix.after(body.Messages))
-			out.holds.Thinking = out.holds.Thinking || slices.ContainsFunc(layout, keptBlock.isThinking)
 			body.Messages = append(body.Messages, message{Role: "assistant", Content: modelBlocks(turn.Turn, layout, ids)})
 		case facade.SpeakerTool:
 			id := cmp.Or(ids.sent[turn.ToolCallID], turn.ToolCallID)
@@ -86,9 +89,11 @@ func messagesBody(req Request, history []pastTurn, out *outgoing) *messagesReque
 			body.addToUser(plainBlocks(turn.Turn)...)
 		}
 	}
-	out.memo.Prefix = prefix.after(body.Messages)
-	body.markCache()
-	return body
+	boundTo := prefix.after(body.Messages)
+	if !m.habits.noCacheMarks {
+		body.markCache()
+	}
+	return body, boundTo
 }
 
 // declareRetired names the tools that the history has used, and forbids calling them. Servers may
@@ -137,7 +142,7 @@ func plainBlocks(turn facade.Turn) []block {
 		blocks = append(blocks, block{Type: "image", Source: &imageSource{Type: "base64", MediaType: image.Type, Data: image.Data}})
 	}
 	if blocks == nil {
-		return []block{{Type: blockText, Text: emptyText}}
+		return []block{{Type: blockText, Text: EmptyText}}
 	}
 	return blocks
 }
@@ -167,33 +172,16 @@ func modelBlocks(turn facade.Turn, layout []keptBlock, ids callIDs) []block {
 	}
 	// A message may neither be empty nor end with thinking, as one that was cut does.
 	if !slices.ContainsFunc(blocks, func(b block) bool { return b.Type == blockToolUse }) && (blocks == nil || blocks[len(blocks)-1].Type != blockText) {
-		blocks = append(blocks, block{Type: blockText, Text: emptyText})
+		blocks = append(blocks, block{Type: blockText, Text: EmptyText})
 	}
 	return blocks
-}
-
-// callIDs replaces the ids of tool calls that other providers gave and this protocol refuses:
-// those with odd characters, and those that an earlier turn has used.
-type callIDs struct {
-	used map[string]bool
-	// sent maps an id to the one that its latest call was sent with.
-	sent map[string]string
-}
-
-func (c callIDs) add(id string) string {
-	sent := id
-	for n := len(c.used); !isToolName(sent) || c.used[sent]; n++ {
-		sent = fmt.Sprintf("toolu_%d", n)
-	}
-	c.used[sent], c.sent[id] = true, sent
-	return sent
 }
 
 // markCache sets the four marks that a request may have. The first two let other roles read the
 // start. The third is where the last request ended, which the server would not find by itself
 // after a turn of many calls. The fourth is for the next request.
 func (r *messagesRequest) markCache() {
-	mark := json.RawMessage(`{"type":"ephemeral"}`)
+	mark := json.RawMessage(cacheMark)
 	if len(r.Tools) > 0 && len(r.System) < 2 {
 		r.Tools[len(r.Tools)-1].Cache = mark
 	}

@@ -91,20 +91,25 @@ func TestMessagesFields(t *testing.T) {
 	}
 }
 
+// markedTexts returns the last string before each mark for the cache.
+func markedTexts(body []byte) string {
+	var marked []string
+	for _, match := range regexp.MustCompile(`"([^"]*)"[}\]]*,"cache_control":{"type":"ephemeral"}`).FindAllSubmatch(body, -1) {
+		marked = append(marked, string(match[1]))
+	}
+	return strings.Join(marked, " ")
+}
+
 func TestCacheMarks(t *testing.T) {
 	server := agreeable(t)
 	s := messages.dial(t, server, "claude-opus-5-5")
 	turns := []facade.Turn{user("first"), calling("a"), result("a", "second"), calling("b", "c"), result("b", "third"), result("c", "fourth")}
 	for shared, want := range map[int]string{0: "tool shared_é second fourth", 7: "shared_ é second fourth", 8: "tool shared_é second fourth", 99: "tool shared_é second fourth"} {
-		request := llm.Request{Model: s.model, System: "shared_é", SharedSystem: shared, Turns: turns, Tools: []llm.Tool{{Name: "f", Parameters: []byte(`"tool"`)}}}
+		request := llm.Request{Model: s.model, System: "shared_é", SharedSystem: shared, Turns: turns, Tools: []llm.Tool{{Name: "f", Parameters: []byte(`{"type":"object","properties":{},"title":"tool"}`)}}}
 		if _, err := s.client.Complete(t.Context(), request, func(facade.Progress) error { return nil }); err != nil {
 			t.Fatal(err)
 		}
-		var marked []string
-		for _, match := range regexp.MustCompile(`"([^"]*)"[}\]]*,"cache_control":{"type":"ephemeral"}`).FindAllSubmatch(last(server).Body, -1) {
-			marked = append(marked, string(match[1]))
-		}
-		if got := strings.Join(marked, " "); got != want {
+		if got := markedTexts(last(server).Body); got != want {
 			t.Errorf("with %d shared bytes, the marks are after %s", shared, got)
 		}
 	}

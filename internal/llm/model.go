@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/glmflow/glmflow/internal/catalog"
 	"github.com/glmflow/glmflow/internal/config"
 )
 
@@ -18,6 +19,24 @@ type Model struct {
 	id       string
 	// effort is a level that the model takes. Empty means the default.
 	effort string
+	// habits are set only inside a request.
+	habits habits
+}
+
+// Provider returns the name of the model's provider. It is empty for a model that is not resolved.
+func (m Model) Provider() string {
+	if m.provider == nil {
+		return ""
+	}
+	return m.provider.Name
+}
+
+// Redirection tells people where the model's requests go, if a variable has moved that. Otherwise it is empty.
+func (m Model) Redirection() string {
+	if m.provider == nil || m.provider.AddressSource == "" {
+		return ""
+	}
+	return fmt.Sprintf("requests for %s go to %s, as %s says", m.provider.Name, m.provider.host(), m.provider.AddressSource)
 }
 
 // String returns the canonical name, provider/id, with $effort unless that is the default.
@@ -53,7 +72,7 @@ func (c *Client) Resolve(name string) (Model, error) {
 // key, it also does if no provider is ready and one that glmflow knows could serve the name.
 func (c *Client) Plausible(name string) error {
 	_, unresolved := c.Resolve(name)
-	if unresolved == nil || slices.ContainsFunc(c.providers, func(p *provider) bool { return p.Problem == "" }) {
+	if unresolved == nil || slices.ContainsFunc(c.providers, func(p *provider) bool { return p.Problem == "" && !p.Implicit }) {
 		return unresolved
 	}
 	id, _, viaDefault, err := c.expand(name)
@@ -72,7 +91,7 @@ func splitName(name string) (id, effort string, err error) {
 	if effort == "none" || effort == "disabled" {
 		effort = "off"
 	}
-	if levels := []string{"off", "minimal", "low", "medium", "high", "xhigh", "max"}; hasEffort && !slices.Contains(levels, effort) {
+	if levels := catalog.Efforts(); hasEffort && !slices.Contains(levels, effort) {
 		return "", "", fmt.Errorf("model %q has an unknown effort: after the $ write one of %s", name, strings.Join(levels, ", "))
 	}
 	if strings.HasSuffix(id, "/") || strings.ContainsFunc(id, unicode.IsControl) {
@@ -89,18 +108,23 @@ func (c *Client) resolve(name, effort string) (Model, error) {
 	if p.Problem != "" {
 		return Model{}, fmt.Errorf("model %q cannot be used: %s", name, p.Problem)
 	}
+	m := Model{provider: p, id: id, effort: effort}
 	if p != c.acp && isGLM(id) {
-		effort = glmEffort(id, effort)
+		m.effort = glmEffort(m, effort)
 	}
-	return Model{provider: p, id: id, effort: effort}, nil
+	return m, nil
 }
 
 // impliedModel is the default model of the first provider that the user set up.
 func (c *Client) impliedModel() (string, error) {
 	chosen := c.chosen()
+	if at := slices.IndexFunc(c.providers, func(p *provider) bool { return p.Declared }); len(chosen) == 0 && at >= 0 {
+		return "", c.noDefault(c.providers[at])
+	}
 	if len(chosen) == 0 {
 		return "", errors.New("no model is set up. For GLM at Z.ai:\n    export ZAI_API_KEY=<your key>\n" +
-			"For any OpenAI-compatible server:\n    export GLMFLOW_BASE_URL=<its address> GLMFLOW_MODEL=<a model's id> GLMFLOW_API_KEY=<its key, if any>")
+			"For any OpenAI-compatible server:\n    export GLMFLOW_BASE_URL=<its address> GLMFLOW_MODEL=<a model's id> GLMFLOW_API_KEY=<its key, if any>\n" +
+			"For Ollama:\n    export GLMFLOW_MODEL=ollama/<a model's name>")
 	}
 	switch p := chosen[0]; {
 	case len(p.Models) > 0:
@@ -108,24 +132,32 @@ func (c *Client) impliedModel() (string, error) {
 	case p.Name == config.ZAI:
 		return p.Name + "/" + defaultGLM, nil
 	default:
-		example := strings.TrimPrefix(p.Name+"/<a model's id>", config.Custom+"/")
-		return "", fmt.Errorf("no default model is chosen for %s:\n    export GLMFLOW_MODEL=%s\nor put model = %q in %s",
-			p.host(), example, example, c.settingsFile)
+		return "", c.noDefault(p)
 	}
+}
+
+func (c *Client) noDefault(p *provider) error {
+	example := strings.TrimPrefix(p.Name+"/<a model's id>", config.Custom+"/")
+	return fmt.Errorf("no default model is chosen for %s:\n    export GLMFLOW_MODEL=%s\nor put model = %q in %s",
+		p.host(), example, example, c.settingsFile)
 }
 
 // route picks the provider of a name, ready or not, and returns the id as that provider spells it.
 func (c *Client) route(name string) (*provider, string, error) {
 	custom := c.named(config.Custom)
 	hasCustom := custom != nil && custom.Declared
-	if prefix, id, ok := strings.Cut(name, "/"); ok {
-		if strings.EqualFold(prefix, config.ACP) {
-			return c.routeAgent(id)
-		}
-		// Gateways have ids such as openai/gpt-5, so a provider that is not set up gives way.
-		if p := c.named(prefix); p != nil && (p.Declared || !hasCustom) {
-			return c.at(p, id)
-		}
+	prefix, id, hasPrefix := strings.Cut(name, "/")
+	if hasPrefix && strings.EqualFold(prefix, config.ACP) {
+		return c.routeAgent(id)
+	}
+	var prefixed *provider
+	if hasPrefix {
+		prefixed = c.named(prefix)
+	}
+	// Gateways have ids such as openai/gpt-6-sol, so a provider that is not set up gives way. So does
+	// one that only a key has set up, until all of the user's own have been passed over.
+	if prefixed != nil && !prefixed.Implicit && (prefixed.Declared || !hasCustom) {
+		return c.at(prefixed, id)
 	}
 	if hasCustom {
 		return c.at(custom, name)
@@ -135,12 +167,15 @@ func (c *Client) route(name string) (*provider, string, error) {
 		return c.at(preferred, name)
 	}
 	for _, p := range c.providers {
-		if p.Declared && p.claims(name) {
+		if p.Declared && !p.Implicit && p.claims(name) {
 			return c.at(p, name)
 		}
 	}
 	if preferred != nil && preferred.takesAny() {
 		return c.at(preferred, name)
+	}
+	if prefixed != nil {
+		return c.at(prefixed, id)
 	}
 	for _, p := range c.providers {
 		if p.claims(name) {
@@ -154,7 +189,7 @@ func (c *Client) route(name string) (*provider, string, error) {
 // preferred is the provider that the default model names, or else the only one that is set up.
 func (c *Client) preferred() *provider {
 	id, _, _, _ := c.expand("") // A default that is at fault prefers none.
-	if prefix, _, ok := strings.Cut(id, "/"); ok && c.named(prefix) != nil {
+	if prefix, _, ok := strings.Cut(id, "/"); ok && c.named(prefix) != nil && !c.named(prefix).Implicit {
 		return c.named(prefix)
 	}
 	if chosen := c.chosen(); len(chosen) == 1 {
@@ -163,10 +198,10 @@ func (c *Client) preferred() *provider {
 	return nil
 }
 
-// chosen returns the providers that are set up. A key for OpenAI or Anthropic is often in the
-// environment for another program's sake, so without a list of models those two give way.
+// chosen returns the providers that could give the default. A vendor's key is often in the environment
+// for another program's sake, so without a list of models a vendor gives way, and a preset does not count.
 func (c *Client) chosen() []*provider {
-	declared := slices.DeleteFunc(slices.Clone(c.providers), func(p *provider) bool { return !p.Declared })
+	declared := slices.DeleteFunc(slices.Clone(c.providers), func(p *provider) bool { return !p.Declared || p.Preset && len(p.Models) == 0 })
 	meant := slices.DeleteFunc(slices.Clone(declared), func(p *provider) bool { return p.isVendor() && len(p.Models) == 0 })
 	if len(meant) > 0 {
 		return meant
@@ -174,7 +209,9 @@ func (c *Client) chosen() []*provider {
 	return declared
 }
 
-func (p *provider) isVendor() bool { return p.Name == config.OpenAI || p.Name == config.Anthropic }
+func (p *provider) isVendor() bool {
+	return p.Name == config.OpenAI || p.Name == config.Anthropic || p.Preset
+}
 
 func (c *Client) named(name string) *provider {
 	for _, p := range c.providers {
@@ -220,6 +257,11 @@ func (p *provider) claims(id string) bool {
 		return strings.HasPrefix(id, "claude-")
 	case p.Name == config.OpenAI:
 		return strings.HasPrefix(id, "gpt-") || len(id) > 1 && id[0] == 'o' && unicode.IsDigit(rune(id[1]))
+	case p.Preset && p.Name == config.Moonshot:
+		return strings.HasPrefix(id, "kimi-") || strings.HasPrefix(id, "moonshot-")
+	case p.Preset && (p.Name == config.Gemini || p.Name == config.DeepSeek):
+		// A colon marks a name in Ollama, such as deepseek-r1:8b.
+		return strings.HasPrefix(id, p.Name+"-") && !strings.ContainsAny(id, ":/")
 	}
 	return false
 }

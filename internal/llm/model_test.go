@@ -14,6 +14,7 @@ const (
 	zaiKey       = "ZAI_API_KEY=zai-secret"
 	openAIKey    = "OPENAI_API_KEY=openai-secret"
 	anthropicKey = "ANTHROPIC_API_KEY=anthropic-secret"
+	geminiKey    = "GEMINI_API_KEY=gemini-secret"
 	customURL    = "GLMFLOW_BASE_URL=http://custom.test/v1"
 )
 
@@ -53,6 +54,21 @@ func TestResolve(t *testing.T) {
 		{file: local + "models = ['Big', 'small']", want: "local/Big"},
 		{file: "model = 'local/x'\n" + local, environ: zaiKey, name: "glm-5", want: "zai/glm-5"},
 		{file: "model = 'local/x'\n" + local, environ: zaiKey, name: "y", want: "local/y"},
+		{environ: geminiKey, name: "gemini-3.6-flash", want: "gemini/gemini-3.6-flash"},
+		{environ: geminiKey + " " + zaiKey, want: "zai/glm-5.3"},
+		{environ: geminiKey, wantErr: "export GLMFLOW_MODEL=gemini/"},
+		{environ: geminiKey + " " + customURL, name: "gemini/gemini-3.6-flash", want: "custom/gemini/gemini-3.6-flash"},
+		{environ: geminiKey, file: local, name: "gemini-3.6-flash", want: "local/gemini-3.6-flash"},
+		{environ: geminiKey, file: local, name: "gemini/gemini-3.6-flash", want: "local/gemini/gemini-3.6-flash"},
+		{environ: geminiKey, file: local + "models = ['a']", name: "gemini/gemini-3.6-flash", want: "gemini/gemini-3.6-flash"},
+		{environ: geminiKey + " " + customURL, file: "[providers.gemini]", name: "gemini/gemini-4-neon", want: "gemini/gemini-4-neon"},
+		{environ: "OPENROUTER_API_KEY=k", name: "openrouter/anthropic/claude-sonnet-5.5", want: "openrouter/anthropic/claude-sonnet-5.5"},
+		{environ: "DEEPSEEK_API_KEY=k", name: "deepseek-flash", want: "deepseek/deepseek-flash"},
+		{environ: "DEEPSEEK_API_KEY=k", name: "deepseek-r1:8b", wantErr: "no provider serves"},
+		{environ: "MOONSHOT_API_KEY=k", name: "kimi-k3$low", want: "moonshot/kimi-k3$low"},
+		{environ: zaiKey, name: "kimi-k3", wantErr: "export MOONSHOT_API_KEY="},
+		{environ: zaiKey, name: "ollama/hf.co/org/Model:Q4", want: "ollama/hf.co/org/Model:Q4"},
+		{environ: customURL, name: "ollama/qwen3", want: "custom/ollama/qwen3"},
 		{file: aliases, environ: zaiKey, name: "Quick", want: "zai/glm-5.3-flash$max"},
 		{file: aliases, environ: zaiKey, name: "quick$low", want: "zai/glm-5.3-flash$low"},
 		{file: aliases, environ: zaiKey, name: "quick$high", want: "zai/glm-5.3-flash"},
@@ -87,7 +103,8 @@ func TestResolve(t *testing.T) {
 		if model.String() != c.want || c.wantErr != "" && (err == nil || !strings.Contains(err.Error(), c.wantErr)) {
 			t.Errorf("%+v: got %q, %v", c, model, err)
 		}
-		if err != nil {
+		// A preset gives way to a gateway, and a resume then refuses to follow.
+		if err != nil || config.IsPreset(model.Provider()) {
 			continue
 		}
 		later := llm.New(llm.Options{Settings: settings(t, c.file, append(strings.Fields(c.environ), zaiKey, openAIKey, customURL, "GLMFLOW_MODEL=z$low")...)})

@@ -5,28 +5,29 @@ import (
 	"strings"
 
 	"github.com/glmflow/glmflow/facade"
+	"github.com/glmflow/glmflow/internal/catalog"
 	"github.com/glmflow/glmflow/internal/config"
 )
 
-// price gives the user's price, or else the built-in one.
-func (m Model) price() (config.Price, bool) {
+// prices gives the user's price, or else the catalogue's with its tiers. It is nil if there is none.
+func (m Model) prices() (*config.Price, []catalog.Tier) {
 	if m.provider == nil || m.isAgent() {
-		return config.Price{}, false
+		return nil, nil
 	}
-	id := strings.ToLower(m.id)
-	if price, ok := m.provider.Prices[id]; ok {
-		return price, true
+	if price, ok := m.provider.Prices[strings.ToLower(m.id)]; ok {
+		return &price, nil
 	}
-	if isGLM(id) {
-		return glmPrice(id)
+	if m.provider.Preset && m.provider.Vendor == config.Ollama && !isOllamaCloud(m.id) {
+		return &config.Price{}, nil
 	}
-	return claudePrice(id)
+	facts, _ := m.facts()
+	return facts.Price, facts.Tiers
 }
 
-// HasPrice reports whether the cost of the model's tokens is known.
+// HasPrice reports whether the cost of the model's tokens is known, or comes with each reply.
 func (m Model) HasPrice() bool {
-	_, ok := m.price()
-	return ok
+	price, _ := m.prices()
+	return price != nil || m.provider != nil && m.provider.Vendor == config.OpenRouter
 }
 
 // PriceAdvice says what to put in the settings to give a resolved model a price. It takes
@@ -35,22 +36,26 @@ func (c *Client) PriceAdvice(m Model) string {
 	if m.isAgent() {
 		return "An installed coding agent has no price. Limit it by asks or by time instead."
 	}
-	return fmt.Sprintf("Put its price, in US dollars for a million tokens (0 for a free model), in %s:\n"+
+	return fmt.Sprintf("For a vendor's new model, run glmflow models --update. "+
+		"Or put its price, in US dollars for a million tokens (0 for a free model), in %s:\n"+
 		"    [providers.%s.prices.%q]\n    input = <price>\n    cached_input = <price>\n    output = <price>",
 		c.settingsFile, m.provider.Name, m.id)
 }
 
-// priced adds the cost to the token counts.
-func (m Model) priced(u facade.Usage) facade.Usage {
-	price, ok := m.price()
-	u.Unpriced = !ok && u != facade.Usage{}
-	u.CostUSD = (float64(u.InputTokens-u.CachedTokens-u.CacheWriteTokens)*price.Input + float64(u.CachedTokens)*price.CachedInput +
+// Priced adds the cost to the token counts of one request.
+func (m Model) Priced(u facade.Usage) facade.Usage {
+	price, tiers := m.prices()
+	if price == nil {
+		u.Unpriced = u != facade.Usage{}
+		return u
+	}
+	for _, tier := range tiers {
+		if u.InputTokens > tier.Above {
+			price = &tier.Price
+		}
+	}
+	plain := u.InputTokens - u.CachedTokens - u.CacheWriteTokens
+	u.CostUSD = (float64(plain)*price.Input + float64(u.CachedTokens)*price.CachedInput +
 		float64(u.CacheWriteTokens)*price.CacheWrite + float64(u.OutputTokens)*price.Output) / 1e6
 	return u
-}
-
-// isFree reports whether the model costs nothing, however many tokens it uses.
-func (m Model) isFree() bool {
-	price, ok := m.price()
-	return ok && price == config.Price{}
 }

@@ -15,10 +15,10 @@ func TestCost(t *testing.T) {
 	if u := dial(t, server.URL, "glm-5.3").mustComplete(t).Usage; math.Abs(u.CostUSD-(1.40+2*0.26+4.40)) > 1e-9 || u.Unpriced {
 		t.Errorf("a known price: %+v", u)
 	}
-	if u := dial(t, server.URL, "glm-5.4").mustComplete(t).Usage; u.CostUSD != 0 || !u.Unpriced || u.InputTokens != 3e6 {
+	if u := dial(t, server.URL, "glm-9").mustComplete(t).Usage; u.CostUSD != 0 || !u.Unpriced || u.InputTokens != 3e6 {
 		t.Errorf("an unknown price: %+v", u)
 	}
-	if u := dial(t, server.URL, "glm-5.3").mustComplete(t).Usage; !u.Unpriced {
+	if u := dial(t, server.URL, "glm-5.3").mustComplete(t).Usage; u.Unpriced || !u.Estimated || u.CostUSD == 0 {
 		t.Errorf("unknown tokens: %+v", u)
 	}
 }

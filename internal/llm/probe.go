@@ -25,13 +25,13 @@ type Probe struct {
 	Passing    bool
 }
 
-// Probe sends one request, once, to a provider of Providers that is not disabled. Where it can,
+// Probe tries one request, with no wait and no retry of a passing fault, at a provider of Providers that is not disabled. Where it can,
 // it asks for a reply of a few tokens, because many servers show their models to any key.
 func (c *Client) Probe(ctx context.Context, name string) Probe {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
 	own := c.named(name)
-	m := Model{provider: &provider{Provider: own.Provider}}
+	m := Model{provider: c.newProvider(own.Provider)}
 	m.provider.MaxTokens = probeTokens
 	var usual []string
 	if !own.isVendor() {
@@ -46,11 +46,11 @@ func (c *Client) Probe(ctx context.Context, name string) Probe {
 	)
 	switch {
 	case m.id == "":
-		probe.Tried, f = "a request for its list of models, which is free, and tests no model", c.look(ctx, m.provider, "/models")
-	case own.isVendor():
-		probe.Tried, f = "a look-up of "+m.id+", which is free, and does not test the balance", c.look(ctx, m.provider, "/models/"+m.id)
+		probe.Tried, f = "a request for its list of models, which is free, and tests no model", c.look(ctx, m, "/models")
+	case own.isVendor() && !own.Preset && own.AddressSource == "":
+		probe.Tried, f = "a look-up of "+m.id+", which is free, and does not test the balance", c.look(ctx, m, "/models/"+m.id)
 	default:
-		probe.Tried, f = fmt.Sprintf("one word to %s with a reply of up to %d tokens, which costs next to nothing", m.id, probeTokens), c.greet(ctx, m)
+		probe.Tried, f = fmt.Sprintf("one word and one tool to %s with a reply of up to %d tokens, which costs next to nothing", m.id, probeTokens), c.greet(ctx, m)
 	}
 	if f == nil {
 		return probe
@@ -73,22 +73,40 @@ func (c *Client) Probe(ctx context.Context, name string) Probe {
 	return probe
 }
 
+// greet offers a tool, because a model that takes none would fail every ask.
 func (c *Client) greet(ctx context.Context, m Model) *fault {
 	if isGLM(m.id) {
-		m.effort = glmEffort(m.id, "off")
+		m.effort = glmEffort(m, "off")
 	}
-	out, err := encodeRequest(Request{Model: m, Turns: []facade.Turn{{Speaker: facade.SpeakerUser, Text: "Hi"}}}, extras{})
+	tool := Tool{Name: "wait", Description: "Do nothing.", Parameters: json.RawMessage(`{"type":"object","properties":{}}`)}
+	out, err := encodeRequest(Request{Model: m, Turns: []facade.Turn{{Speaker: facade.SpeakerUser, Text: "Hi"}}, Tools: []Tool{tool}}, extras{})
 	if err != nil {
 		return &fault{class: classInvalid, message: err.Error()}
 	}
+	for {
+		f := c.sendOnce(ctx, out)
+		if f == nil {
+			return nil
+		}
+		f.settle(m, time.Now())
+		next, _, again := out.adjusted(f)
+		if !again {
+			return f
+		}
+		out = next
+	}
+}
+
+func (c *Client) sendOnce(ctx context.Context, out outgoing) *fault {
+	m := out.request.Model
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	response, f := c.send(ctx, m.provider, http.MethodPost, m.provider.endpoint(), out.body)
+	response, f := c.send(ctx, m, http.MethodPost, m.endpoint(), out.body)
 	if f != nil {
 		return f
 	}
 	defer func() { _ = response.Body.Close() }()
-	x := c.newExchange(m.provider, cancel)
+	x := c.newExchange(m, cancel)
 	defer x.watchdog.stop()
 	if f = x.read(response); f != nil {
 		f.status = response.StatusCode
@@ -97,8 +115,8 @@ func (c *Client) greet(ctx context.Context, m Model) *fault {
 }
 
 // look gets a JSON document.
-func (c *Client) look(ctx context.Context, p *provider, path string) *fault {
-	response, f := c.send(ctx, p, http.MethodGet, path, nil)
+func (c *Client) look(ctx context.Context, m Model, path string) *fault {
+	response, f := c.send(ctx, m, http.MethodGet, path, nil)
 	if f != nil {
 		return f
 	}

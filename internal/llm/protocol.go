@@ -2,6 +2,7 @@ package llm
 
 import (
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"strings"
 
@@ -12,25 +13,28 @@ import (
 
 // An outgoing request is ready to be sent, as often as it takes.
 type outgoing struct {
-	body []byte
+	// request is what body was written from. Its model has the habits that were followed.
+	request Request
+	body    []byte
 	// memo is what the reply's turn must remember of the request.
 	memo memo
-	// holds is what the request has that it could do without.
-	holds extras
+	// learned says that a refusal has changed it.
+	learned bool
 }
 
-// encodeRequest writes a request in its provider's protocol, without the extras in omit.
+// encodeRequest writes a request in its model's protocol, without the extras in omit.
 func encodeRequest(req Request, omit extras) (outgoing, error) {
 	m := req.Model
-	out := outgoing{memo: memo{Provider: m.provider.Name, Omitted: omit}}
+	out := outgoing{request: req, memo: memo{Provider: m.provider.Name, Omitted: omit}}
 	history := recall(m, req.Turns, omit)
-	for _, turn := range history {
-		out.holds.Images = out.holds.Images || len(turn.Images) > 0
-	}
+	req.Tools = offeredTools(req)
 	var body any
-	if m.provider.speaksMessages() {
-		body = messagesBody(req, history, &out)
-	} else {
+	switch m.protocol() {
+	case config.ProtocolAnthropic:
+		body, out.memo.Prefix = messagesBody(req, history)
+	case config.ProtocolResponses:
+		body = responsesBody(req, history)
+	default:
 		body = chatBody(req, history)
 	}
 	var err error
@@ -60,37 +64,83 @@ func isObject(text string) bool {
 	return strings.HasPrefix(text, "{") && strings.HasSuffix(text, "}") && json.Valid([]byte(text))
 }
 
-// emptyText stands in for an empty message, which servers refuse.
-const emptyText = "(empty)"
+// callIDs replaces the ids of tool calls that other providers gave, and that Anthropic's protocol
+// and the Responses API refuse: those with odd characters, and those that an earlier turn has used.
+type callIDs struct {
+	// prefix starts the ids that it makes up.
+	prefix string
+	used   map[string]bool
+	// sent maps an id to the one that its latest call was sent with.
+	sent map[string]string
+}
+
+func newCallIDs(prefix string) callIDs {
+	return callIDs{prefix: prefix, used: map[string]bool{}, sent: map[string]string{}}
+}
+
+func (c callIDs) add(id string) string {
+	sent := id
+	for n := len(c.used); !isToolName(sent) || c.used[sent]; n++ {
+		sent = fmt.Sprintf("%s%d", c.prefix, n)
+	}
+	c.used[sent], c.sent[id] = true, sent
+	return sent
+}
+
+// EmptyText stands in for an empty message, which servers refuse.
+const EmptyText = "(empty)"
 
 func (p *provider) speaksMessages() bool { return p.Protocol == config.ProtocolAnthropic }
 
 // isAnthropic tells Anthropic's own API from those that copy it.
-func (p *provider) isAnthropic() bool {
-	return p.Name == config.Anthropic || p.host() == "api.anthropic.com"
-}
+func (p *provider) isAnthropic() bool { return p.Vendor == config.Anthropic }
 
 // endpoint is the path, below the provider's root, that requests for a reply go to.
-func (p *provider) endpoint() string {
-	if p.speaksMessages() {
+func (m Model) endpoint() string {
+	switch m.protocol() {
+	case config.ProtocolAnthropic:
 		return "/messages"
+	case config.ProtocolResponses:
+		return "/responses"
 	}
 	return "/chat/completions"
 }
 
-// address points a request at a path below the provider's root, and gives it the key.
-func (p *provider) address(request *http.Request, path string) {
-	root := strings.TrimSuffix(strings.TrimRight(request.URL.Path, "/"), p.endpoint())
+// root returns the path of the provider's API, given that of its address, which may be an endpoint's.
+func (p *provider) root(path string) string {
+	path = strings.TrimRight(path, "/")
 	if p.speaksMessages() {
-		root = strings.TrimSuffix(root, "/v1") + "/v1"
-		request.Header.Set("Anthropic-Version", "2023-06-01")
+		return strings.TrimSuffix(strings.TrimSuffix(path, "/messages"), "/v1") + "/v1"
 	}
-	request.URL.Path = root + path
-	if p.Key != "" && p.speaksMessages() {
-		request.Header.Set("X-Api-Key", p.Key)
+	return strings.TrimSuffix(strings.TrimSuffix(path, "/chat/completions"), "/responses")
+}
+
+// sendsBearer reports whether the key goes in the Authorization header. Servers that copy
+// Anthropic's protocol differ in which header they read, so they get both unless they refuse that.
+func (m Model) sendsBearer() bool {
+	p := m.provider
+	if p.AuthHeader != "" {
+		return strings.EqualFold(p.AuthHeader, "Authorization")
 	}
-	// Servers that copy Anthropic's protocol differ in which header they read.
-	if p.Key != "" && (!p.speaksMessages() || !p.isAnthropic()) {
-		request.Header.Set("Authorization", "Bearer "+p.Key)
+	isBedrock := strings.HasPrefix(p.host(), "bedrock-")
+	return !p.speaksMessages() || !p.isAnthropic() && !isBedrock && !m.habits.noBearer
+}
+
+// addHeaders gives a request the key and the provider's own headers.
+func (m Model) addHeaders(header http.Header) {
+	p := m.provider
+	if p.speaksMessages() {
+		header.Set("Anthropic-Version", "2023-06-01")
+	}
+	if p.Key != "" && m.sendsBearer() {
+		header.Set("Authorization", "Bearer "+p.Key)
+	} else if p.Key != "" && p.AuthHeader != "" {
+		header.Set(p.AuthHeader, p.Key)
+	}
+	if p.Key != "" && p.AuthHeader == "" && p.speaksMessages() {
+		header.Set("X-Api-Key", p.Key)
+	}
+	for name, value := range p.Headers {
+		header.Set(name, value)
 	}
 }

@@ -22,12 +22,13 @@ import (
 type protocol string
 
 const (
-	chat     protocol = config.ProtocolOpenAI
-	messages protocol = config.ProtocolAnthropic
+	chat      protocol = config.ProtocolOpenAI
+	messages  protocol = config.ProtocolAnthropic
+	responses protocol = config.ProtocolResponses
 )
 
-func bothProtocols(t *testing.T, test func(*testing.T, protocol)) {
-	for _, p := range []protocol{chat, messages} {
+func eachProtocol(t *testing.T, test func(*testing.T, protocol)) {
+	for _, p := range []protocol{chat, messages, responses} {
 		t.Run(string(p), func(t *testing.T) { test(t, p) })
 	}
 }
@@ -63,7 +64,7 @@ func agreeable(t *testing.T) *modeltest.Server {
 }
 
 func TestToolLoop(t *testing.T) {
-	bothProtocols(t, func(t *testing.T, p protocol) {
+	eachProtocol(t, func(t *testing.T, p protocol) {
 		for _, model := range []string{"glm-5.3", "claude-opus-5-5", "other"} {
 			calls := []modeltest.ToolCall{{ID: "a", Name: "f", Arguments: `{"z":"é<","a":1}`}, {ID: "b", Name: "f", Arguments: `{}`}}
 			server := modeltest.Script(t, modeltest.Reply{Reasoning: "hm, 好", Text: "Looking.", ToolCalls: calls}, modeltest.Reply{Text: "done"})
@@ -86,7 +87,7 @@ func TestToolLoop(t *testing.T) {
 }
 
 func TestCutAndMalformedTurnsDoNotBlockTheHistory(t *testing.T) {
-	bothProtocols(t, func(t *testing.T, p protocol) {
+	eachProtocol(t, func(t *testing.T, p protocol) {
 		server := modeltest.Script(t,
 			modeltest.Reply{Reasoning: "hm", Finish: "length"},
 			modeltest.Reply{Reasoning: "hm", Text: "\n", ToolCalls: []modeltest.ToolCall{{ID: "a", Name: "no name", Arguments: `{"cut`}}, Finish: "length"},
@@ -104,7 +105,7 @@ func TestCutAndMalformedTurnsDoNotBlockTheHistory(t *testing.T) {
 }
 
 func TestCacheIsCountedAndPriced(t *testing.T) {
-	bothProtocols(t, func(t *testing.T, p protocol) {
+	eachProtocol(t, func(t *testing.T, p protocol) {
 		const prices = "prices.mine = { input = 1, cached_input = 10, cache_write = 100, output = 1000 }"
 		for model, cost := range map[string]float64{
 			"mine": 4000 + 300 + 20 + 1, "claude-haiku-4-5-20251001": 1 + 2*0.1 + 3*1.25 + 4*5, "glm-5": 1 + 2*0.2 + 3*1 + 4*3.2,
@@ -118,8 +119,8 @@ func TestCacheIsCountedAndPriced(t *testing.T) {
 	})
 }
 
-func TestFaultsOfBothProtocols(t *testing.T) {
-	bothProtocols(t, func(t *testing.T, p protocol) {
+func TestFaultsOfEachProtocol(t *testing.T) {
+	eachProtocol(t, func(t *testing.T, p protocol) {
 		for _, c := range []struct {
 			reply modeltest.Reply
 			want  string
@@ -145,7 +146,7 @@ func TestFaultsOfBothProtocols(t *testing.T) {
 }
 
 func TestPermitGuardsEveryAttempt(t *testing.T) {
-	bothProtocols(t, func(t *testing.T, p protocol) {
+	eachProtocol(t, func(t *testing.T, p protocol) {
 		server := modeltest.Script(t, modeltest.Error(500, "", "later"))
 		s, spent := p.dial(t, server, "x"), errors.New("spent")
 		s.permit = func(context.Context) error {
@@ -161,7 +162,7 @@ func TestPermitGuardsEveryAttempt(t *testing.T) {
 }
 
 func TestSilenceIsGivenUpOn(t *testing.T) {
-	bothProtocols(t, func(t *testing.T, p protocol) {
+	eachProtocol(t, func(t *testing.T, p protocol) {
 		server := modeltest.Start(t, func(ctx context.Context, _ modeltest.Request) modeltest.Reply {
 			<-ctx.Done()
 			return modeltest.Reply{}
@@ -174,11 +175,12 @@ func TestSilenceIsGivenUpOn(t *testing.T) {
 }
 
 func TestTheResetTimeIsRead(t *testing.T) {
-	bothProtocols(t, func(t *testing.T, p protocol) {
+	eachProtocol(t, func(t *testing.T, p protocol) {
 		reset := time.Now().Add(time.Hour).Truncate(time.Second)
 		text := "resets at " + reset.In(time.FixedZone("", 8*60*60)).Format(time.DateTime)
 		refusal := map[protocol]modeltest.Reply{
 			chat: modeltest.Error(429, "1308", text), messages: enveloped(429, "rate_limit_error", "[1308]["+text+"][2026120112]"),
+			responses: modeltest.Error(429, "1308", text),
 		}[p]
 		s := p.dial(t, modeltest.Script(t, refusal), "glm-5.3")
 		s.refuseWait = errors.New("no wait")
@@ -190,7 +192,7 @@ func TestTheResetTimeIsRead(t *testing.T) {
 
 func TestImages(t *testing.T) {
 	png := facade.Image{Type: "image/png", Data: []byte("\x89PNG")}
-	bothProtocols(t, func(t *testing.T, p protocol) {
+	eachProtocol(t, func(t *testing.T, p protocol) {
 		for _, c := range []struct {
 			model, table string
 			image        facade.Image
@@ -213,7 +215,7 @@ func TestImages(t *testing.T) {
 			p.dial(t, server, c.model, c.table).mustComplete(t, calling("a", "b"), result("a", "", c.image), result("b", "two"))
 			sent := last(server).Messages
 			holder, count := sent[2], 4
-			if p == chat && c.note == "" {
+			if p != messages && c.note == "" {
 				holder, count = sent[len(sent)-1], 5
 			}
 			arrived := reflect.DeepEqual(holder.Images, []modeltest.Image{modeltest.Image(c.image)})
@@ -226,7 +228,7 @@ func TestImages(t *testing.T) {
 
 func TestRefusedImagesStayOut(t *testing.T) {
 	bad, good := facade.Image{Type: "image/png", Data: []byte("bad")}, facade.Image{Type: "image/png", Data: []byte("good")}
-	bothProtocols(t, func(t *testing.T, p protocol) {
+	eachProtocol(t, func(t *testing.T, p protocol) {
 		server := modeltest.Start(t, func(_ context.Context, r modeltest.Request) modeltest.Reply {
 			if bytes.Contains(r.Body, []byte("YmFk")) {
 				return modeltest.Error(http.StatusBadRequest, "", "Could not process image")
@@ -244,7 +246,7 @@ func TestRefusedImagesStayOut(t *testing.T) {
 }
 
 func TestARefusalThatOmittingDoesNotCureStops(t *testing.T) {
-	bothProtocols(t, func(t *testing.T, p protocol) {
+	eachProtocol(t, func(t *testing.T, p protocol) {
 		refusal := modeltest.Error(http.StatusBadRequest, "", "bad image")
 		s := p.dial(t, modeltest.Script(t, refusal, refusal), "gpt-5")
 		_, err := s.complete(t.Context(), calling("a"), result("a", "one", facade.Image{Type: "image/png", Data: []byte("x")}))

@@ -23,12 +23,11 @@ type call struct {
 	client   *Client
 	model    Model
 	governor *governor
-	request  Request
 	out      outgoing
 	report   func(facade.Progress) error
 
 	// attempts counts those that failed. Each is one of the three kinds below, met a spent quota,
-	// or had extras that the server refused.
+	// or was written in a way that the server refused.
 	attempts int
 	// refusals were by a rate limit. The governor says when there have been too many.
 	refusals int
@@ -44,7 +43,7 @@ type call struct {
 // network to return. It reports each retry, each wait and its end, and the tokens of each failed
 // attempt, always on the caller's goroutine. It ends with the error of report or of the request's
 // Permit if either fails, and a wait that an error ends is not reported as over. Its own errors
-// are a *facade.Failure, a *facade.Stop, or that of ctx.
+// are a *facade.Failure, a *facade.Stop, ErrLapsed, or that of ctx.
 func (c *Client) Complete(ctx context.Context, req Request, report func(facade.Progress) error) (Reply, error) {
 	m := req.Model
 	if m.provider == nil {
@@ -53,10 +52,12 @@ func (c *Client) Complete(ctx context.Context, req Request, report func(facade.P
 	if m.isAgent() {
 		return Reply{}, fmt.Errorf("%s is an installed coding agent, which serves whole asks and no single request", m)
 	}
-	k := &call{client: c, model: m, governor: m.provider.governor(m.id, c.firstDelay), request: req, report: report}
-	if err := k.encode(extras{}); err != nil {
-		return Reply{}, err
+	req.Model = m.withHabits()
+	out, err := encodeRequest(req, extras{})
+	if err != nil {
+		return Reply{}, fmt.Errorf("encode the request to %s: %w", m, err)
 	}
+	k := &call{client: c, model: m, governor: m.provider.governor(m.id, c.firstDelay), out: out, report: report}
 	for {
 		t, err := k.admission(ctx, req.Permit)
 		if err != nil {
@@ -70,11 +71,7 @@ func (c *Client) Complete(ctx context.Context, req Request, report func(facade.P
 			err = k.recover(ctx, t, x)
 		default:
 			k.governor.served(t)
-			usage := m.priced(x.usage)
-			// A server that counts no tokens may still charge for them.
-			usage.Unpriced = usage.Unpriced || x.usage == facade.Usage{} && !m.isFree()
-			turn, err := x.turn(m, len(req.Turns), k.out.memo)
-			return Reply{Turn: turn, Usage: usage}, err
+			return k.conclude(ctx, x)
 		}
 		if err != nil {
 			return Reply{}, err
@@ -82,11 +79,24 @@ func (c *Client) Complete(ctx context.Context, req Request, report func(facade.P
 	}
 }
 
-func (k *call) encode(omit extras) (err error) {
-	if k.out, err = encodeRequest(k.request, omit); err != nil {
-		return fmt.Errorf("encode the request to %s: %w", k.model, err)
+// conclude turns an attempt that was served into the reply.
+func (k *call) conclude(ctx context.Context, x *exchange) (Reply, error) {
+	if !k.out.request.MayLapse {
+		k.model.setLapse(nil) // It may have been waited for.
 	}
-	return nil
+	if k.out.learned {
+		k.out.request.Model.keepHabits()
+	}
+	usage := k.spent(x)
+	if f := k.checkUncut(ctx, x.usage); f != nil {
+		notice := fmt.Sprintf("%s: %s, so the reply is not used", k.model, f)
+		if err := k.report(facade.Progress{Notice: notice, Usage: usage}); err != nil {
+			return Reply{}, err
+		}
+		return Reply{}, k.client.giveUp(k.model, f, k.attempts)
+	}
+	turn, err := x.turn(k.model, len(k.out.request.Turns), k.out.memo)
+	return Reply{Turn: turn, Usage: usage}, err
 }
 
 // admission waits until an attempt may be sent.
@@ -102,6 +112,11 @@ func (k *call) admission(ctx context.Context, permit func(context.Context) error
 			}
 			continue
 		}
+		// Another request may have found the model down while this one waited.
+		if k.out.request.MayLapse && k.model.lapsed() != nil {
+			k.governor.dropped(t, 0)
+			return nil, ErrLapsed
+		}
 		if permit != nil {
 			if err := permit(ctx); err != nil {
 				k.governor.dropped(t, 0)
@@ -116,13 +131,11 @@ func (k *call) admission(ctx context.Context, permit func(context.Context) error
 func (k *call) recover(ctx context.Context, t *ticket, x *exchange) error {
 	f := x.fault
 	k.attempts++
-	if omit, name := k.out.without(f); name != "" {
+	progress := facade.Progress{Usage: k.spent(x)}
+	if next, change, ok := k.out.adjusted(f); ok {
 		k.governor.dropped(t, 0)
-		notice := fmt.Sprintf("%s: %s; retry %d without %s", k.model, f, k.attempts, name)
-		if err := k.report(facade.Progress{Notice: notice, Usage: k.model.priced(x.usage)}); err != nil {
-			return err
-		}
-		return k.encode(omit)
+		k.out, progress.Notice = next, retryNotice(k.model, f, k.attempts, change)
+		return k.report(progress)
 	}
 	var (
 		closure *closure
@@ -144,7 +157,6 @@ func (k *call) recover(ctx context.Context, t *ticket, x *exchange) error {
 		k.governor.dropped(t, 0)
 	}
 
-	progress := facade.Progress{Usage: k.model.priced(x.usage)}
 	if again && ctx.Err() == nil {
 		progress.Notice, progress.Wait = k.announce(f, delay)
 	}
@@ -158,6 +170,8 @@ func (k *call) recover(ctx context.Context, t *ticket, x *exchange) error {
 		return ctx.Err()
 	case closure != nil:
 		return k.awaitQuota(ctx, closure)
+	case !again && k.out.request.MayLapse && f.callsForFallback():
+		return k.lapse(f, time.Time{})
 	case !again:
 		return k.client.giveUp(k.model, f, k.attempts)
 	}
@@ -172,15 +186,22 @@ func (k *call) recover(ctx context.Context, t *ticket, x *exchange) error {
 // that wait lasts.
 func (k *call) announce(f *fault, delay time.Duration) (string, *facade.Wait) {
 	switch {
-	case f.class == classOffline && k.outages == offlineRetries+1:
+	case f.class == classOffline && k.waitsForNetwork() && k.outages == offlineRetries+1:
 		return "", networkWait(k.model, f)
-	case k.outages > offlineRetries:
+	case k.waitsForNetwork():
 		return "", nil
 	case f.class == classThrottled && delay == 0:
-		return fmt.Sprintf("%s: %s; retry %d with fewer requests at once", k.model, f, k.attempts), nil
+		return retryNotice(k.model, f, k.attempts, "with fewer requests at once"), nil
 	}
-	return fmt.Sprintf("%s: %s; retry %d in %s", k.model, f, k.attempts, delay.Round(100*time.Millisecond)), nil
+	return retryNotice(k.model, f, k.attempts, "in "+delay.Round(100*time.Millisecond).String()), nil
 }
+
+func retryNotice(m Model, f *fault, attempt int, how string) string {
+	return fmt.Sprintf("%s: %s; retry %d %s", m, f, attempt, how)
+}
+
+// waitsForNetwork reports whether the outage has become a wait. With another model to go on with, it never does.
+func (k *call) waitsForNetwork() bool { return k.outages > offlineRetries && !k.out.request.MayLapse }
 
 // The three methods below count a failed attempt, and return the wait before another, if there is
 // to be one.
@@ -205,6 +226,9 @@ func (k *call) afterOutage(x *exchange) (time.Duration, bool) {
 		delay = jitter(offlineDelays * k.client.firstDelay)
 	}
 	k.offlineFor += x.took + delay
+	if k.out.request.MayLapse {
+		return delay, k.offlineFor <= k.model.provider.RetryTimeout
+	}
 	return delay, k.offlineFor <= maxOffline
 }
 
@@ -231,7 +255,7 @@ func (k *call) afterFailure(x *exchange) (time.Duration, bool) {
 
 // online notes that the network is there, and ends any wait for it.
 func (k *call) online() error {
-	waiting := k.outages > offlineRetries
+	waiting := k.waitsForNetwork()
 	if k.outages, k.offlineFor = 0, 0; !waiting {
 		return nil
 	}
@@ -240,11 +264,15 @@ func (k *call) online() error {
 
 // awaitQuota waits a closure out, or returns the stop that it stands for.
 func (k *call) awaitQuota(ctx context.Context, c *closure) error {
-	if !c.passes {
+	switch mayLapse := k.out.request.MayLapse; {
+	case !c.passes && mayLapse:
+		return k.lapse(c.fault, time.Time{})
+	case !c.passes:
 		return k.client.giveUp(c.model, c.fault, k.attempts)
-	}
-	if !time.Now().Before(c.until) {
+	case !time.Now().Before(c.until):
 		return nil
+	case mayLapse:
+		return k.lapse(c.fault, c.until)
 	}
 	if err := k.online(); err != nil {
 		return err

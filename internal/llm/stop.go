@@ -1,6 +1,7 @@
 package llm
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -21,16 +22,24 @@ func NotConfigured(name string, err error) *facade.Stop {
 func (c *Client) giveUp(m Model, f *fault, attempts int) error {
 	switch f.class {
 	case classOverflow:
-		return facade.Failf(facade.ContextLimit, "the conversation no longer fits the context window of %s: %s; give the work to several roles, or ask for less at once", m, f)
+		failure := facade.Failf(facade.ContextLimit, "the conversation no longer fits the context window of %s: %s; give the work to several roles, or ask for less at once", m, f)
+		if advice := m.served().advice(); advice != "" {
+			failure.Message += ". " + advice
+		}
+		return failure
 	case classFiltered:
 		return facade.Failf(facade.DriverError, "the content filter of %s refused the conversation: %s", m, f)
 	}
 	kind, cause, advice := c.explain(m, f, attempts)
-	return &facade.Stop{
+	stop := &facade.Stop{
 		Reason:   facade.StopProvider,
 		Message:  fmt.Sprintf("%s: %s %s: %s\n%s", m, m.provider.host(), cause, f, advice),
 		Provider: f.exported(m, kind),
 	}
+	if f.isUnexplained() {
+		return unexplained{stop}
+	}
+	return stop
 }
 
 // explain serves the faults that stop a run. cause says what the server did.
@@ -38,7 +47,7 @@ func (c *Client) explain(m Model, f *fault, attempts int) (kind, cause, advice s
 	p := m.provider
 	kind = "other"
 	switch f.class {
-	case classOverflow, classFiltered:
+	case classOverflow, classFiltered, classBotched:
 	case classAuth:
 		kind, cause, advice = "auth", "refused the key", c.keyAdvice(p, f)
 		if len(p.Credentials()) == 0 {
@@ -49,11 +58,17 @@ func (c *Client) explain(m Model, f *fault, attempts int) (kind, cause, advice s
 	case classNoModel:
 		kind, cause = "model_unavailable", "does not serve the model"
 		advice = "Check the model's id, and that your account or plan includes it."
+		if p.Vendor == config.Ollama {
+			advice = "Get it with: ollama pull " + m.id
+		}
 	case classNoEndpoint:
 		kind, cause, advice = "not_configured", "has no chat API at that address", c.addressAdvice(p)
 	case classInvalid:
 		kind, cause = "invalid_request", "refused the request"
 		advice = "Check that the model takes tools and the chosen effort, and the settings under " + c.table(p) + "."
+		if f.pointsToResponses() {
+			advice = `The model needs a server that has the Responses API, and protocol = "responses" under ` + c.table(p) + "."
+		}
 	case classTooLarge:
 		cause, advice = "sent too much", "Set max_tokens under "+c.table(p)+"."
 	case classUnreachable:
@@ -118,8 +133,14 @@ func (c *Client) addressAdvice(p *provider) string {
 	if p.Name == config.Custom {
 		setting = "GLMFLOW_BASE_URL"
 	}
-	if p.speaksMessages() {
+	setting = cmp.Or(p.AddressSource, setting)
+	switch {
+	case p.Preset && p.Vendor == config.Ollama:
+		return "Start it with ollama serve, or put its address in OLLAMA_HOST."
+	case p.speaksMessages():
 		return "Check " + setting + ", and the protocol: requests go to that address plus /v1/messages."
+	case p.Protocol == config.ProtocolResponses:
+		return "Check " + setting + ", and the protocol: requests go to that address plus /responses."
 	}
 	return "Check " + setting + ": requests go to that address plus /chat/completions, so it often ends in /v1."
 }

@@ -152,12 +152,12 @@ func (x *exchange) addEvent(data []byte, isError bool) *fault {
 	if !isError && (bytes.EqualFold(data, []byte("ping")) || bytes.EqualFold(data, []byte("keep-alive"))) {
 		return nil
 	}
-	size, finish := x.size, x.finish
+	size, finish := x.size+x.keptBytes, x.finish
 	f := x.add(data, isError)
 	switch {
 	case x.finish != finish:
 		x.watchdog.allow(min(x.idle, usageGrace))
-	case x.size > size:
+	case x.size+x.keptBytes > size:
 		x.watchdog.allow(x.idle)
 	}
 	return f

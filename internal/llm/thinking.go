@@ -31,6 +31,10 @@ type thinkingMode struct {
 // be left to the server.
 func thinkingFor(m Model) (*thinkingMode, string) {
 	version, level := claudeVersion(m.id), m.effort
+	// A budget of tokens can stand for any level, so only a server's refusal changes that.
+	if version >= claudeAdaptive || m.habits.knowsEfforts {
+		level = m.level()
+	}
 	if version >= claudeAdaptive {
 		level = claudeEffort(version, level)
 	}
@@ -73,6 +77,15 @@ func seal(turn facade.Turn, blocks []keptBlock) string {
 	return digest(sum)
 }
 
+// sealOfItems is seal for a turn of the Responses API.
+func sealOfItems(turn facade.Turn, items []keptItem) string {
+	layout := make([]keptBlock, len(items))
+	for i, item := range items {
+		layout[i] = keptBlock{Type: item.Type, Bytes: item.Bytes}
+	}
+	return seal(turn, layout)
+}
+
 func digest(sum hash.Hash) string { return hex.EncodeToString(sum.Sum(nil)[:12]) }
 
 // A prefix digests a request as far as it is written. The newest models sign their thinking
@@ -113,7 +126,7 @@ func (p *prefix) after(messages []message) string {
 // layout returns the blocks of a model's turn, with its thinking if that is valid after the prefix.
 func (t pastTurn) layout(m Model, prefix string) []keptBlock {
 	kept := t.memo
-	if !t.noThinking && kept.isFrom(m) && kept.Prefix == prefix && kept.Seal == seal(t.Turn, kept.Blocks) {
+	if !t.noThinking && kept.isFrom(m) && kept.Blocks != nil && kept.Prefix == prefix && kept.Seal == seal(t.Turn, kept.Blocks) {
 		return kept.Blocks
 	}
 	var blocks []keptBlock

@@ -1,5 +1,5 @@
-// Package modeltest is a scripted model behind a real server on loopback, which speaks both OpenAI's
-// protocol and Anthropic's. Only tests import it. Like a real provider, it refuses a history that
+// Package modeltest is a scripted model behind a real server on loopback, which speaks OpenAI's two
+// protocols and Anthropic's. Only tests import it. Like a real provider, it refuses a history that
 // is not well formed.
 package modeltest
 
@@ -18,7 +18,7 @@ import (
 
 // A Server answers requests with a handler, and keeps a log of them.
 type Server struct {
-	// URL is the value for GLMFLOW_BASE_URL, or for base_url with either protocol.
+	// URL is the value for GLMFLOW_BASE_URL, or for base_url with any protocol.
 	URL string
 
 	mu  sync.Mutex
@@ -94,6 +94,7 @@ func Start(t testing.TB, handler func(ctx context.Context, request Request) Repl
 	}
 	route("POST /v1/chat/completions", decodeRequest, writeCompletion)
 	route("POST /v1/messages", decodeMessages, writeMessage)
+	route("POST /v1/responses", decodeResponses, writeResponse)
 	server := httptest.NewServer(mux)
 	t.Cleanup(func() {
 		server.CloseClientConnections()

@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-// A Request is a decoded request, in the same shape for both protocols.
+// A Request is a decoded request, in the same shape for all protocols.
 type Request struct {
 	Model    string
 	Messages []Message

@@ -22,7 +22,8 @@ import (
 	"github.com/glmflow/glmflow/internal/worktree"
 )
 
-// version changes whenever a ticket, a job or a step does.
+// version changes whenever a field of a ticket, a job or a step changes its meaning. A new field
+// is left out when it is empty, and decode refuses it where it is unknown.
 const version = 1
 
 // A ticket is all that passes through Temporal.

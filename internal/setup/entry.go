@@ -91,15 +91,8 @@ func (c client) adder(opts Options, root string) (adder, error) {
 // variables names what a server must inherit to use the same keys, settings and journal as the
 // terminal. Codex passes on little else.
 func variables(settings config.Settings) []string {
-	names := []string{
-		"GLMFLOW_API_KEY", "GLMFLOW_BASE_URL", "GLMFLOW_HOME", "GLMFLOW_MODEL", "OPENAI_API_KEY",
-		"XDG_CONFIG_HOME", "XDG_STATE_HOME", "ZAI_API_KEY", "ZAI_CODING_CN_API_KEY", "Z_AI_API_KEY",
-	}
-	for _, p := range settings.Providers {
-		if p.KeySource != "" && !filepath.IsAbs(p.KeySource) && !slices.Contains(names, p.KeySource) {
-			names = append(names, p.KeySource)
-		}
-	}
+	names := append(settings.ProviderVariables(), "GLMFLOW_HOME", "GLMFLOW_MODEL", "XDG_CONFIG_HOME", "XDG_STATE_HOME")
+	slices.Sort(names)
 	return names
 }
 

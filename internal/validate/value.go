@@ -18,6 +18,8 @@ type value struct {
 	kind string
 	// scalar is a string, a float64, a bool or nil.
 	scalar any
+	// digits is a number as it was written.
+	digits string
 	items  []*value
 	names  []string
 	fields map[string]*value
@@ -47,7 +49,7 @@ func parseValue(decoder *json.Decoder, depth int) (*value, error) {
 		if err != nil {
 			return nil, fmt.Errorf("the number %.40s is out of range", token)
 		}
-		return &value{kind: "number", scalar: number}, nil
+		return &value{kind: "number", scalar: number, digits: string(token)}, nil
 	case json.Delim:
 		if depth == maxDepth {
 			return nil, fmt.Errorf("it nests more than %d levels deep", maxDepth)

@@ -52,6 +52,8 @@ func (s *State) Progress(event journal.Event) string {
 			return delayText(n.delay)
 		case s.news:
 			return "going on: the wait is over"
+		case event.Switch != nil:
+			return fmt.Sprintf("switch  %s  %s", n.ID, switchText(*event.Switch))
 		case event.Text != "":
 			return fmt.Sprintf("note    %s  %s", n.ID, Line(event.Text, 2*lineWidth))
 		case event.Compacted != "":
@@ -87,6 +89,9 @@ func (n *Node) details() string {
 	}
 	if n.Rejections > 0 {
 		facts = append(facts, count(n.Rejections, "rejected result"))
+	}
+	if n.Fallback != "" {
+		facts = append(facts, "with "+Line(n.Fallback, labelWidth))
 	}
 	text := ""
 	if len(facts) > 0 {

@@ -19,10 +19,13 @@ type Usage struct {
 	CacheWriteTokens int64    `json:"cacheWriteTokens,omitempty"`
 	OutputTokens     int64    `json:"outputTokens"`
 	CostUSD          *float64 `json:"costUsd,omitempty"`
+	// Estimated says that a part of it was not reported, but worked out from the text.
+	Estimated bool `json:"estimated,omitempty"`
 }
 
 func usageOf(usage facade.Usage) Usage {
 	u := Usage{InputTokens: usage.InputTokens, CachedTokens: usage.CachedTokens, CacheWriteTokens: usage.CacheWriteTokens, OutputTokens: usage.OutputTokens}
+	u.Estimated = usage.Estimated
 	if !usage.Unpriced {
 		u.CostUSD = &usage.CostUSD
 	}
@@ -43,8 +46,14 @@ func (u Usage) text() string {
 	if text += fmt.Sprintf(", %d out", u.OutputTokens); u.CostUSD != nil {
 		text += fmt.Sprintf(", $%.4f", *u.CostUSD)
 	}
+	if u.Estimated {
+		text += " (estimated)"
+	}
 	return text
 }
+
+// UsageText is what to add to a line about the work that had a usage.
+func UsageText(usage facade.Usage) string { return usageOf(usage).text() }
 
 // Limits are a budget. Zero means none.
 type Limits struct {

@@ -116,6 +116,8 @@ func (n *Node) applyActivity(event journal.Event) {
 		n.doing, n.notice = event.Label, false
 	case event.Text != "":
 		n.doing, n.notice = event.Text, true
+	case event.Switch != nil:
+		n.doing, n.notice = switchText(*event.Switch), true
 	case event.Head != "" && (!event.Calling || n.notice), event.WaitOver:
 		n.doing, n.notice = "", false
 	default:

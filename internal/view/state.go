@@ -43,6 +43,8 @@ type Node struct {
 	// Rejections counts the submitted results that missed their schema.
 	Rejections int    `json:"rejections,omitempty"`
 	Usage      *Usage `json:"usage,omitempty"`
+	// Fallback is the last model that served an ask in place of its own.
+	Fallback string `json:"fallback,omitempty"`
 	// Match says, in a successor, why the node was reused or ran.
 	Match *journal.Match `json:"match,omitempty"`
 	// Took is the time from the node's last start to its end. Zero means unknown.
@@ -100,6 +102,8 @@ type State struct {
 	lastFailed *Node
 	// saved is the usage of the nodes that the latest launch did not have to run.
 	saved facade.Usage
+	// fallbacks are in the order of their first use.
+	fallbacks []Fallback
 }
 
 // Apply folds in the next event, and returns the node that it is about, if any.
@@ -172,6 +176,9 @@ func (s *State) applyToNode(event journal.Event) *Node {
 	if event.Usage != (facade.Usage{}) {
 		s.usage, n.usage = s.usage.Add(event.Usage), n.usage.Add(event.Usage)
 		n.Usage = new(usageOf(n.usage))
+	}
+	if event.Switch != nil {
+		s.noteSwitch(n, *event.Switch)
 	}
 	n.Rejections, n.Match, s.news = n.Rejections+event.Rejections, cmp.Or(event.Match, n.Match), s.applyDelay(n, event)
 	if n.applyActivity(event); event.Kind == journal.NodeStarted {

@@ -62,7 +62,10 @@ type Summary struct {
 	Saved *Usage `json:"saved,omitempty"`
 	// Queued counts the asks and commands that have yet to start.
 	Queued int `json:"queued,omitempty"`
-	// Warnings say where confinement does not hold, and where finished work may be out of date.
+	// Fallbacks are the models that served asks in place of others.
+	Fallbacks []Fallback `json:"fallbacks,omitempty"`
+	// Warnings say where confinement does not hold, where finished work may be out of date or is a
+	// fallback's, and whether the usage is an estimate.
 	Warnings []string `json:"warnings,omitempty"`
 }
 
@@ -96,7 +99,9 @@ func Summarize(run journal.Run) Summary {
 
 // AddDetail adds what only the run's events can tell.
 func (s *Summary) AddDetail(state *State) {
-	if s.Reports, s.Warnings = state.Reports, append(state.cautions(), state.warnings()...); !s.Status.IsFinal() {
+	s.Reports, s.Fallbacks = state.Reports, slices.Clone(state.fallbacks)
+	s.Warnings = slices.Concat(state.cautions(), state.warnings(), state.modelWarnings())
+	if !s.Status.IsFinal() {
 		s.Queued = state.queued
 	}
 	if saved := usageOf(state.saved); saved.tokens() > 0 {

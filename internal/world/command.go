@@ -71,9 +71,9 @@ func (w *Workspace) execute(ctx context.Context, command Command, tag string) (i
 	if command.Outside != "" {
 		dir = command.Outside
 	}
-	inherited := w.environ
+	inherited := slices.Concat(w.inherited(), w.environ)
 	if command.Bare {
-		inherited = slices.DeleteFunc(slices.Clone(inherited), func(entry string) bool { return !isBasic(entry) })
+		inherited = slices.DeleteFunc(inherited, func(entry string) bool { return !isBasic(entry) })
 	}
 	environ := slices.Concat(inherited, command.Env, []string{"PWD=" + dir})
 	mark := ""

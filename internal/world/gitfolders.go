@@ -27,7 +27,7 @@ func (w *Workspace) GitFolders(ctx context.Context) (g GitFolders) {
 	for fields := splitNUL(origins); len(fields) >= 2; fields = fields[2:] {
 		g.Settings = append(g.Settings, strings.TrimPrefix(fields[0], "file:"))
 		if key, value, _ := strings.Cut(fields[1], "\n"); key == "core.excludesfile" || key == "core.attributesfile" || key == "core.hookspath" || key == "commit.template" {
-			g.Settings = append(g.Settings, strings.Replace(value, "~/", lookupEnv(w.environ, "HOME")+"/", 1))
+			g.Settings = append(g.Settings, strings.Replace(value, "~/", lookupEnv(w.inherited(), "HOME")+"/", 1))
 		}
 	}
 	out, err := w.git(ctx, maxGitOutput, "rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir")

@@ -35,8 +35,10 @@ const maxLinks = 40
 
 // A Workspace is a folder to work in. It is safe for concurrent use.
 type Workspace struct {
-	root    string
-	environ []string
+	root string
+	// inherited gives the environment of commands, and environ holds what this view adds to it.
+	inherited func() []string
+	environ   []string
 	// marker names the environment variable by which the descendants of commands are found.
 	marker   string
 	commands *atomic.Int64
@@ -49,11 +51,16 @@ type Workspace struct {
 
 // Open returns the workspace at dir. Its commands get environ as their whole environment.
 func Open(dir string, environ []string) (*Workspace, error) {
+	return OpenWith(dir, func() []string { return environ })
+}
+
+// OpenWith is Open for an environment that may change. Each command gets it as it is at its start.
+func OpenWith(dir string, environ func() []string) (*Workspace, error) {
 	root, err := Root(dir)
 	if err != nil {
 		return nil, err
 	}
-	return &Workspace{root: root, environ: environ, marker: "GLMFLOW_COMMAND_" + rand.Text()[:12], commands: new(atomic.Int64)}, nil
+	return &Workspace{root: root, inherited: environ, marker: "GLMFLOW_COMMAND_" + rand.Text()[:12], commands: new(atomic.Int64)}, nil
 }
 
 // Root returns the absolute path of the folder dir, with its links resolved.

@@ -15,7 +15,7 @@ export const shortID = (id: string): string => id.replace(/^[a-z]+-/, "").slice(
 
 export const tokensOf = (usage?: Usage): number => usage ? usage.inputTokens + usage.outputTokens : 0;
 export const dollars = (amount: number): string => "$" + amount.toFixed(amount > 0 && amount < 0.1 ? 4 : 2);
-export const cost = (usage?: Usage): string => !tokensOf(usage) ? "–" : usage?.costUsd === undefined ? "no price" : dollars(usage.costUsd);
+export const cost = (usage?: Usage): string => !tokensOf(usage) ? "–" : usage?.costUsd === undefined ? "no price" : (usage.estimated ? "about " : "") + dollars(usage.costUsd);
 
 export function duration(ms: number): string {
   const seconds = Math.round(ms / 1000), minutes = Math.floor(seconds / 60);

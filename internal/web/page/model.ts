@@ -20,6 +20,7 @@ export class Group {
     this.counts[look] = (this.counts[look] ?? 0) + 1;
     if (!row.usage) return;
     const sum = this.usage;
+    if (row.usage.estimated) sum.estimated = true;
     sum.inputTokens += row.usage.inputTokens;
     sum.outputTokens += row.usage.outputTokens;
     sum.cachedTokens = (sum.cachedTokens ?? 0) + (row.usage.cachedTokens ?? 0);

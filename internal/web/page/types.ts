@@ -1,6 +1,6 @@
 // The server's replies.
 
-export interface Usage { inputTokens: number; cachedTokens?: number; outputTokens: number; costUsd?: number }
+export interface Usage { inputTokens: number; cachedTokens?: number; outputTokens: number; costUsd?: number; estimated?: boolean }
 export interface Limits { maxAsks?: number; maxTokens?: number; maxCostUsd?: number; timeoutSeconds?: number; maxRounds?: number }
 export interface Failure { code: string; message: string; line?: number; finalText?: string }
 

@@ -1,0 +1,88 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/glmflow/glmflow/facade"
+	"github.com/glmflow/glmflow/internal/llm"
+)
+
+// chooseModel returns the ask's own model, or a fallback while that is out of quota or down. It
+// records each change, before any request goes to the new model.
+func (l *loop) chooseModel(ctx context.Context) (llm.Choice, error) {
+	name := l.ask.Model
+	if l.ask.Effort != "" {
+		name, _, _ = strings.Cut(name, "$")
+		name += "$" + l.ask.Effort
+	}
+	own, err := l.opts.Models.Resolve(name)
+	if err != nil {
+		return llm.Choice{}, llm.NotConfigured(name, err)
+	}
+	choice := l.opts.Models.Choose(append([]llm.Model{own}, l.opts.Models.Fallbacks(l.ask.Fallback)...))
+	from, to := cmp.Or(l.serving, own.String()), choice.Model.String()
+	l.serving = to
+	if from != to {
+		if err := l.record(ctx, facade.Progress{Switch: &facade.Switch{From: from, To: to, Cause: l.clean(choice.Cause)}}); err != nil {
+			return llm.Choice{}, err
+		}
+	}
+	if notice := l.opts.Models.Inspect(ctx, choice.Model); notice != "" {
+		return choice, l.notify(ctx, notice)
+	}
+	return choice, nil
+}
+
+// request records the model's next turn, or a compaction that has to come first. It records
+// neither if the model has lapsed, and the next pass then takes another. An error that is a
+// *facade.Failure is the ask's outcome.
+func (l *loop) request(ctx context.Context, s state) error {
+	choice, err := l.chooseModel(ctx)
+	if err != nil {
+		return err
+	}
+	w := windowOf(l.conversation())
+	request := llm.Request{Model: choice.Model, MayLapse: choice.MayLapse, Turns: w.sent()}
+	request.System, request.SharedSystem = l.systemPrompt()
+	for _, t := range l.tools {
+		request.Tools = append(request.Tools, t.Tool)
+	}
+	if l.result != nil {
+		request.Tools = append(request.Tools, l.result.tool)
+	}
+	l.limit = w.limitOf(choice.Model)
+	if err := l.send(ctx, s, w, request); !errors.Is(err, llm.ErrLapsed) {
+		return err
+	}
+	return nil
+}
+
+func (l *loop) send(ctx context.Context, s state, w window, request llm.Request) error {
+	if compacted, err := l.makeRoom(ctx, s, w, request); compacted || err != nil {
+		return err
+	}
+	reply, err := l.complete(ctx, request)
+	if isOverflow(err) || llm.MayBeOverflow(err) && w.looksTooLong(request) {
+		if compacted, err := l.summarise(ctx, s, w, request, err); compacted || err != nil {
+			return err
+		}
+	}
+	if err != nil {
+		return err
+	}
+	if !reply.Usage.Estimated {
+		reply.Turn.Tokens = reply.Usage.InputTokens + reply.Usage.OutputTokens
+	}
+	return l.add(ctx, facade.Progress{Usage: reply.Usage}, reply.Turn)
+}
+
+func (l *loop) complete(ctx context.Context, request llm.Request) (llm.Reply, error) {
+	request.Permit = l.opts.Permit
+	return l.opts.Models.Complete(ctx, request, func(progress facade.Progress) error {
+		progress.Notice = l.clean(progress.Notice)
+		return l.record(ctx, progress)
+	})
+}

@@ -1,0 +1,69 @@
+package agent
+
+import (
+	"hash/maphash"
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/glmflow/glmflow/facade"
+)
+
+const (
+	// rutMemory is for how many turns a call and its result are remembered, and so the longest circle that is noticed.
+	rutMemory = 12
+	// The agent is told of a rut whenever it has grown by toldOfRut turns. At maxRut the ask ends.
+	toldOfRut, maxRut = 4, 20
+)
+
+// A rut is a run of turns that bring nothing new: each of their calls was made shortly before, and
+// gave the same result. An agent that lets time pass between its looks is polling, and is not in one.
+type rut struct {
+	// length counts the turns before the current one.
+	length int
+	// madeIn holds the last turn in which each call gave each result, by their hash.
+	madeIn map[uint64]int
+	seed   maphash.Seed
+	// fresh says that the current turn has brought something new, or has waited.
+	fresh bool
+	// call is the newest.
+	call facade.ToolCall
+}
+
+// note takes in the result of one call of a turn. last says that the turn has no more calls.
+func (r *rut) note(turn int, call facade.ToolCall, result facade.Turn, last bool) {
+	if r.madeIn == nil {
+		r.madeIn, r.seed = map[uint64]int{}, maphash.MakeSeed()
+	}
+	var hash maphash.Hash
+	hash.SetSeed(r.seed)
+	// What the agent was told of its rut is no part of the result.
+	output, _, _ := strings.Cut(result.Text, rutPreface)
+	for _, text := range []string{call.Name, call.Arguments, output} {
+		_, _ = hash.WriteString(text) // A hash takes all.
+	}
+	for _, image := range result.Images {
+		_, _ = hash.Write(image.Data)
+	}
+	earlier, known := r.madeIn[hash.Sum64()]
+	isRepeat := known && turn-earlier <= rutMemory
+	r.fresh = r.fresh || !isRepeat || result.Mark == facade.MarkWaited || result.Mark == facade.MarkInterrupted
+	r.madeIn[hash.Sum64()], r.call = turn, call
+	if !last {
+		return
+	}
+	r.length++
+	if r.fresh {
+		r.length, r.fresh = 0, false
+	}
+}
+
+// isTimeToTell reports whether the agent is to be told now.
+func (r *rut) isTimeToTell() bool {
+	return r.length > 0 && r.length < maxRut && r.length%toldOfRut == 0
+}
+
+// waiting matches a command line that lets time pass on purpose.
+var waiting = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)\b(sleep[ (]+(-\w+ )?(0*\.?0*[1-9]|["$])|wait\b|watch\b)`)
+})

@@ -1,0 +1,92 @@
+package answer_test
+
+import (
+	"testing"
+
+	"github.com/glmflow/glmflow/internal/answer"
+)
+
+func of(text, reasoning string) (string, answer.Flaw) {
+	return answer.Of(text, reasoning, []string{"read_file", "shell"})
+}
+
+func TestCallsInTheTextOrTheReasoning(t *testing.T) {
+	const inJSON = `{"name": "read_file", "arguments": {"path": "a"}}`
+	for _, call := range []string{
+		"<tool_call>write_file<arg_key>path</arg_key><arg_value>a</arg_value></tool_call>",
+		"<tool_call>shell\n<arg_key>command</arg_key>\n<arg_value>echo `date`</arg_value>\n</tool_call>",
+		"<tool_call>\n" + inJSON + "\n</tool_call>",
+		"<tool_call>[" + inJSON + "]</tool_call>",
+		inJSON + "\n</tool_call>",
+		"<tool_call>",
+		"<function=read_file>\n<parameter=path>a</parameter>\n</function>",
+		"<function_calls>\n<invoke name=\"read_file\">",
+		"<minimax:tool_call>\n<invoke name=\"shell\">",
+		"[TOOL_CALLS]read_file[ARGS]{}",
+		"<|tool_calls_section_begin|><|tool_call_begin|>functions.read_file:0",
+		"<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>read_file",
+		"<｜DSML｜function_calls>",
+		"<|python_tag|>" + inJSON,
+		"<|channel|>commentary to=functions.read_file <|constrain|>json<|message|>{}",
+	} {
+		if _, flaw := of("I will look. "+call, ""); flaw != answer.CallInText {
+			t.Errorf("in the text, %q: %q", call, flaw)
+		}
+		if _, flaw := of("I will look.", "So: "+call); flaw != answer.CallInReasoning {
+			t.Errorf("in the reasoning, %q: %q", call, flaw)
+		}
+	}
+	for _, text := range []string{
+		inJSON, "[" + inJSON + "]", "Let me look:\n```json\n" + inJSON + "\n```\n", `{"type": "function", "function": ` + inJSON + `}`,
+		"{\n  \"name\": \"shell\",\n  \"parameters\": {}\n}", `read_file(path="a")`, `[read_file({"path": "a"})]`,
+		"```tool_code\nprint(read_file(path='a'))\n```", "```xml\n<tool_call>" + inJSON + "</tool_call>\n```",
+	} {
+		if _, flaw := of(text, ""); flaw != answer.CallInText {
+			t.Errorf("%q: %q", text, flaw)
+		}
+	}
+}
+
+func TestReasoningIsLeftOut(t *testing.T) {
+	for text, want := range map[string]string{
+		"<think>hm</think>\n\nYes.":              "Yes.",
+		"\n<thinking>hm `a`</thinking>Yes.":      "Yes.",
+		"hm, so.\n</think>\n\nYes.":              "Yes.",
+		"hm</think>Yes.":                         "Yes.",
+		"</think>Yes.":                           "Yes.",
+		"<think>a</think>Yes.\n<think>b</think>": "Yes.",
+		"Yes. <think>but is it?</think>":         "Yes.",
+		"◁think▷hm◁/think▷Yes.":                  "Yes.",
+		"[THINK]hm[/THINK]Yes.":                  "Yes.",
+		"<|channel|>analysis<|message|>hm<|end|><|start|>assistant<|channel|>final<|message|>Yes.": "Yes.",
+		"<think>hm</think>": "", "<think>hm": "", "Yes.\n<think>but": "", "<think></think>\n": "", "hm\n</think>": "", "<reasoning>hm</reasoning>": "",
+		"<|channel|>analysis<|message|>hm": "",
+	} {
+		if got, flaw := of(text, ""); got != want || (flaw == answer.OnlyReasoning) != (want == "") {
+			t.Errorf("%q: %q, %q", text, got, flaw)
+		}
+	}
+	if _, flaw := of(" \n", ""); flaw != answer.Empty {
+		t.Errorf("a blank reply: %q", flaw)
+	}
+}
+
+func TestAnswersAboutMarkupAreLeftAlone(t *testing.T) {
+	for _, text := range []string{
+		" Yes.\n",
+		"The parser drops `<tool_call>{}</tool_call>` and `</think>`.",
+		"It writes calls so:\n```\n<tool_call>{\"name\": \"read_file\", \"arguments\": {}}</tool_call>\n```\nThat is the bug.",
+		"The server must parse <tool_call> tags, and the </think> tag too.",
+		"Qwen wraps its reasoning in <think> and </think>.",
+		"It strips <think>...</think> blocks.",
+		"It looks for \"</think>\" in the text.",
+		"<reasoning>It is even.</reasoning>\n<answer>Yes.</answer>",
+		`{"name": "Ada", "arguments": ["read_file"]}`,
+		"read_file(path) returns the text (or an error)",
+		"Use <b>bold</b> where a < b, and [links](x).",
+	} {
+		if got, flaw := of(text, "I could use `<tool_call>{}`."); got != text || flaw != "" {
+			t.Errorf("%q: %q, %q", text, got, flaw)
+		}
+	}
+}
