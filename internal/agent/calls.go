@@ -185,6 +185,8 @@ func (l *loop) submit(call facade.ToolCall, s state) (string, facade.Mark, error
 		return "", "", fmt.Errorf("this task has no %s; give your answer as text", submitName)
 	case s.accepted != nil:
 		return "", "", errors.New("a result was already accepted, so this one is ignored")
+	case s.unread != "":
+		return "", "", fmt.Errorf("this result is not taken, because you wrote it before you had seen what %.80s gave. Read that first, and then call %s in a reply of its own", s.unread, submitName)
 	case s.rejections > maxRepairs:
 		return "", "", errors.New("no attempts are left, so this result is ignored")
 	}

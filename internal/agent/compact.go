@@ -93,6 +93,10 @@ func (l *loop) summarise(ctx context.Context, s state, w window, request llm.Req
 	if !hasWork(w.turns[:start]) {
 		return false, nil
 	}
+	// Where the prompt and the tools fill a small window, a summary would free nothing, and lose what the model has yet to read.
+	if refusal == nil && w.size(request) < limit && w.tokensOfWork(start, len(l.history)) < limit/10 {
+		return false, nil
+	}
 	if s.refills >= maxRefills {
 		return false, facade.Failf(facade.ContextLimit, "the context window of %s was full again right after each of %d summaries; "+
 			"shorten the instructions, have the agent read less at once, or use a model with a larger window", request.Model, s.refills)

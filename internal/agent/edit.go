@@ -38,7 +38,7 @@ func (w workbench) edit(ctx context.Context, args arguments) (string, error) {
 	defer lockFolder(ctx, abs)()
 	data, err := w.ReadFile(path, maxEditBytes)
 	if err != nil {
-		return "", err
+		return "", w.withPathHint(path, err)
 	}
 	if err := args.checkEdit(w.Rel(abs), data); err != nil {
 		return "", err

@@ -42,7 +42,7 @@ func (w workbench) read(ctx context.Context, args arguments) (string, error) {
 	args.touched.Read = w.Names(path)
 	file, err := w.OpenFile(path)
 	if err != nil {
-		return "", err
+		return "", w.withPathHint(path, err)
 	}
 	defer func() { _ = file.Close() }()
 	start, err := io.ReadAll(io.LimitReader(file, maxEditBytes+1))

@@ -27,6 +27,10 @@ type state struct {
 	failures int
 	// open holds the calls of the newest model turn that have no result yet.
 	open []facade.ToolCall
+	// made holds the calls so far. unread names a call of the newest model turn whose result the
+	// model cannot foresee, as it has not made that call before.
+	made   map[[2]string]bool
+	unread string
 	// accepted is the submission that was accepted, and rejected the newest that was not.
 	accepted, rejected *facade.ToolCall
 	// lastText is the text of the newest model turn, with the pieces of a cut reply joined. finalText
@@ -38,7 +42,7 @@ type state struct {
 }
 
 func readState(turns []facade.Turn) state {
-	s := state{calls: map[string]int{}, repeats: map[[2]string]int{}}
+	s := state{calls: map[string]int{}, repeats: map[[2]string]int{}, made: map[[2]string]bool{}}
 	unfinished, summarised := "", 0
 	for _, turn := range turns {
 		if turn.Speaker != facade.SpeakerEngine {
@@ -62,7 +66,7 @@ func readState(turns []facade.Turn) state {
 			if s.modelTurns++; s.modelTurns > summarised+1 {
 				s.refills = 0
 			}
-			s.open, s.answered = turn.ToolCalls, 0
+			s.open, s.answered, s.unread = turn.ToolCalls, 0, ""
 			if len(turn.ToolCalls) > 0 {
 				s.retries = 0
 			}
@@ -94,6 +98,12 @@ func (s *state) noteResult(turn facade.Turn) {
 	call := &s.open[0]
 	s.open, s.answered = s.open[1:], s.answered+1
 	s.rut.note(s.modelTurns, *call, turn, len(s.open) == 0)
+	// A write that succeeds tells the model nothing that it did not expect.
+	isWrite := call.Name == "write_file" || call.Name == "edit_file"
+	if call.Name != submitName && (turn.Failed || !isWrite && !s.made[repeatKey(*call)]) {
+		s.unread = call.Name
+	}
+	s.made[repeatKey(*call)] = true
 	if s.calls[call.Name]++; turn.Mark == facade.MarkInterrupted {
 		return // It says nothing of how the agent is doing.
 	}

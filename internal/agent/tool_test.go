@@ -47,6 +47,8 @@ func TestRead(t *testing.T) {
 		r.write(name, text)
 	}
 	r.must(syscall.Mkfifo(r.path("pipe"), 0o600))
+	r.expect("read_file", object{"path": "/home/me/project/three"}, "If you mean the file three,")
+	r.expect("read_file", object{"path": "src/four"}, "use glob with the pattern **/four")
 	if got := r.use("read_file", object{"path": "three"}); got != "1\ta\n2\tb\n3\tc\n" {
 		t.Errorf("got %q", got)
 	}

@@ -133,3 +133,14 @@ func (w window) recent(tokens, steps int) int {
 	}
 	return start
 }
+
+// tokensOfWork estimates what a summary of the first n turns would replace. The turn at the index task stays.
+func (w window) tokensOfWork(n, task int) int {
+	bytes := 0
+	for _, turn := range w.turns[:n] {
+		if turn.index >= 0 && turn.index != task {
+			bytes += llm.BytesOf(turn.Turn)
+		}
+	}
+	return llm.TokensIn(bytes)
+}

@@ -31,9 +31,10 @@ func (m Model) Provider() string {
 	return m.provider.Name
 }
 
-// Redirection tells people where the model's requests go, if a variable has moved that. Otherwise it is empty.
+// Redirection tells people where the model's requests go, if a variable has moved them away from a
+// vendor. Otherwise it is empty.
 func (m Model) Redirection() string {
-	if m.provider == nil || m.provider.AddressSource == "" {
+	if m.provider == nil || m.provider.AddressSource == "" || m.provider.Preset {
 		return ""
 	}
 	return fmt.Sprintf("requests for %s go to %s, as %s says", m.provider.Name, m.provider.host(), m.provider.AddressSource)

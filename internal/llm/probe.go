@@ -78,7 +78,7 @@ func (c *Client) greet(ctx context.Context, m Model) *fault {
 	if isGLM(m.id) {
 		m.effort = glmEffort(m, "off")
 	}
-	tool := Tool{Name: "wait", Description: "Do nothing.", Parameters: json.RawMessage(`{"type":"object","properties":{}}`)}
+	tool := Tool{Name: "read_file", Description: "Read a file.", Parameters: json.RawMessage(`{"type":"object","properties":{"path":{"type":"string"}}}`)}
 	out, err := encodeRequest(Request{Model: m, Turns: []facade.Turn{{Speaker: facade.SpeakerUser, Text: "Hi"}}, Tools: []Tool{tool}}, extras{})
 	if err != nil {
 		return &fault{class: classInvalid, message: err.Error()}

@@ -1,0 +1,33 @@
+package agent
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/glmflow/glmflow/internal/world"
+)
+
+// withPathHint adds a next step to the error for a path that leads nowhere. Models often put a
+// folder of their own invention before the right name.
+func (w workbench) withPathHint(path string, err error) error {
+	if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, world.ErrOutside) {
+		return err
+	}
+	for rest, more := strings.Trim(filepath.ToSlash(path), "/"), true; more; _, rest, more = strings.Cut(rest, "/") {
+		abs, unresolved := w.Resolve(rest)
+		if unresolved != nil {
+			continue
+		}
+		if info, missing := os.Stat(abs); missing == nil && info.Mode().IsRegular() {
+			return fmt.Errorf("%w. If you mean the file %s, give just that as the path", err, rest)
+		}
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%w. To find it, use glob with the pattern **/%s", err, filepath.Base(path))
+	}
+	return err
+}
