@@ -165,7 +165,7 @@ const (
 	MarkNudge Mark = "nudge"
 	// MarkRetry is on the user turn that says why a reply was not an answer.
 	MarkRetry Mark = "retry"
-	// MarkWaited is on the tool turn of a call that let time pass, as one does that polls.
+	// MarkWaited is on the tool turn of an MCP server's tool that let time pass, as one does that polls.
 	MarkWaited Mark = "waited"
 	// MarkMore is on the user turn by which a hook asks for more work.
 	MarkMore Mark = "more"

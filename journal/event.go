@@ -180,6 +180,8 @@ type Launch struct {
 	// The rest is for this launch alone. ApprovalTimeout that is zero means DefaultApprovalTimeout.
 	ApprovalTimeout time.Duration `json:"approvalTimeout,omitempty"`
 	Commands        CommandRules  `json:"commands,omitzero"`
+	// Gateways names the providers that a variable has moved to a gateway.
+	Gateways []string `json:"gateways,omitempty"`
 	// Cautions tell people where confinement does not hold, and where requests go to an unusual address.
 	Cautions []string `json:"cautions,omitempty"`
 }

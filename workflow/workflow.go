@@ -244,6 +244,7 @@ func withDefaults(launch, last journal.Launch) journal.Launch {
 	}
 	return journal.Launch{
 		Fallback:    launch.Fallback,
+		Gateways:    launch.Gateways,
 		Model:       cmp.Or(launch.Model, last.Model),
 		Concurrency: max(1, cmp.Or(launch.Concurrency, last.Concurrency, parallel)),
 		MaxCommands: max(1, cmp.Or(launch.MaxCommands, last.MaxCommands, parallel)),

@@ -44,7 +44,7 @@ func startServer(t *testing.T, environ []string, listening, program string, args
 func serveLlamaCpp(t *testing.T, model string, window int, more ...string) string {
 	t.Helper()
 	args := append([]string{"--model", model, "--ctx-size", fmt.Sprint(window), "--jinja", "--host", "127.0.0.1", "--port", "0"}, more...)
-	address := startServer(t, []string{"HOME=" + t.TempDir()}, "listening on http://", "llama-server", args...)
+	address := startServer(t, []string{"HOME=" + t.TempDir(), "OMP_WAIT_POLICY=passive"}, "listening on http://", "llama-server", args...)
 	eventually(t, "llama-server has loaded its model", func() bool {
 		response, err := http.Get(address + "/health")
 		return err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK

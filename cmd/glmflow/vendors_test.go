@@ -6,6 +6,7 @@ import (
 	"context"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -37,6 +38,13 @@ func TestAFallbackGoesOnInTheMiddleOfAConversation(t *testing.T) {
 		u.start(append([]string{"resume"}, flags...)...).wait(2, &refusal)
 		contains(t, refusal.Error.Message, want)
 	}
+
+	// Any request would go to this proxy, and never to the vendor.
+	withGateway := slices.Clone(u.environ)
+	u.environ = append(u.environ, "OPENAI_BASE_URL=", "HTTPS_PROXY="+second.URL)
+	u.start("resume").wait(2, &refusal)
+	contains(t, refusal.Error.Message, "set OPENAI_BASE_URL again")
+	u.environ = withGateway
 
 	resumed := u.start("resume", "--fallback", "spare", "--max-asks", "2")
 	resumed.wait(3, &stopped)

@@ -89,7 +89,7 @@ func (l *loop) answer(ctx context.Context, s state) error {
 		progress := facade.Progress{Footprint: merge(touched)}
 		// A call that keeps failing has been pointed out already.
 		if last := &turns[len(turns)-1]; len(turns) == len(s.open) && s.rut.isTimeToTell() && s.repeats[repeatKey(s.rut.call)] == 0 {
-			last.Text += rutPreface + fmt.Sprintf(rutPrompt, s.rut.length, maxRut-s.rut.length)
+			last.Text += rutPreface + fmt.Sprintf(rutPrompt, s.rut.length, l.howToFinish(), maxRut-s.rut.length)
 			progress.Notice = fmt.Sprintf("the agent has repeated itself for %d turns, and is told so", s.rut.length)
 		}
 		if err := l.add(ctx, progress, turns...); err != nil {
@@ -161,7 +161,7 @@ func (l *loop) resultOf(ctx context.Context, s state, j *job) facade.Turn {
 		l.afterTool(ctx, j, turn)
 	}
 	if repeats := s.repeats[repeatKey(j.call)] + 1; wentWrong(turn) && repeats >= toldAt && j.call.Name != submitName {
-		j.context = append(j.context, fmt.Sprintf("This same call has now failed %d times with no success in between. Do something else: after %d, your task is ended.", repeats, maxRepeats))
+		j.context = append(j.context, fmt.Sprintf("This same call has now failed %d times with no success in between. Do something else, or %s with what you know: after %d, your task is ended.", repeats, l.howToFinish(), maxRepeats))
 	}
 	turn.Text = strings.Join(append([]string{turn.Text}, j.context...), "\n\n")
 	return turn

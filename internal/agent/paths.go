@@ -14,6 +14,9 @@ import (
 // withPathHint adds a next step to the error for a path that leads nowhere. Models often put a
 // folder of their own invention before the right name.
 func (w workbench) withPathHint(path string, err error) error {
+	if errors.Is(err, world.ErrFolder) {
+		return fmt.Errorf("%w. Give the path of a file. To list the folder, use glob with the pattern %s", err, filepath.ToSlash(filepath.Join(path, "*")))
+	}
 	if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, world.ErrOutside) {
 		return err
 	}

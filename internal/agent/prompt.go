@@ -22,12 +22,13 @@ You work in one folder, the workspace, on ` + runtime.GOOS + `. Paths are relati
 const (
 	resultNote = "When you have finished, call submit_result with your answer as its result argument, in the shape that the tool's schema gives. " +
 		"Only that call is read. Fill each field from what you found, and invent nothing to make it fit."
-	nudgePrompt     = "You have not submitted a valid result, and text is not read. Call submit_result now, with your answer as its result argument."
-	emptyPrompt     = "Your reply %s. Go on with the task: call a tool, or if you have finished, %s."
-	strayCallPrompt = "Your reply %s, so nothing was run. Make the call again as a real tool call, outside your text and your reasoning. " +
+	nudgePrompt          = "You have not submitted a valid result, and text is not read. Call submit_result now, with your answer as its result argument."
+	emptyPrompt          = "Your reply %s. Go on with the task: call a tool, or if you have finished, %s."
+	strayReasoningPrompt = "Your reply %s. Leave your reasoning out, put any such markup that you quote in backticks, and %s."
+	strayCallPrompt      = "Your reply %s, so nothing was run. Make the call again as a real tool call, outside your text and your reasoning. " +
 		"If you have finished, %s, and put any such markup that you quote in backticks."
 	rutPreface = "\n\n(You are going in circles. "
-	rutPrompt  = "For %d turns you have only repeated calls and got the same results. Use what you have, or do something else. " +
+	rutPrompt  = "For %d turns you have only repeated calls and got the same results. Do something else, or %s with what you know. " +
 		"If you are waiting for something, sleep between your looks. After %d more such turns your task is ended.)"
 	continuePrompt = "Your reply was cut at the output limit. Go on from exactly where it stopped, and repeat nothing."
 	morePrompt     = "Your answer was not accepted yet. A check says:\n%s\n\nDeal with that, and then give your whole answer again."

@@ -31,8 +31,8 @@ func (w workbench) readTool() tool {
 		fmt.Sprintf("Read a text file, or look at an image. Each line comes after its number and a tab, which are not part of the file. One call gives at most %d lines or %d KiB.", maxReadLines, maxOutputBytes>>10),
 		w.read,
 		param{name: "path", kind: "string", about: "The file, relative to the workspace.", required: true},
-		param{name: "offset", kind: "integer", about: "The number of the first line to read. The default is 1."},
-		param{name: "limit", kind: "integer", about: "How many lines to read."},
+		param{name: "offset", kind: "integer", about: "The number of the first line to read. Leave it out to start at the top."},
+		param{name: "limit", kind: "integer", about: "How many lines to read. Leave it out to read the whole file."},
 	))
 }
 
@@ -80,7 +80,7 @@ func (w workbench) read(ctx context.Context, args arguments) (string, error) {
 			line = clip(line, maxLineBytes) + " (for the rest of this line, use shell)"
 		}
 		if number-first == limit || out.Len()+len(line) > maxOutputBytes {
-			return fmt.Sprintf("%s(the file goes on; for the rest, call again with offset %d)", out.String(), number), nil
+			return fmt.Sprintf("%s(the file goes on; for the rest, read %s with offset %d and no limit)", out.String(), path, number), nil
 		}
 		fmt.Fprintf(&out, "%d\t%s\n", number, line)
 	}

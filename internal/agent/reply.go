@@ -54,13 +54,21 @@ func (l *loop) answerIn(s state) (string, answer.Flaw) {
 	return answer.Of(text, s.last.Reasoning, tools)
 }
 
-func (l *loop) retryPrompt(flaw answer.Flaw) string {
-	finish := "write your whole answer as text"
+// howToFinish completes a sentence that tells the model to.
+func (l *loop) howToFinish() string {
 	if l.result != nil {
-		finish = "call " + submitName
+		return "call " + submitName
 	}
-	if flaw == answer.Empty || flaw == answer.OnlyReasoning {
+	return "write your whole answer as text"
+}
+
+func (l *loop) retryPrompt(flaw answer.Flaw) string {
+	finish := l.howToFinish()
+	switch flaw {
+	case answer.Empty, answer.OnlyReasoning:
 		return fmt.Sprintf(emptyPrompt, flaw, finish)
+	case answer.StrayReasoning:
+		return fmt.Sprintf(strayReasoningPrompt, flaw, finish)
 	}
 	return fmt.Sprintf(strayCallPrompt, flaw, finish)
 }
@@ -69,7 +77,7 @@ func (l *loop) retryPrompt(flaw answer.Flaw) string {
 func (l *loop) noAnswer(s state, flaw answer.Flaw) *facade.Failure {
 	failure := facade.Failf(facade.DriverError, "the model gave no answer in %d replies in a row; the last %s", s.retries+1, flaw)
 	switch flaw {
-	case answer.Empty, answer.OnlyReasoning:
+	case answer.Empty, answer.OnlyReasoning, answer.StrayReasoning:
 		failure.Message += ". Try another effort, or another model"
 	case unparsedCall:
 		failure.Message += ": " + clip(llm.EndingOf(s.last).Botched, 500)

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"encoding/json"
 	"hash/maphash"
 	"regexp"
 	"strings"
@@ -47,7 +48,7 @@ func (r *rut) note(turn int, call facade.ToolCall, result facade.Turn, last bool
 	}
 	earlier, known := r.madeIn[hash.Sum64()]
 	isRepeat := known && turn-earlier <= rutMemory
-	r.fresh = r.fresh || !isRepeat || result.Mark == facade.MarkWaited || result.Mark == facade.MarkInterrupted
+	r.fresh = r.fresh || !isRepeat || result.Mark == facade.MarkInterrupted || hasWaited(call, result)
 	r.madeIn[hash.Sum64()], r.call = turn, call
 	if !last {
 		return
@@ -63,7 +64,18 @@ func (r *rut) isTimeToTell() bool {
 	return r.length > 0 && r.length < maxRut && r.length%toldOfRut == 0
 }
 
-// waiting matches a command line that lets time pass on purpose.
+// waiting matches a command line that lets time pass on purpose, by a program or by an option.
 var waiting = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)\b(sleep[ (]+(-\w+ )?(0*\.?0*[1-9]|["$])|wait\b|watch\b)`)
+	const start, aWhile = `(^|[;&|(\n'"]|\b(do|then)\s)\s*`, `[ (]+(-\S+ )*(0*\.?0*[1-9]|["$])`
+	return regexp.MustCompile(`(?i)` + start + `((\S*[-./])?sleep` + aWhile + `|timeout` + aWhile + `|(wait|watch|inotifywait)\s|(docker|kubectl|gh run) (wait|watch)\s)|\s--(wait|watch)\b`)
 })
+
+// hasWaited reports whether a call that ran has let time pass, whatever its exit code.
+func hasWaited(call facade.ToolCall, result facade.Turn) bool {
+	if call.Name != "shell" || result.Failed {
+		return result.Mark == facade.MarkWaited
+	}
+	var args struct{ Command string }
+	_ = json.Unmarshal([]byte(unwrapped(call.Arguments)), &args) // It has run, so they are valid.
+	return waiting().MatchString(args.Command)
+}

@@ -20,14 +20,17 @@ func TestALoopIsPointedOutAndThenEnded(t *testing.T) {
 		// toldAfter is the number of turns, and zero for honest work.
 		toldAfter int
 	}{
-		"one call":              {[]reply{read("a")}, 5},
-		"two in a turn":         {[]reply{together(read("a"), read("b"))}, 5},
-		"three in a circle":     {[]reply{read("a"), shell("echo " + secret), read("b")}, 7},
-		"a success and a fault": {[]reply{read("a"), read("missing")}, 6},
-		"a sleep of nothing":    {[]reply{shell("sleep 0; cat a")}, 5},
-		"polling":               {[]reply{shell("sleep 0.001; cat a")}, 0},
-		"polling in two steps":  {[]reply{shell("sleep .001"), read("a")}, 0},
-		"results that change":   {[]reply{shell("echo x >> a; wc -l a")}, 0},
+		"one call":               {[]reply{read("a")}, 5},
+		"two in a turn":          {[]reply{together(read("a"), read("b"))}, 5},
+		"three in a circle":      {[]reply{read("a"), shell("echo " + secret), read("b")}, 7},
+		"a success and a fault":  {[]reply{read("a"), read("missing")}, 6},
+		"a sleep of nothing":     {[]reply{shell("sleep 0; cat a")}, 5},
+		"words about waiting":    {[]reply{shell("echo please wait; grep -c watch a || true")}, 5},
+		"polling by exit code":   {[]reply{shell("sleep 0.001; test -f done")}, 0},
+		"polling with a timeout": {[]reply{shell("timeout 0.001 tail -f /dev/null; echo pending")}, 0},
+		"polling":                {[]reply{shell("sleep 0.001; cat a")}, 0},
+		"polling in two steps":   {[]reply{shell("sleep .001"), read("a")}, 0},
+		"results that change":    {[]reply{shell("echo x >> a; wc -l a")}, 0},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t)

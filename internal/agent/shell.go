@@ -53,8 +53,6 @@ func (w workbench) shell(ctx context.Context, args arguments) (string, error) {
 	}
 	if code != 0 {
 		args.result.Mark = facade.MarkExit
-	} else if waiting().MatchString(args.text("command")) {
-		args.result.Mark = facade.MarkWaited
 	}
 	return fmt.Sprintf("%s(exit code %d)", text, code), nil
 }

@@ -107,7 +107,8 @@ func (s *state) noteResult(turn facade.Turn) {
 	if s.calls[call.Name]++; turn.Mark == facade.MarkInterrupted {
 		return // It says nothing of how the agent is doing.
 	}
-	if !wentWrong(turn) {
+	// A poll that exits with another code than 0 only says "not yet".
+	if !wentWrong(turn) || hasWaited(*call, turn) {
 		clear(s.repeats)
 		s.stuck = nil
 	} else if s.repeats[repeatKey(*call)]++; s.repeats[repeatKey(*call)] >= maxRepeats {

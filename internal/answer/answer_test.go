@@ -39,31 +39,47 @@ func TestCallsInTheTextOrTheReasoning(t *testing.T) {
 	for _, text := range []string{
 		inJSON, "[" + inJSON + "]", "Let me look:\n```json\n" + inJSON + "\n```\n", `{"type": "function", "function": ` + inJSON + `}`,
 		"{\n  \"name\": \"shell\",\n  \"parameters\": {}\n}", `read_file(path="a")`, `[read_file({"path": "a"})]`,
+		"Let me read it.\n```\n<tool_call>" + inJSON + "</tool_call>\n```", "I will look.\n```tool_code\nprint(default_api.read_file(path='a'))\n```",
+		"<tools>" + inJSON + "</tools>", "<read_file><path>a</path></read_file>", inJSON + "\nThat will show it.", "First " + inJSON,
+		"Action: read_file\nAction Input: {}", `{"arguments": {"path": "a"}, "name": "read_file"}`,
 		"```tool_code\nprint(read_file(path='a'))\n```", "```xml\n<tool_call>" + inJSON + "</tool_call>\n```",
 	} {
 		if _, flaw := of(text, ""); flaw != answer.CallInText {
 			t.Errorf("%q: %q", text, flaw)
 		}
 	}
+	for reasoning, want := range map[string]answer.Flaw{
+		"So: " + inJSON: answer.CallInReasoning, "I could send <tool_call>" + inJSON + "</tool_call>, but I know it already.": "",
+	} {
+		if _, flaw := of("It is 42.", reasoning); flaw != want {
+			t.Errorf("after %q: %q", reasoning, flaw)
+		}
+	}
 }
 
 func TestReasoningIsLeftOut(t *testing.T) {
 	for text, want := range map[string]string{
-		"<think>hm</think>\n\nYes.":              "Yes.",
-		"\n<thinking>hm `a`</thinking>Yes.":      "Yes.",
-		"hm, so.\n</think>\n\nYes.":              "Yes.",
-		"hm</think>Yes.":                         "Yes.",
-		"</think>Yes.":                           "Yes.",
-		"<think>a</think>Yes.\n<think>b</think>": "Yes.",
-		"Yes. <think>but is it?</think>":         "Yes.",
-		"◁think▷hm◁/think▷Yes.":                  "Yes.",
-		"[THINK]hm[/THINK]Yes.":                  "Yes.",
+		"<think>hm</think>\n\nYes.":         "Yes.",
+		"\n<thinking>hm `a`</thinking>Yes.": "Yes.",
+		"hm, so.\n</think>\n\nYes.":         "Yes.",
+		"hm</think>Yes.":                    "Yes.",
+		"</think>Yes.":                      "Yes.",
+		"◁think▷hm◁/think▷Yes.":             "Yes.",
+		"[THINK]hm[/THINK]Yes.":             "Yes.",
 		"<|channel|>analysis<|message|>hm<|end|><|start|>assistant<|channel|>final<|message|>Yes.": "Yes.",
-		"<think>hm</think>": "", "<think>hm": "", "Yes.\n<think>but": "", "<think></think>\n": "", "hm\n</think>": "", "<reasoning>hm</reasoning>": "",
+		"<think>hm</think>": "", "<think>hm": "",
+		"The user wants a number. </think> 42": "42", "I need the ` here</think>It is `x`.": "It is `x`.",
+		"<think>a ``` and a ` and `</think>`</think>It is ```x```.": "It is ```x```.",
+		"<think></think>\n": "", "hm\n</think>": "", "<reasoning>hm</reasoning>": "",
 		"<|channel|>analysis<|message|>hm": "",
 	} {
 		if got, flaw := of(text, ""); got != want || (flaw == answer.OnlyReasoning) != (want == "") {
 			t.Errorf("%q: %q, %q", text, got, flaw)
+		}
+	}
+	for _, text := range []string{"<think>a</think>Yes.\n<think>b</think>", "Yes. <think>but is it?</think>", "Yes.\n<think>but"} {
+		if _, flaw := of(text, ""); flaw != answer.StrayReasoning {
+			t.Errorf("%q: %q", text, flaw)
 		}
 	}
 	if _, flaw := of(" \n", ""); flaw != answer.Empty {
@@ -79,6 +95,12 @@ func TestAnswersAboutMarkupAreLeftAlone(t *testing.T) {
 		"The server must parse <tool_call> tags, and the </think> tag too.",
 		"Qwen wraps its reasoning in <think> and </think>.",
 		"It strips <think>...</think> blocks.",
+		"text.split('</think>')[1] raises IndexError.",
+		"The code splits on (</think>) but never checks.",
+		"It strips tags. <think> blocks are removed first.",
+		"<example>\n<thinking>steps</thinking>\n<answer>x</answer></example>",
+		"The template ends so:\n```\n</think>\n```",
+		"Here is an example:\n```\n<tool_call>{\"name\": \"read_file\", \"arguments\": {}}</tool_call>\n```",
 		"It looks for \"</think>\" in the text.",
 		"<reasoning>It is even.</reasoning>\n<answer>Yes.</answer>",
 		`{"name": "Ada", "arguments": ["read_file"]}`,

@@ -49,6 +49,9 @@ func (a *App) admitModels(launch *journal.Launch, last journal.Launch, named []s
 	for _, name := range append(named, fallbacks...) {
 		model, _ := a.models.Resolve(name) // One that does not resolve does not run.
 		a.settings.Use(model.Provider())
+		if model.IsMoved() {
+			ordered.AddOnce(&launch.Gateways, model.Provider())
+		}
 		if redirection := model.Redirection(); redirection != "" {
 			ordered.AddOnce(&launch.Cautions, redirection)
 		}
@@ -89,7 +92,8 @@ func (a *App) chooseFallbacks(launch *journal.Launch, last journal.Launch) ([]st
 }
 
 // requireSameProviders refuses to go on with recorded names that would now lead elsewhere. A name
-// such as ollama/qwen3 gives way to a gateway that has been set up since, which would get the work.
+// such as ollama/qwen3 gives way to a gateway that has been set up since, which would get the work. And
+// a vendor would get a gateway's key, if the variable with the gateway's address is no longer set.
 func (a *App) requireSameProviders(asked, last journal.Launch) error {
 	var kept []string
 	if asked.Model == "" {
@@ -97,6 +101,12 @@ func (a *App) requireSameProviders(asked, last journal.Launch) error {
 	}
 	if len(asked.Fallback) == 0 {
 		kept = append(kept, last.Fallback...)
+	}
+	for _, provider := range last.Gateways {
+		if asked.Model == "" && a.models.IsAtVendor(provider) {
+			return Refuse("model_not_available", "the work began at a gateway for %s, and would now go to the vendor itself. To stay, set %s_BASE_URL again. To change, name the model again",
+				provider, strings.ToUpper(provider))
+		}
 	}
 	for _, name := range kept {
 		recorded, _, _ := strings.Cut(name, "/")

@@ -82,3 +82,11 @@ func TestAServerMayRefuseWhatItAttached(t *testing.T) {
 		}
 	}
 }
+
+func TestReasoningAmongThePartsIsNotText(t *testing.T) {
+	parts := `"content":[{"type":"reasoning","text":"a"},{"type":"thinking","thinking":[{"type":"text","text":"b"}]},{"type":"text","text":"42"}]`
+	turn := dial(t, modeltest.Script(t, raw(events(delta(parts), finish("stop")))).URL, "x").mustComplete(t).Turn
+	if turn.Text != "42" || turn.Reasoning != "ab" {
+		t.Errorf("got %+v", turn)
+	}
+}

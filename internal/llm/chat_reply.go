@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
+	"strings"
 )
 
 // A chunk is one event of a stream, or a whole completion.
@@ -78,17 +79,24 @@ func decodeKnown(data []byte, targets map[string]any) (map[string]json.RawMessag
 	return fields, nil
 }
 
-// content is a string, or the text in a list of parts.
-type content string
+// content is a string, or a list of parts, of which some may be reasoning.
+type content struct{ text, reasoning string }
 
 func (c *content) UnmarshalJSON(data []byte) error {
 	if data[0] != '[' {
-		return json.Unmarshal(data, (*string)(c))
+		return json.Unmarshal(data, &c.text)
 	}
-	var parts []struct{ Text string }
+	var parts []struct {
+		Type, Text string
+		Thinking   content
+	}
 	err := json.Unmarshal(data, &parts)
 	for _, part := range parts {
-		*c += content(part.Text)
+		if strings.Contains(part.Type, "reasoning") || strings.Contains(part.Type, "think") {
+			c.reasoning += part.Text + part.Thinking.text
+		} else {
+			c.text += part.Text
+		}
 	}
 	return err
 }
@@ -133,7 +141,8 @@ func (d *draft) addChunk(data []byte, named bool) *fault {
 }
 
 func (d *draft) addDelta(piece *delta, whole bool) {
-	d.write(&d.text, string(piece.content)+piece.refusal)
+	d.write(&d.text, piece.content.text+piece.refusal)
+	d.write(&d.reasoning, piece.content.reasoning)
 	d.addReasoning(piece.reasoningFields)
 	d.keptBytes += d.attached.add(piece.others)
 	for _, part := range piece.toolCalls {

@@ -74,6 +74,8 @@ type provider struct {
 	catalog func() (*catalog.Catalog, error)
 	// schemas holds the portable form of each schema that it was sent, by the schema's text.
 	schemas sync.Map
+	// accepted has a key for each tool that a model's server has taken: the model's id, and toolKey.
+	accepted sync.Map
 	// inspecting holds a value while its server is asked for a window.
 	inspecting chan struct{}
 

@@ -207,7 +207,8 @@ func (f *fault) classify(m Model) class {
 	switch {
 	case status == http.StatusPaymentRequired || f.mentions("insufficient_quota", "credit_balance_exhausted", "spend_limit", "usage_limit", "billing_hard_limit",
 		"billing_error", "api usage limits", "credit balance is too low", "exceeded_current_quota",
-		"insufficient balance", "insufficient credits", "key limit exceeded", "budget_exceeded", "credits are depleted"):
+		"insufficient balance", "insufficient credits", "key limit exceeded", "budget_exceeded", "credits are depleted",
+		"available credits", "out of credits", "spending limit", "usage limit", "insufficient_user_quota", "arrearage", "余额不足"):
 		return classQuota
 	// Gemini has one message for all its limits, and names the period in the details.
 	case status == http.StatusTooManyRequests && f.mentions("perday", "models-per-day"):

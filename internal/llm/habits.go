@@ -3,6 +3,7 @@ package llm
 import (
 	"bytes"
 	"cmp"
+	"net/http"
 
 	"github.com/glmflow/glmflow/internal/config"
 )
@@ -63,15 +64,13 @@ func (o outgoing) remedies(f *fault) []remedy {
 	protocol, mayChoose := m.protocol(), !m.provider.ProtocolChosen
 	says := func(phrases ...string) bool { return f.class == classInvalid && f.mentions(phrases...) }
 	misses := says("missing", "must be passed back", "is required", "lacks")
-	badSchema := says("tools", "function", "schema", "parameters") ||
-		f.class == classPassing && f.mentions("schema", "grammar", "unable to generate parser")
 	return []remedy{
 		{
 			fits:   mayChoose && protocol == config.ProtocolOpenAI && !m.habits.noResponses && f.pointsToResponses(),
 			change: "through the Responses API",
 			apply:  func(h *habits, _ *extras) { h.protocol = config.ProtocolResponses },
 		}, {
-			fits:   mayChoose && protocol == config.ProtocolResponses && f.class == classNoEndpoint,
+			fits:   mayChoose && protocol == config.ProtocolResponses && f.lacksResponses(m.provider),
 			change: "through chat completions",
 			apply:  func(h *habits, _ *extras) { h.protocol, h.noResponses = config.ProtocolOpenAI, true },
 		}, {
@@ -137,7 +136,7 @@ func (o outgoing) remedies(f *fault) []remedy {
 			change: "without the fields that it had added to its own replies",
 			apply:  func(h *habits, _ *extras) { h.onlyKnownAttachments = true },
 		},
-		o.toolRemedy(f, badSchema && !says("not support tools", "support tool use", "tool choice")),
+		o.toolRemedy(f),
 	}
 }
 
@@ -155,6 +154,17 @@ func describeEffort(m Model, f *fault) string {
 func (f *fault) pointsToResponses() bool {
 	refused := f.class == classInvalid || f.class == classNoEndpoint || f.class == classNoModel
 	return refused && f.mentions("/responses", "responses api", "responses endpoint", "chatcompletion operation does not work")
+}
+
+// lacksResponses reports whether a server has refused a request because it has no Responses API.
+// Gateways say that in many ways.
+func (f *fault) lacksResponses(p *provider) bool {
+	if f.class == classNoEndpoint {
+		return true
+	}
+	isRefused := f.status == http.StatusNotFound || f.status == http.StatusForbidden || f.class == classInvalid && f.mentions("responses") ||
+		f.status == http.StatusInternalServerError && f.mentions("not implemented", "not support", "unsupported")
+	return isRefused && f.class != classQuota && p.host() != "api.openai.com"
 }
 
 // adjusted returns the request with the first remedy for the fault that changes it, and says what

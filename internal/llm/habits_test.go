@@ -13,6 +13,7 @@ import (
 // Each server here refuses a request that holds one thing, in the words of a real one.
 func TestARefusedRequestIsWrittenAnotherWay(t *testing.T) {
 	const limited = "[providers.custom]\nmax_tokens = 100"
+	const gateway = "[providers.openai]\nbase_url = 'http://gw.test'"
 	const viaResponses = "[providers.custom]\nprotocol = 'responses'"
 	for _, c := range []struct {
 		file, name string
@@ -26,6 +27,10 @@ func TestARefusedRequestIsWrittenAnotherWay(t *testing.T) {
 		{name: "m", refuses: "/chat/", message: "Function tools with reasoning_effort are not supported for m in /v1/chat/completions. Please use /v1/responses instead.", want: `"store":false`},
 		{name: "m", refuses: "/chat/", status: 404, message: "This model is only supported in v1/responses and not in v1/chat/completions.", want: `"input"`},
 		{name: "openai/gpt-6-sol", refuses: "/responses", status: 404, message: "Not Found", want: `"messages"`},
+		{file: gateway, name: "openai/gpt-6-sol", refuses: "/responses", status: 404, message: "Supported: /v1/chat/completions, /v1/models", want: `"messages"`},
+		{file: gateway, name: "openai/gpt-6-sol", refuses: "/responses", message: "This route does not support the Responses API", want: `"messages"`},
+		{file: gateway, name: "openai/gpt-6-sol", refuses: "/responses", status: 403, message: "route not allowed", want: `"messages"`},
+		{file: gateway, name: "openai/gpt-6-sol", refuses: "/responses", status: 500, message: "not implemented", want: `"messages"`},
 		{file: limited, name: "m", refuses: `"max_tokens"`, message: "Unsupported parameter: 'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead.", want: `"max_completion_tokens":100`},
 		{file: limited, name: "gpt-6-sol", refuses: "max_completion_tokens", message: "Unrecognized request argument supplied: max_completion_tokens", want: `"max_tokens":100`},
 		{name: "m", refuses: "stream_options", status: 422, message: "stream_options: Extra inputs are not permitted"},
@@ -104,6 +109,7 @@ func TestOneOddToolDoesNotStopARun(t *testing.T) {
 		{`"propertyNames":`, "the schema of a tool is not valid", "own* odd* other*"},
 		{`"$a":`, "tools.1.custom.input_schema.properties: Property keys should match a pattern", "own other"},
 		{`"$a":`, "the schema of a tool is not valid", "own*"},
+		{`"propertyNames":`, "Request contains an invalid argument.", "own* odd* other*"},
 	} {
 		k := newTap(t, "", customURL, "m", func(_, body string) *http.Response {
 			if strings.Contains(body, c.refuses) {
@@ -127,5 +133,18 @@ func TestOneOddToolDoesNotStopARun(t *testing.T) {
 		if strings.Join(got, " ") != c.want {
 			t.Errorf("%s: the tools are %v", c.message, got)
 		}
+	}
+}
+
+func TestToolsThatWereAcceptedAreNotBlamed(t *testing.T) {
+	k := newTap(t, "", customURL, "m", func(_, body string) *http.Response {
+		if strings.Contains(body, "long") {
+			return refused(400, "Invalid request parameters, or tools.")
+		}
+		return nil
+	})
+	k.mustComplete(t)
+	if _, err := k.complete(t.Context(), user("long")); !llm.MayBeOverflow(err) || len(k.bodies) != 2 {
+		t.Errorf("%v after %d requests", err, len(k.bodies))
 	}
 }

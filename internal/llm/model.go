@@ -31,13 +31,27 @@ func (m Model) Provider() string {
 	return m.provider.Name
 }
 
-// Redirection tells people where the model's requests go, if a variable has moved them away from a
-// vendor. Otherwise it is empty.
+// Redirection tells people where the model's requests go, if its name suggests another place. Otherwise it is empty.
 func (m Model) Redirection() string {
-	if m.provider == nil || m.provider.AddressSource == "" || m.provider.Preset {
-		return ""
+	switch {
+	case m.IsMoved():
+		return fmt.Sprintf("requests for %s go to %s, as %s says", m.provider.Name, m.provider.host(), m.provider.AddressSource)
+	case strings.HasPrefix(strings.ToLower(m.id), config.Ollama+"/") && !m.isAgent():
+		return fmt.Sprintf("requests for %s go to your provider %s at %s; for Ollama itself, put the line [providers.ollama] in your settings",
+			m.id, m.provider.Name, m.provider.host())
 	}
-	return fmt.Sprintf("requests for %s go to %s, as %s says", m.provider.Name, m.provider.host(), m.provider.AddressSource)
+	return ""
+}
+
+// IsMoved reports whether a variable has moved the model's vendor to a gateway.
+func (m Model) IsMoved() bool {
+	return m.provider != nil && m.provider.AddressSource != "" && !m.provider.Preset
+}
+
+// IsAtVendor reports whether the provider with this name is at OpenAI's or Anthropic's own address.
+func (c *Client) IsAtVendor(name string) bool {
+	p := c.named(name)
+	return p != nil && p.AddressSource == "" && (p.host() == "api.openai.com" || p.host() == "api.anthropic.com")
 }
 
 // String returns the canonical name, provider/id, with $effort unless that is the default.

@@ -58,6 +58,8 @@ func TestVendorsOwnErrors(t *testing.T) {
 		{gemini(429, "You exceeded your current quota.", `{"violations":[{"quotaId":"GenerateRequestsPerMinutePerProjectPerModel"}]}`), "retry"},
 		{gemini(429, "You exceeded your current quota.", `{"violations":[{"quotaId":"GenerateRequestsPerDayPerProjectPerModel"}]}`), "quota"},
 		{modeltest.Reply{Status: 429, Body: `{"error":{"type":"exceeded_current_quota_error","message":"suspended"}}`}, "quota"},
+		{modeltest.Error(403, "", "Your team has used all available credits or reached its monthly spending limit."), "quota"},
+		{modeltest.Error(400, "Arrearage", "Access denied"), "quota"},
 		{modeltest.Error(403, "403", "Key limit exceeded"), "quota"},
 		{modeltest.Error(429, "rate_limit_exceeded", "Request too large for m on tokens per min (TPM): Limit 30000, Requested 45000."), "ContextLimit"},
 		{upstream(`"{\"error\":{\"message\":\"prompt is too long\"}}"`), "ContextLimit"},

@@ -153,14 +153,18 @@ func (d *draft) endResponse(r *response, status string) *fault {
 	for _, item := range d.items {
 		words := cmp.Or(item.words(), item.streamed.String())
 		kept := keptItem{Type: item.Type, ID: item.ID, Phase: item.Phase, Namespace: item.Namespace}
-		switch item.Type {
-		case itemReasoning:
+		switch {
+		case item.Type == itemReasoning:
 			d.reasoning.WriteString(words)
 			kept = keptItem{Type: itemReasoning, Whole: item.returnable()}
-		case itemMessage:
+		// Commentary says what the model is about to do, and is no part of its answer.
+		case item.Type == itemMessage && item.Phase == "commentary":
+			d.reasoning.WriteString(words)
+			kept.Commentary = words
+		case item.Type == itemMessage:
 			d.text.WriteString(words)
 			kept.Bytes = len(words)
-		case itemCall:
+		case item.Type == itemCall:
 			d.calls = append(d.calls, &draftCall{id: cmp.Or(item.CallID, item.ID), name: item.Name, input: cmp.Or(words, "{}")})
 		default:
 			continue // It tells of a tool that the server ran by itself.

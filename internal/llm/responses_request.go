@@ -71,6 +71,8 @@ type keptItem struct {
 	Phase     string `json:"phase,omitempty"`
 	Namespace string `json:"namespace,omitempty"`
 	Bytes     int    `json:"bytes,omitempty"`
+	// Commentary holds the words of a message in that phase, which are not in the turn's text.
+	Commentary string `json:"commentary,omitempty"`
 	// Whole is a reasoning item as it came. It is nil for one that a server which stores nothing could not take back.
 	Whole json.RawMessage `json:"whole,omitempty"`
 }
@@ -157,7 +159,7 @@ func modelItems(turn facade.Turn, layout []keptItem, ids callIDs) []any {
 			continue
 		case itemMessage:
 			item.Role = "assistant"
-			item.Content = []inputPart{{Type: "output_text", Text: cmp.Or(text[:kept.Bytes], EmptyText), Annotations: json.RawMessage("[]")}}
+			item.Content = []inputPart{{Type: "output_text", Text: cmp.Or(text[:kept.Bytes], kept.Commentary, EmptyText), Annotations: json.RawMessage("[]")}}
 			text = text[kept.Bytes:]
 		case itemCall:
 			call := acceptedCall(calls[0])

@@ -73,3 +73,13 @@ func TestShapesOfAResponse(t *testing.T) {
 		}
 	}
 }
+
+func TestCommentaryIsNoAnswerAndGoesBack(t *testing.T) {
+	const output = `{"output":[{"type":"message","id":"a","phase":"commentary","content":[{"text":"I will look."}]},{"type":"message","phase":"final_answer","content":[{"text":"42"}]}]}`
+	server := modeltest.Script(t, raw(output), modeltest.Reply{})
+	s := responses.dial(t, server, "m")
+	turn := s.mustComplete(t).Turn
+	if s.mustComplete(t, turn, user("on")); turn.Text != "42" || !strings.Contains(string(last(server).Body), `"phase":"commentary","content":[{"type":"output_text","text":"I will look."`) {
+		t.Errorf("%q, and then %s", turn.Text, last(server).Body)
+	}
+}

@@ -87,6 +87,7 @@ func (k *call) conclude(ctx context.Context, x *exchange) (Reply, error) {
 	if k.out.learned {
 		k.out.request.Model.keepHabits()
 	}
+	k.out.noteAccepted()
 	usage := k.spent(x)
 	if f := k.checkUncut(ctx, x.usage); f != nil {
 		notice := fmt.Sprintf("%s: %s, so the reply is not used", k.model, f)

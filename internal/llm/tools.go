@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/glmflow/glmflow/facade"
 	"github.com/glmflow/glmflow/internal/toolschema"
 )
 
@@ -63,15 +64,43 @@ func (p *provider) portable(schema json.RawMessage) json.RawMessage {
 	return known.(json.RawMessage)
 }
 
+// mayBlameTools reports whether a refusal speaks of tools. One that gives no cause at all counts too,
+// if the conversation is just starting and has tools that glmflow did not write.
+func (o outgoing) mayBlameTools(f *fault) bool {
+	switch {
+	case f.mentions("not support tools", "support tool use", "tool choice"):
+		return false
+	case f.class == classPassing:
+		return f.mentions("schema", "grammar", "unable to generate parser")
+	case f.class != classInvalid:
+		return false
+	}
+	hasBegun := slices.ContainsFunc(o.request.Turns, func(turn facade.Turn) bool { return turn.Speaker == facade.SpeakerModel })
+	return f.mentions("tools", "schema", "for function", "function_declarations", "function.parameters") ||
+		!hasBegun && slices.ContainsFunc(o.request.Tools, func(tool Tool) bool { return tool.Optional })
+}
+
+// noteAccepted remembers that the model's server has taken the request's tools.
+func (o outgoing) noteAccepted() {
+	m := o.request.Model
+	for _, tool := range o.request.Tools {
+		m.provider.accepted.LoadOrStore(m.id+" "+toolKey(tool), true)
+	}
+}
+
 // toolRemedy simplifies the tools that a refusal blames, or all if it names none. Once they are
-// simple, it leaves out those that are optional.
-func (o outgoing) toolRemedy(f *fault, fits bool) remedy {
-	if !fits {
+// simple, it leaves out those that are optional. A tool that the server has taken before is not at fault.
+func (o outgoing) toolRemedy(f *fault) remedy {
+	if !o.mayBlameTools(f) {
 		return remedy{}
 	}
 	forms := o.request.Model.habits.tools
 	sent := slices.DeleteFunc(slices.Clone(o.request.Tools), func(tool Tool) bool { return forms[toolKey(tool)] == formLeftOut })
-	blamed := blamedTools(sent, f.message)
+	m := o.request.Model
+	blamed := slices.DeleteFunc(blamedTools(sent, f.message), func(tool Tool) bool {
+		_, wasAccepted := m.provider.accepted.Load(m.id + " " + toolKey(tool))
+		return wasAccepted
+	})
 
 	form, change := formSimple, "with a simpler schema for "
 	changed := slices.DeleteFunc(slices.Clone(blamed), func(tool Tool) bool {

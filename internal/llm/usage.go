@@ -161,6 +161,10 @@ func (d *draft) addCharge(f figures) {
 // of the request and the reply, so that limits still hold.
 func (k *call) spent(x *exchange) facade.Usage {
 	u := x.usage
+	// Some servers fill in ones for counts that they do not have.
+	if u.InputTokens == 1 && u.OutputTokens <= 1 {
+		u = facade.Usage{}
+	}
 	// A refusal costs nothing. A server that has taken the request and then gone silent may be at work.
 	worked := x.fault == nil || x.size > 0 || x.taken && x.fault.broken
 	if worked && u.InputTokens == 0 {

@@ -33,7 +33,8 @@ func TestEveryWayToReportUsage(t *testing.T) {
 		`"usage":{` + counts + `,"cost":{"total_cost":2}}`:                                                "100 0 0 10 $2",
 		`"usage":{` + counts + `,"cost_in_usd_ticks":30000000000}`:                                        "100 0 0 10 $3",
 		`"usage":{"prompt_tokens":100}`:                                                                   "100 0 0 200 $100 estimated",
-		`"usage":"none"`:                                                                                  "12 0 0 200 $12 estimated",
+		`"usage":{"prompt_tokens":1,"completion_tokens":1}`:                                               "12 0 0 200 $12 estimated",
+		`"usage":"none"`: "12 0 0 200 $12 estimated",
 	} {
 		body := events(delta(`"content":"`+strings.Repeat("x", 700)+`"`), `{"choices":[{"finish_reason":"stop"}],`+fields+`}`)
 		u := chat.dial(t, modeltest.Script(t, raw(body)), "m", prices).mustComplete(t).Usage

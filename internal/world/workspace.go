@@ -25,6 +25,7 @@ import (
 var (
 	ErrOutside  = errors.New("is outside the workspace")
 	ErrTooLarge = errors.New("is too large")
+	ErrFolder   = errors.New("is a folder, not a file")
 	ErrTimeout  = errors.New("timed out")
 	// ErrSupervisor is the machine's fault, and says nothing of the command.
 	ErrSupervisor = supervisor.ErrLost
@@ -189,7 +190,7 @@ func (w *Workspace) OpenFile(path string) (*os.File, error) {
 	case err != nil:
 		return nil, describe(path, err)
 	case info.IsDir():
-		return nil, fmt.Errorf("%s is a folder, not a file", path)
+		return nil, fmt.Errorf("%s %w", path, ErrFolder)
 	case !info.Mode().IsRegular():
 		return nil, fmt.Errorf("%s is not a regular file", path)
 	}
