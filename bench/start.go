@@ -24,7 +24,7 @@ func longer(script string, copies int) string {
 }
 
 func (b *bench) check() error {
-	script, scriptErr := os.ReadFile("../internal/compile/testdata/review.ts")
+	script, scriptErr := os.ReadFile("../internal/script/compile/testdata/review.ts")
 	facade, facadeErr := os.ReadFile("../facade/facade.d.ts")
 	_, installErr := timed(exec.Command("npm", "install", "--prefix", b.dir, "--no-audit", "--no-fund", "--ignore-scripts", typescript), 0, "")
 	if err := errors.Join(scriptErr, facadeErr, installErr); err != nil {

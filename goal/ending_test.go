@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/glmflow/glmflow/goal"
-	"github.com/glmflow/glmflow/internal/modeltest"
+	"github.com/glmflow/glmflow/internal/llm/modeltest"
 	"github.com/glmflow/glmflow/journal"
 )
 

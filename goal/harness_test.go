@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/glmflow/glmflow/goal"
-	"github.com/glmflow/glmflow/internal/modeltest"
+	"github.com/glmflow/glmflow/internal/llm/modeltest"
 	"github.com/glmflow/glmflow/journal"
 	"github.com/glmflow/glmflow/local"
 	"github.com/glmflow/glmflow/workflow"

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/glmflow/glmflow/facade"
-	"github.com/glmflow/glmflow/internal/world"
+	"github.com/glmflow/glmflow/internal/workspace"
 	"github.com/glmflow/glmflow/journal"
 	"github.com/glmflow/glmflow/workflow"
 )
@@ -60,8 +60,8 @@ func (e *DuplicateError) Error() string { return "the same goal is already activ
 type pursuit struct {
 	opts      Options
 	writer    *journal.GoalWriter
-	workspace *world.Workspace
-	snapshots *world.Snapshots
+	workspace *workspace.Workspace
+	snapshots *workspace.Snapshots
 	// started is when the goal would have started, had it been active without a break.
 	started time.Time
 	// upsets counts the passes of the judge that a change to the files has voided.
@@ -149,7 +149,7 @@ func Resume(ctx context.Context, id string, opts Options) (Goal, error) {
 }
 
 func (p *pursuit) open(ctx context.Context) (err error) {
-	if p.workspace, err = world.Open(p.goal.Workspace, p.opts.Executor.Environ()); err != nil {
+	if p.workspace, err = workspace.Open(p.goal.Workspace, p.opts.Executor.Environ()); err != nil {
 		return err
 	}
 	if p.snapshots, err = p.workspace.Snapshots(ctx, p.writer.Folder(), p.opts.Journal.Dir()); err != nil {

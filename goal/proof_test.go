@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/glmflow/glmflow/goal"
-	"github.com/glmflow/glmflow/internal/modeltest"
+	"github.com/glmflow/glmflow/internal/llm/modeltest"
 )
 
 func TestACheckThatAlreadyPassesCompletesAtOnce(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"github.com/glmflow/glmflow/internal/world"
+	"github.com/glmflow/glmflow/internal/workspace"
 )
 
 const (
@@ -68,8 +68,8 @@ func (l Limits) validate() error {
 // ignores the failure of a missing program, as in a pipeline.
 func (p *pursuit) checkPrograms(ctx context.Context) error {
 	shell := func(args ...string) (ok bool, output string, err error) {
-		out := &world.Tail{Limit: 500}
-		code, err := p.workspace.Run(ctx, world.Command{Name: "sh", Args: args, Stderr: out, Timeout: time.Minute})
+		out := &workspace.Tail{Limit: 500}
+		code, err := p.workspace.Run(ctx, workspace.Command{Name: "sh", Args: args, Stderr: out, Timeout: time.Minute})
 		return code == 0, strings.TrimSpace(out.String()), err
 	}
 	for _, check := range p.goal.Checks {

@@ -8,9 +8,9 @@ import (
 
 	"github.com/glmflow/glmflow/goal"
 	"github.com/glmflow/glmflow/internal/config"
-	"github.com/glmflow/glmflow/internal/host"
+	"github.com/glmflow/glmflow/internal/executor/host"
 	"github.com/glmflow/glmflow/internal/llm"
-	"github.com/glmflow/glmflow/internal/world"
+	"github.com/glmflow/glmflow/internal/workspace"
 )
 
 // Options say which settings apply. The zero value works.
@@ -42,11 +42,11 @@ func New(opts Options) (Executor, error) {
 	if opts.Environ == nil {
 		opts.Environ = os.Environ()
 	}
-	workspace, err := world.Root(cmp.Or(opts.Workspace, "."))
+	root, err := workspace.Root(cmp.Or(opts.Workspace, "."))
 	if err != nil {
 		return nil, err
 	}
-	settings, err := config.Load(opts.Environ, workspace)
+	settings, err := config.Load(opts.Environ, root)
 	if err != nil {
 		return nil, err
 	}

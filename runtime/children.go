@@ -8,7 +8,7 @@ import (
 	"github.com/dop251/goja"
 
 	"github.com/glmflow/glmflow/facade"
-	"github.com/glmflow/glmflow/internal/saved"
+	"github.com/glmflow/glmflow/internal/script/saved"
 )
 
 // childMark ends the file name of a child's frames.

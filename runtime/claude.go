@@ -10,7 +10,7 @@ import (
 	"github.com/dop251/goja"
 
 	"github.com/glmflow/glmflow/facade"
-	"github.com/glmflow/glmflow/internal/dialect"
+	"github.com/glmflow/glmflow/internal/script/dialect"
 )
 
 //go:embed claude.js

@@ -7,7 +7,7 @@ import (
 
 	"github.com/dop251/goja"
 
-	"github.com/glmflow/glmflow/internal/intl"
+	"github.com/glmflow/glmflow/internal/script/intl"
 )
 
 // installIntl supplies Intl and the methods that take a locale, which goja lacks.

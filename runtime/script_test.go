@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/glmflow/glmflow/facade"
-	"github.com/glmflow/glmflow/internal/compile"
+	"github.com/glmflow/glmflow/internal/script/compile"
 	"github.com/glmflow/glmflow/runtime"
 )
 

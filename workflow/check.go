@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/glmflow/glmflow/facade"
-	"github.com/glmflow/glmflow/internal/compile"
-	"github.com/glmflow/glmflow/internal/saved"
+	"github.com/glmflow/glmflow/internal/script/compile"
+	"github.com/glmflow/glmflow/internal/script/saved"
 	"github.com/glmflow/glmflow/internal/textfile"
 )
 

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/glmflow/glmflow/internal/child"
-	"github.com/glmflow/glmflow/internal/supervisor"
+	"github.com/glmflow/glmflow/internal/process/child"
+	"github.com/glmflow/glmflow/internal/process/supervisor"
 )
 
 // ServeChild does the work that this process was started for through a Child option, and exits.

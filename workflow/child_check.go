@@ -8,8 +8,8 @@ import (
 	"runtime/debug"
 
 	"github.com/glmflow/glmflow/facade"
-	"github.com/glmflow/glmflow/internal/child"
-	"github.com/glmflow/glmflow/internal/compile"
+	"github.com/glmflow/glmflow/internal/process/child"
+	"github.com/glmflow/glmflow/internal/script/compile"
 )
 
 // A checkRequest arrives without the function in its options. The child asks instead.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/glmflow/glmflow/facade"
-	"github.com/glmflow/glmflow/internal/child"
+	"github.com/glmflow/glmflow/internal/process/child"
 	"github.com/glmflow/glmflow/journal"
 	"github.com/glmflow/glmflow/runtime"
 )

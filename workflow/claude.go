@@ -4,8 +4,8 @@ import (
 	"errors"
 
 	"github.com/glmflow/glmflow/facade"
-	"github.com/glmflow/glmflow/internal/dialect"
-	"github.com/glmflow/glmflow/internal/validate"
+	"github.com/glmflow/glmflow/internal/script/dialect"
+	"github.com/glmflow/glmflow/internal/script/validate"
 )
 
 func (l *loop) isClaude(n *node) bool {

@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/glmflow/glmflow/internal/temporal"
+	"github.com/glmflow/glmflow/internal/executor/remote/temporal"
 )
 
 func main() {

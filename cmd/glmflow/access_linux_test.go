@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/glmflow/glmflow/facade"
-	"github.com/glmflow/glmflow/internal/modeltest"
-	"github.com/glmflow/glmflow/internal/sandbox"
+	"github.com/glmflow/glmflow/internal/llm/modeltest"
+	"github.com/glmflow/glmflow/internal/process/sandbox"
 	"github.com/glmflow/glmflow/journal"
 )
 

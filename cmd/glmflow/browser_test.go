@@ -17,7 +17,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/glmflow/glmflow/internal/modeltest"
+	"github.com/glmflow/glmflow/internal/llm/modeltest"
 )
 
 // auditor reads a handler, and then reviews or edits it. Its verdicts on two wait for the file at gate.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/glmflow/glmflow/internal/modeltest"
+	"github.com/glmflow/glmflow/internal/llm/modeltest"
 )
 
 // testCases returns the faults of each case, by its file's name.

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/glmflow/glmflow/facade"
-	"github.com/glmflow/glmflow/internal/modeltest"
+	"github.com/glmflow/glmflow/internal/llm/modeltest"
 )
 
 const meta = "// A review.\nexport const meta = { name: 'by-name', description: 'It\\'s a test', phases: [{ title: 'One' }] }\n"

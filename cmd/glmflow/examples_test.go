@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/glmflow/glmflow/internal/modeltest"
+	"github.com/glmflow/glmflow/internal/llm/modeltest"
 )
 
 const changedRepository = `for f in a b c d; do echo fine > $f.txt; done; git add .; git commit -qm first

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/glmflow/glmflow/internal/modeltest"
+	"github.com/glmflow/glmflow/internal/llm/modeltest"
 )
 
 // BenchmarkWorkers compares four workers of four slots with one. Each agent writes a file and answers, and its work is merged.

@@ -16,7 +16,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/glmflow/glmflow/internal/modeltest"
+	"github.com/glmflow/glmflow/internal/llm/modeltest"
 )
 
 // A cluster is a Temporal development server on loopback, and a folder that has the helper.

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/glmflow/glmflow/facade"
-	"github.com/glmflow/glmflow/internal/modeltest"
+	"github.com/glmflow/glmflow/internal/llm/modeltest"
 )
 
 func hook(event, matcher, command string) string {

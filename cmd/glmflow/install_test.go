@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/glmflow/glmflow/internal/modeltest"
+	"github.com/glmflow/glmflow/internal/llm/modeltest"
 )
 
 func TestInstall(t *testing.T) {

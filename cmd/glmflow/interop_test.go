@@ -20,7 +20,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/glmflow/glmflow/internal/modeltest"
+	"github.com/glmflow/glmflow/internal/llm/modeltest"
 )
 
 func interop(path string) string {

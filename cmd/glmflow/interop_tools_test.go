@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/glmflow/glmflow/internal/modeltest"
+	"github.com/glmflow/glmflow/internal/llm/modeltest"
 )
 
 func TestInteropAnAgentUsesTheReferenceServer(t *testing.T) {

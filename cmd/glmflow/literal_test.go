@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/glmflow/glmflow/internal/modeltest"
+	"github.com/glmflow/glmflow/internal/llm/modeltest"
 )
 
 // A literal is a model that does just what the first line of its prompt says: steps such as

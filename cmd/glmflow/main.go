@@ -6,7 +6,7 @@ import (
 	"runtime"
 
 	"github.com/glmflow/glmflow/internal/app"
-	"github.com/glmflow/glmflow/internal/cli"
+	"github.com/glmflow/glmflow/internal/front/cli"
 	"github.com/glmflow/glmflow/workflow"
 )
 

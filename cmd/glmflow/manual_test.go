@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/glmflow/glmflow/internal/modeltest"
+	"github.com/glmflow/glmflow/internal/llm/modeltest"
 )
 
 // A reader has a project with changes and the examples. Its tests are a "go" that always passes.

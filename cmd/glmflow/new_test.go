@@ -5,7 +5,7 @@ package main
 import (
 	"testing"
 
-	"github.com/glmflow/glmflow/internal/modeltest"
+	"github.com/glmflow/glmflow/internal/llm/modeltest"
 	"github.com/glmflow/glmflow/internal/view"
 )
 

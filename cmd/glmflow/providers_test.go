@@ -14,7 +14,7 @@ import (
 	"testing"
 
 	"github.com/glmflow/glmflow/internal/app"
-	"github.com/glmflow/glmflow/internal/modeltest"
+	"github.com/glmflow/glmflow/internal/llm/modeltest"
 	"github.com/glmflow/glmflow/internal/view"
 )
 

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/glmflow/glmflow/internal/modeltest"
+	"github.com/glmflow/glmflow/internal/llm/modeltest"
 )
 
 // The branch left main 150 commits ago, and has 120 of its own. Its diff of big.txt is 1 MB.

@@ -20,10 +20,10 @@ import (
 	"testing"
 
 	"github.com/glmflow/glmflow/internal/app"
-	"github.com/glmflow/glmflow/internal/setup"
-	"github.com/glmflow/glmflow/internal/testcase"
-	"github.com/glmflow/glmflow/internal/undo"
+	"github.com/glmflow/glmflow/internal/app/setup"
+	"github.com/glmflow/glmflow/internal/executor/testcase"
 	"github.com/glmflow/glmflow/internal/view"
+	"github.com/glmflow/glmflow/internal/workspace/undo"
 )
 
 // What has been released stays. Each test here describes one part of the interface as a list of

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/glmflow/glmflow/internal/modeltest"
+	"github.com/glmflow/glmflow/internal/llm/modeltest"
 )
 
 // These tests run llama.cpp and Ollama themselves, with the tiny model. Its tokens are bytes.

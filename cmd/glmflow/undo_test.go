@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/glmflow/glmflow/internal/undo"
+	"github.com/glmflow/glmflow/internal/workspace/undo"
 )
 
 // state lists all that the workspace holds besides .git: names, modes, bytes and targets.

@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/glmflow/glmflow/internal/app"
-	"github.com/glmflow/glmflow/internal/modeltest"
+	"github.com/glmflow/glmflow/internal/llm/modeltest"
 )
 
 func answering(t *testing.T, text string) *modeltest.Server {

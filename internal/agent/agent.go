@@ -17,10 +17,10 @@ import (
 	"sync"
 
 	"github.com/glmflow/glmflow/facade"
-	"github.com/glmflow/glmflow/internal/hooks"
-	"github.com/glmflow/glmflow/internal/knowledge"
+	"github.com/glmflow/glmflow/internal/agent/hooks"
+	"github.com/glmflow/glmflow/internal/agent/knowledge"
 	"github.com/glmflow/glmflow/internal/llm"
-	"github.com/glmflow/glmflow/internal/world"
+	"github.com/glmflow/glmflow/internal/workspace"
 )
 
 const (
@@ -36,7 +36,7 @@ const (
 // Options say what an ask works with. Models and Workspace are required.
 type Options struct {
 	Models    *llm.Client
-	Workspace *world.Workspace
+	Workspace *workspace.Workspace
 	// Redact blanks secrets out of text before it is recorded or sent. Nil changes nothing.
 	Redact func(string) string
 	// MaxTurns limits the model's turns in one ask. Zero means 1,000.

@@ -15,8 +15,8 @@ import (
 	"github.com/glmflow/glmflow/internal/agent"
 	"github.com/glmflow/glmflow/internal/config"
 	"github.com/glmflow/glmflow/internal/llm"
-	"github.com/glmflow/glmflow/internal/modeltest"
-	"github.com/glmflow/glmflow/internal/world"
+	"github.com/glmflow/glmflow/internal/llm/modeltest"
+	"github.com/glmflow/glmflow/internal/workspace"
 )
 
 const (
@@ -50,13 +50,13 @@ type result struct {
 
 func newRig(t *testing.T) *rig {
 	t.Helper()
-	workspace, err := world.Open(t.TempDir(), []string{"PATH=" + os.Getenv("PATH")})
+	ws, err := workspace.Open(t.TempDir(), []string{"PATH=" + os.Getenv("PATH")})
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(workspace.Close)
+	t.Cleanup(ws.Close)
 	redact := func(text string) string { return strings.ReplaceAll(text, secret, "[redacted]") }
-	return &rig{T: t, opts: agent.Options{Workspace: workspace, Redact: redact}}
+	return &rig{T: t, opts: agent.Options{Workspace: ws, Redact: redact}}
 }
 
 func (r *rig) must(err error) {

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/glmflow/glmflow/facade"
-	"github.com/glmflow/glmflow/internal/answer"
+	"github.com/glmflow/glmflow/internal/agent/answer"
 	"github.com/glmflow/glmflow/internal/llm"
 )
 

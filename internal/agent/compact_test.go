@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/glmflow/glmflow/facade"
-	"github.com/glmflow/glmflow/internal/knowledge"
-	"github.com/glmflow/glmflow/internal/modeltest"
+	"github.com/glmflow/glmflow/internal/agent/knowledge"
+	"github.com/glmflow/glmflow/internal/llm/modeltest"
 )
 
 // longWork is a model that makes some calls and then answers, and refuses a request above its window.

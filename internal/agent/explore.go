@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/glmflow/glmflow/facade"
-	"github.com/glmflow/glmflow/internal/toolname"
+	"github.com/glmflow/glmflow/internal/agent/toolname"
 )
 
 const (

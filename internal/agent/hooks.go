@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/glmflow/glmflow/facade"
-	"github.com/glmflow/glmflow/internal/hooks"
+	"github.com/glmflow/glmflow/internal/agent/hooks"
 )
 
 // maxStopHooks is how often hooks may send an agent back to work in one ask.

@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"github.com/glmflow/glmflow/facade"
+	"github.com/glmflow/glmflow/internal/agent/hooks"
 	"github.com/glmflow/glmflow/internal/config"
-	"github.com/glmflow/glmflow/internal/hooks"
-	"github.com/glmflow/glmflow/internal/modeltest"
+	"github.com/glmflow/glmflow/internal/llm/modeltest"
 )
 
 func (r *rig) hook(event, command string) {

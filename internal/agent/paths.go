@@ -8,16 +8,16 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/glmflow/glmflow/internal/world"
+	"github.com/glmflow/glmflow/internal/workspace"
 )
 
 // withPathHint adds a next step to the error for a path that leads nowhere. Models often put a
 // folder of their own invention before the right name.
 func (w workbench) withPathHint(path string, err error) error {
-	if errors.Is(err, world.ErrFolder) {
+	if errors.Is(err, workspace.ErrFolder) {
 		return fmt.Errorf("%w. Give the path of a file. To list the folder, use glob with the pattern %s", err, filepath.ToSlash(filepath.Join(path, "*")))
 	}
-	if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, world.ErrOutside) {
+	if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, workspace.ErrOutside) {
 		return err
 	}
 	for rest, more := strings.Trim(filepath.ToSlash(path), "/"), true; more; _, rest, more = strings.Cut(rest, "/") {

@@ -10,7 +10,7 @@ import (
 	"github.com/glmflow/glmflow/facade"
 	"github.com/glmflow/glmflow/internal/llm"
 	"github.com/glmflow/glmflow/internal/plainjson"
-	"github.com/glmflow/glmflow/internal/validate"
+	"github.com/glmflow/glmflow/internal/script/validate"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/glmflow/glmflow/facade"
-	"github.com/glmflow/glmflow/internal/modeltest"
+	"github.com/glmflow/glmflow/internal/llm/modeltest"
 )
 
 func count(turns []facade.Turn, is func(facade.Turn) bool) int {

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/glmflow/glmflow/internal/world"
+	"github.com/glmflow/glmflow/internal/workspace"
 )
 
 const (
@@ -46,12 +46,12 @@ func (w workbench) grepTool() tool {
 }
 
 func (w workbench) grep(ctx context.Context, args arguments) (string, error) {
-	search := world.Search{Pattern: args.text("pattern"), Glob: args.text("glob"), MaxMatches: maxGrepMatches, MaxBytes: maxGrepBytes}
+	search := workspace.Search{Pattern: args.text("pattern"), Glob: args.text("glob"), MaxMatches: maxGrepMatches, MaxBytes: maxGrepBytes}
 	matches, more, err := w.Grep(ctx, search)
 	if err != nil {
 		return "", err
 	}
-	args.touched.Searched, args.touched.Read = true, w.Names(world.PathsOf(matches)...)
+	args.touched.Searched, args.touched.Read = true, w.Names(workspace.PathsOf(matches)...)
 	if len(matches) == 0 {
 		return "No line matches.", nil
 	}

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/glmflow/glmflow/facade"
-	"github.com/glmflow/glmflow/internal/world"
+	"github.com/glmflow/glmflow/internal/workspace"
 )
 
 const (
@@ -25,7 +25,7 @@ const (
 func (w workbench) shellTool() tool {
 	return newTool("shell",
 		fmt.Sprintf("Run a command with %s in the workspace, and get its output and exit code. Each call is a new shell, with no terminal and no input. "+
-			"Of a long output you get the first %d KiB and the last %d KiB.", world.Shell("").Name, shellHeadBytes>>10, shellTailBytes>>10),
+			"Of a long output you get the first %d KiB and the last %d KiB.", workspace.Shell("").Name, shellHeadBytes>>10, shellTailBytes>>10),
 		w.shell,
 		param{name: "command", kind: "string", about: "The command line.", required: true},
 		param{name: "timeout_seconds", kind: "integer", about: fmt.Sprintf("When to end the command. The default is %d, and the most is %d.", defaultShellSeconds, maxShellSeconds)},
@@ -34,8 +34,8 @@ func (w workbench) shellTool() tool {
 
 func (w workbench) shell(ctx context.Context, args arguments) (string, error) {
 	seconds := min(cmp.Or(args.number("timeout_seconds"), defaultShellSeconds), maxShellSeconds)
-	out := &ends{tail: world.Tail{Limit: shellTailBytes + cutMargin}}
-	command := world.Shell(args.text("command"))
+	out := &ends{tail: workspace.Tail{Limit: shellTailBytes + cutMargin}}
+	command := workspace.Shell(args.text("command"))
 	command.Timeout, command.Stdout, command.Stderr = time.Duration(seconds)*time.Second, out, out
 	args.touched.Shell = true
 	code, err := w.Run(ctx, command)
@@ -44,7 +44,7 @@ func (w workbench) shell(ctx context.Context, args arguments) (string, error) {
 		text += "\n"
 	}
 	switch {
-	case errors.Is(err, world.ErrTimeout):
+	case errors.Is(err, workspace.ErrTimeout):
 		return "", fmt.Errorf("the command timed out after %d s and was ended; timeout_seconds may be up to %d. Its output so far:\n%s", seconds, maxShellSeconds, text)
 	case err != nil && ctx.Err() != nil:
 		return "", fmt.Errorf("the run was interrupted and this command was ended, so its outcome is unknown; check the state of the workspace before you repeat it. Its output so far:\n%s", text)
@@ -60,7 +60,7 @@ func (w workbench) shell(ctx context.Context, args arguments) (string, error) {
 // ends keeps the start and the end of an output of any length.
 type ends struct {
 	head  []byte
-	tail  world.Tail
+	tail  workspace.Tail
 	total int64
 }
 

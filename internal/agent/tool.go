@@ -15,8 +15,8 @@ import (
 	"github.com/glmflow/glmflow/facade"
 	"github.com/glmflow/glmflow/internal/llm"
 	"github.com/glmflow/glmflow/internal/plainjson"
-	"github.com/glmflow/glmflow/internal/validate"
-	"github.com/glmflow/glmflow/internal/world"
+	"github.com/glmflow/glmflow/internal/script/validate"
+	"github.com/glmflow/glmflow/internal/workspace"
 )
 
 // maxOutputBytes bounds what one call of a tool adds to the conversation.
@@ -61,7 +61,7 @@ func (a arguments) flag(name string) bool   { return a.values[name] == true }
 
 // A workbench is what the tools work on.
 type workbench struct {
-	*world.Workspace
+	*workspace.Workspace
 	// clean redacts. Tools use it before they cut text, since half a key would not be found.
 	clean func(string) string
 }

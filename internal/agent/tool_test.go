@@ -13,7 +13,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/glmflow/glmflow/internal/modeltest"
+	"github.com/glmflow/glmflow/internal/llm/modeltest"
 )
 
 // use has the model make one call, and returns what it is told.

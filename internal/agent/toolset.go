@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/glmflow/glmflow/facade"
+	"github.com/glmflow/glmflow/internal/agent/toolname"
 	"github.com/glmflow/glmflow/internal/llm"
-	"github.com/glmflow/glmflow/internal/toolname"
 )
 
 // longCall is how long a call of an external tool takes before it counts as waiting for something.

@@ -13,10 +13,10 @@ import (
 	"time"
 
 	"github.com/glmflow/glmflow/facade"
-	"github.com/glmflow/glmflow/internal/host"
-	"github.com/glmflow/glmflow/internal/sandbox"
-	"github.com/glmflow/glmflow/internal/worktree"
-	"github.com/glmflow/glmflow/internal/world"
+	"github.com/glmflow/glmflow/internal/executor/host"
+	"github.com/glmflow/glmflow/internal/process/sandbox"
+	"github.com/glmflow/glmflow/internal/workspace"
+	"github.com/glmflow/glmflow/internal/workspace/worktree"
 	"github.com/glmflow/glmflow/journal"
 )
 
@@ -97,7 +97,7 @@ func (a *App) requireRepository(ctx context.Context, program *facade.Program, ro
 	if !isolates {
 		return nil
 	}
-	w, err := world.Open(a.workspace, a.settings.ChildEnviron())
+	w, err := workspace.Open(a.workspace, a.settings.ChildEnviron())
 	if err == nil && w.GitFolders(ctx).Top == "" {
 		err = Refuse("not_a_repository", "%s: %v", program.Name, worktree.ErrNoRepository)
 	}
@@ -153,13 +153,13 @@ func (a *App) sweep(ctx context.Context, j *journal.Journal) {
 }
 
 // recoverMerge comes before all that looks at a workspace's files, so that none sees half of a merge.
-func (a *App) recoverMerge(workspace string) {
-	if !worktree.IsMerging(a.settings.StateDir, workspace) {
+func (a *App) recoverMerge(root string) {
+	if !worktree.IsMerging(a.settings.StateDir, root) {
 		return
 	}
 	executor := a.newExecutor()
 	defer executor.EndBackground()
-	if found, err := executor.RecoverMerge(context.Background(), workspace); err != nil {
+	if found, err := executor.RecoverMerge(context.Background(), root); err != nil {
 		a.warn(err.Error())
 	} else if found {
 		a.warn("a merge that a kill had cut short was taken back; resuming its run does it again")

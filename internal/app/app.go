@@ -11,7 +11,7 @@ import (
 
 	"github.com/glmflow/glmflow/internal/config"
 	"github.com/glmflow/glmflow/internal/llm"
-	"github.com/glmflow/glmflow/internal/world"
+	"github.com/glmflow/glmflow/internal/workspace"
 	"github.com/glmflow/glmflow/journal"
 )
 
@@ -30,11 +30,11 @@ type App struct {
 // Open reads the settings for the workspace dir. environ is the whole environment, and warn gets
 // what people should know but that stops nothing. The journal is opened only when it is needed.
 func Open(environ []string, dir string, warn func(string)) (*App, error) {
-	workspace, err := world.Root(dir)
+	root, err := workspace.Root(dir)
 	if err != nil {
 		return nil, err
 	}
-	settings, err := config.Load(environ, workspace)
+	settings, err := config.Load(environ, root)
 	if err != nil {
 		return nil, err
 	}
@@ -42,12 +42,12 @@ func Open(environ []string, dir string, warn func(string)) (*App, error) {
 		warn(warning)
 	}
 	models := llm.New(llm.Options{Settings: settings, Version: Version()})
-	return &App{environ: environ, workspace: workspace, settings: settings, models: models, warn: warn}, nil
+	return &App{environ: environ, workspace: root, settings: settings, models: models, warn: warn}, nil
 }
 
 // reopen returns an App for work that began earlier: in its workspace, under the settings that
 // apply there, and with the programs that it had. A service's PATH would lack most of them.
-func (a *App) reopen(workspace, searchPath string, noProject bool) (*App, error) {
+func (a *App) reopen(root, searchPath string, noProject bool) (*App, error) {
 	folders := filepath.SplitList(searchPath)
 	for _, folder := range filepath.SplitList(a.settings.Getenv("PATH")) {
 		if !slices.Contains(folders, folder) {
@@ -58,7 +58,7 @@ func (a *App) reopen(workspace, searchPath string, noProject bool) (*App, error)
 	if noProject {
 		environ = append(environ, config.NoProjectVariable+"=1")
 	}
-	return Open(environ, workspace, func(warning string) {
+	return Open(environ, root, func(warning string) {
 		if !slices.Contains(a.settings.Warnings, warning) {
 			a.warn(warning)
 		}

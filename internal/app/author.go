@@ -14,9 +14,9 @@ import (
 	"time"
 
 	"github.com/glmflow/glmflow/facade"
-	"github.com/glmflow/glmflow/internal/guide"
+	"github.com/glmflow/glmflow/internal/app/guide"
 	"github.com/glmflow/glmflow/internal/llm"
-	"github.com/glmflow/glmflow/internal/saved"
+	"github.com/glmflow/glmflow/internal/script/saved"
 	"github.com/glmflow/glmflow/internal/textfile"
 	"github.com/glmflow/glmflow/internal/view"
 	"github.com/glmflow/glmflow/journal"

@@ -12,8 +12,8 @@ import (
 	"strings"
 
 	"github.com/glmflow/glmflow/facade"
-	"github.com/glmflow/glmflow/internal/saved"
-	"github.com/glmflow/glmflow/internal/testcase"
+	"github.com/glmflow/glmflow/internal/executor/testcase"
+	"github.com/glmflow/glmflow/internal/script/saved"
 	"github.com/glmflow/glmflow/journal"
 	"github.com/glmflow/glmflow/workflow"
 )

@@ -1,8 +1,8 @@
 package app
 
 import (
-	"github.com/glmflow/glmflow/internal/child"
-	"github.com/glmflow/glmflow/internal/host"
+	"github.com/glmflow/glmflow/internal/executor/host"
+	"github.com/glmflow/glmflow/internal/process/child"
 )
 
 // ChildCommand is the hidden command under which the binary calls workflow.ServeChild.

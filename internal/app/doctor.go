@@ -9,7 +9,7 @@ import (
 
 	"github.com/glmflow/glmflow/internal/config"
 	"github.com/glmflow/glmflow/internal/view"
-	"github.com/glmflow/glmflow/internal/world"
+	"github.com/glmflow/glmflow/internal/workspace"
 )
 
 // An examination is what the doctor's checks look at.
@@ -65,13 +65,13 @@ func checkups() []checkup {
 // Doctor looks for what would keep runs from working in the workspace dir, also when the settings
 // do not load. No finding holds a key.
 func Doctor(ctx context.Context, environ []string, dir string, opts DoctorOptions) ([]view.Finding, error) {
-	workspace, err := world.Root(dir)
+	root, err := workspace.Root(dir)
 	if err != nil {
 		return nil, err
 	}
-	e := &examination{workspace: workspace, opts: opts}
+	e := &examination{workspace: root, opts: opts}
 	// The warnings are read from the settings.
-	if e.app, e.fault = Open(environ, workspace, func(string) {}); e.fault == nil {
+	if e.app, e.fault = Open(environ, root, func(string) {}); e.fault == nil {
 		defer e.app.Close()
 		e.settings = e.app.settings
 	} else {

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/glmflow/glmflow/internal/host"
-	"github.com/glmflow/glmflow/internal/knowledge"
-	"github.com/glmflow/glmflow/internal/sandbox"
+	"github.com/glmflow/glmflow/internal/agent/knowledge"
+	"github.com/glmflow/glmflow/internal/executor/host"
+	"github.com/glmflow/glmflow/internal/process/sandbox"
 	"github.com/glmflow/glmflow/internal/view"
 )
 

@@ -16,7 +16,7 @@ import (
 	"github.com/glmflow/glmflow/internal/agent"
 	"github.com/glmflow/glmflow/internal/llm"
 	"github.com/glmflow/glmflow/internal/view"
-	"github.com/glmflow/glmflow/internal/world"
+	"github.com/glmflow/glmflow/internal/workspace"
 )
 
 // A trial is one real ask: the model reads a file with a tool, and submits what it holds as a typed result.
@@ -116,11 +116,11 @@ func (e *examination) tryAsk(ctx context.Context, client *llm.Client, name strin
 		return []view.Finding{skipped("it is an installed coding agent")}
 	}
 	number := 1000 + rand.N(9000)
-	workspace, err := trialWorkspace(number)
+	ws, err := trialWorkspace(number)
 	if err != nil {
 		return []view.Finding{problem(err.Error(), "Check that the temporary folder can be written to.")}
 	}
-	defer func() { _ = os.RemoveAll(workspace.Root()) }()
+	defer func() { _ = os.RemoveAll(ws.Root()) }()
 
 	var used facade.Usage
 	var findings []view.Finding
@@ -146,7 +146,7 @@ func (e *examination) tryAsk(ctx context.Context, client *llm.Client, name strin
 		Model: name, Instructions: trialPrompt, Schema: json.RawMessage(trialSchema),
 		Tools: []string{"read_file"}, Fallback: []string{facade.NoFallback},
 	}
-	outcome, err := agent.Ask(ctx, agent.Options{Models: client, Workspace: workspace, MaxTurns: trialTurns, ReadOnly: true}, ask, record)
+	outcome, err := agent.Ask(ctx, agent.Options{Models: client, Workspace: ws, MaxTurns: trialTurns, ReadOnly: true}, ask, record)
 
 	const unfit = "Use a model that can call tools. On your own server, check its chat template and its tool parser."
 	var result struct{ Number float64 }
@@ -165,7 +165,7 @@ func (e *examination) tryAsk(ctx context.Context, client *llm.Client, name strin
 }
 
 // trialWorkspace makes a folder with one file, so that nothing of the user's is sent.
-func trialWorkspace(number int) (*world.Workspace, error) {
+func trialWorkspace(number int) (*workspace.Workspace, error) {
 	folder, err := os.MkdirTemp("", "glmflow-doctor-")
 	if err != nil {
 		return nil, err
@@ -173,5 +173,5 @@ func trialWorkspace(number int) (*world.Workspace, error) {
 	if err := os.WriteFile(filepath.Join(folder, trialFile), fmt.Appendf(nil, "number: %d\ncolour: green\n", number), 0o600); err != nil {
 		return nil, errors.Join(err, os.RemoveAll(folder))
 	}
-	return world.Open(folder, nil)
+	return workspace.Open(folder, nil)
 }

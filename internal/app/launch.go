@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"github.com/glmflow/glmflow/facade"
-	"github.com/glmflow/glmflow/internal/child"
-	"github.com/glmflow/glmflow/internal/saved"
+	"github.com/glmflow/glmflow/internal/process/child"
+	"github.com/glmflow/glmflow/internal/script/saved"
 	"github.com/glmflow/glmflow/internal/view"
-	"github.com/glmflow/glmflow/internal/world"
+	"github.com/glmflow/glmflow/internal/workspace"
 	"github.com/glmflow/glmflow/journal"
 	"github.com/glmflow/glmflow/workflow"
 )
@@ -82,7 +82,7 @@ func (a *App) compile(ctx context.Context, script Script) (*facade.Program, erro
 
 // pathInside returns a file's path relative to the workspace, or "" if it is not in it.
 func (a *App) pathInside(path string) string {
-	if w, err := world.Open(a.workspace, nil); err == nil && path != "" {
+	if w, err := workspace.Open(a.workspace, nil); err == nil && path != "" {
 		return strings.Join(w.Names(path), "")
 	}
 	return ""

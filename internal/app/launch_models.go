@@ -9,8 +9,8 @@ import (
 
 	"github.com/glmflow/glmflow/facade"
 	"github.com/glmflow/glmflow/internal/config"
-	"github.com/glmflow/glmflow/internal/dialect"
 	"github.com/glmflow/glmflow/internal/ordered"
+	"github.com/glmflow/glmflow/internal/script/dialect"
 	"github.com/glmflow/glmflow/journal"
 )
 

@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/glmflow/glmflow/internal/atomicfile"
-	"github.com/glmflow/glmflow/internal/catalog"
 	"github.com/glmflow/glmflow/internal/config"
 	"github.com/glmflow/glmflow/internal/llm"
+	"github.com/glmflow/glmflow/internal/llm/catalog"
 )
 
 // A Catalog is what the settings say of models. It holds no key.

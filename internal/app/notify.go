@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/glmflow/glmflow/internal/view"
-	"github.com/glmflow/glmflow/internal/world"
+	"github.com/glmflow/glmflow/internal/workspace"
 	"github.com/glmflow/glmflow/journal"
 )
 
@@ -44,14 +44,14 @@ func (n *notifier) ended(id, status, summary string) {
 
 // send gives the text in variables and on standard input, so that none of it is read as shell code.
 func (n *notifier) send(event, id, message string) {
-	a, output := n.app, &world.Tail{Limit: 500}
+	a, output := n.app, &workspace.Tail{Limit: 500}
 	message = view.Line(message, 300)
 	input, _ := json.Marshal(map[string]string{"event": event, "id": id, "message": message, "workspace": a.workspace}) // Strings have a JSON form.
-	command := world.Shell(a.settings.Notify)
+	command := workspace.Shell(a.settings.Notify)
 	command.Env = []string{"GLMFLOW_EVENT=" + event, "GLMFLOW_ID=" + id, "GLMFLOW_MESSAGE=" + message}
 	command.Stdin, command.Stdout, command.Stderr, command.Timeout = string(input)+"\n", output, output, notifyTimeout
 	code := 0
-	w, err := world.Open(a.workspace, a.settings.ChildEnviron())
+	w, err := workspace.Open(a.workspace, a.settings.ChildEnviron())
 	if err == nil {
 		code, err = w.Run(context.Background(), command)
 	}

@@ -11,11 +11,11 @@ import (
 	"time"
 
 	"github.com/glmflow/glmflow/goal"
-	"github.com/glmflow/glmflow/internal/store"
-	"github.com/glmflow/glmflow/internal/toolbox"
-	"github.com/glmflow/glmflow/internal/undo"
-	"github.com/glmflow/glmflow/internal/worktree"
-	"github.com/glmflow/glmflow/internal/world"
+	"github.com/glmflow/glmflow/internal/agent/mcptools"
+	"github.com/glmflow/glmflow/internal/workspace"
+	"github.com/glmflow/glmflow/internal/workspace/undo"
+	"github.com/glmflow/glmflow/internal/workspace/versions"
+	"github.com/glmflow/glmflow/internal/workspace/worktree"
 	"github.com/glmflow/glmflow/journal"
 )
 
@@ -52,8 +52,8 @@ func (a *App) Prune(ctx context.Context, p Pruning) (Pruned, error) {
 		a.sweep(ctx, j)
 	}
 	size, busy := j.Size(), false
-	doomed := func(workspace string, updated time.Time, resumable bool) bool {
-		old := (p.All || workspace == a.workspace) && time.Since(updated) >= p.OlderThan
+	doomed := func(root string, updated time.Time, resumable bool) bool {
+		old := (p.All || root == a.workspace) && time.Since(updated) >= p.OlderThan
 		if old && resumable && !p.Resumable {
 			pruned.Kept++
 			return false
@@ -110,7 +110,7 @@ func (a *App) Prune(ctx context.Context, p Pruning) (Pruned, error) {
 	}
 	if !p.DryRun && err == nil {
 		var freed int64
-		freed, err = store.In(a.settings.StateDir).Sweep(func() (map[string]bool, error) { return undo.Needed(j) })
+		freed, err = versions.In(a.settings.StateDir).Sweep(func() (map[string]bool, error) { return undo.Needed(j) })
 		pruned.FreedBytes += freed
 		err = errors.Join(err, a.removeUnusedStores(j))
 	}
@@ -128,7 +128,7 @@ func (a *App) removeUnusedStores(j *journal.Journal) (err error) {
 		stores = slices.DeleteFunc(stores, func(dir string) bool { return dir == used })
 	}
 	for _, dir := range stores {
-		err = errors.Join(err, world.RemoveAll(dir))
+		err = errors.Join(err, workspace.RemoveAll(dir))
 	}
 	return err
 }
@@ -149,7 +149,7 @@ func (a *App) removeRun(j *journal.Journal, run journal.Run) ([]string, error) {
 		for _, branch := range a.newExecutor().Release(context.Background(), id, true) {
 			a.warn(fmt.Sprintf("work of %s that was not merged is kept: %s", id, cmp.Or(branch.Problem, branch.Name)))
 		}
-		for _, dir := range []string{filepath.Join(a.settings.StateDir, "artifacts", id), toolbox.OutputDir(a.settings.StateDir, id)} {
+		for _, dir := range []string{filepath.Join(a.settings.StateDir, "artifacts", id), mcptools.OutputDir(a.settings.StateDir, id)} {
 			// A process that reports on the run may be writing a copy there.
 			if os.RemoveAll(dir) == nil {
 				continue

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/glmflow/glmflow/facade"
+	"github.com/glmflow/glmflow/internal/executor/rehearsal"
 	"github.com/glmflow/glmflow/internal/ordered"
-	"github.com/glmflow/glmflow/internal/rehearsal"
 	"github.com/glmflow/glmflow/internal/view"
 	"github.com/glmflow/glmflow/journal"
 	"github.com/glmflow/glmflow/workflow"

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/glmflow/glmflow/facade"
-	"github.com/glmflow/glmflow/internal/dialect"
-	"github.com/glmflow/glmflow/internal/knowledge"
+	"github.com/glmflow/glmflow/internal/agent/knowledge"
+	"github.com/glmflow/glmflow/internal/script/dialect"
 )
 
 // rolesFor returns the defined roles that a program names, or with an open hole all, as they are now.

@@ -12,15 +12,15 @@ import (
 	"strings"
 	"time"
 
-	"github.com/glmflow/glmflow/internal/saved"
+	"github.com/glmflow/glmflow/internal/script/saved"
 	"github.com/glmflow/glmflow/internal/textfile"
-	"github.com/glmflow/glmflow/internal/world"
+	"github.com/glmflow/glmflow/internal/workspace"
 	"github.com/glmflow/glmflow/workflow"
 )
 
 // resolve returns where path leads, if that is inside the workspace.
 func (a *App) resolve(path string) (string, error) {
-	w, err := world.Open(a.workspace, nil)
+	w, err := workspace.Open(a.workspace, nil)
 	if err != nil {
 		return "", err
 	}
@@ -90,7 +90,7 @@ func createFile(path, text string) error {
 
 // LoadInside reads the script at a path that must stay inside the workspace.
 func (a *App) LoadInside(path string) (Script, error) {
-	w, err := world.Open(a.workspace, nil)
+	w, err := workspace.Open(a.workspace, nil)
 	if err != nil {
 		return Script{}, err
 	}

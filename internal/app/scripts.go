@@ -12,10 +12,10 @@ import (
 	"strings"
 
 	"github.com/glmflow/glmflow/facade"
-	"github.com/glmflow/glmflow/internal/knowledge"
-	"github.com/glmflow/glmflow/internal/saved"
+	"github.com/glmflow/glmflow/internal/agent/knowledge"
+	"github.com/glmflow/glmflow/internal/script/saved"
 	"github.com/glmflow/glmflow/internal/textfile"
-	"github.com/glmflow/glmflow/internal/world"
+	"github.com/glmflow/glmflow/internal/workspace"
 	"github.com/glmflow/glmflow/workflow"
 )
 
@@ -94,7 +94,7 @@ func (a *App) check(ctx context.Context, script Script, opts workflow.CheckOptio
 func (a *App) loadChild(name string) (file, source string, err error) {
 	entry, isSaved := a.folders().Find(name, "")
 	if !isSaved {
-		w, err := world.Open(a.workspace, nil)
+		w, err := workspace.Open(a.workspace, nil)
 		if err == nil {
 			entry.Path, err = w.Resolve(name)
 		}

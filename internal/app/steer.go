@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/glmflow/glmflow/facade"
-	"github.com/glmflow/glmflow/internal/validate"
+	"github.com/glmflow/glmflow/internal/script/validate"
 	"github.com/glmflow/glmflow/internal/view"
 	"github.com/glmflow/glmflow/journal"
 	"github.com/glmflow/glmflow/workflow"

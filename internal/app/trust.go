@@ -8,17 +8,17 @@ import (
 	"path/filepath"
 
 	"github.com/glmflow/glmflow/internal/config"
-	"github.com/glmflow/glmflow/internal/world"
+	"github.com/glmflow/glmflow/internal/workspace"
 )
 
 // Trust lets the settings of the workspace dir that can run programs or redirect keys take effect,
 // as they are now. confirm gets them first, and may refuse. With revoke, it takes that back.
 func Trust(environ []string, dir string, revoke bool, confirm func(config.Project) error) (config.Project, error) {
-	workspace, err := world.Root(dir)
+	root, err := workspace.Root(dir)
 	if err != nil {
 		return config.Project{}, err
 	}
-	settings, err := config.Load(environ, workspace)
+	settings, err := config.Load(environ, root)
 	project := settings.Project
 	if err != nil {
 		return project, err
@@ -40,7 +40,7 @@ func Trust(environ []string, dir string, revoke bool, confirm func(config.Projec
 		return project, fmt.Errorf("record the trust: %w", err)
 	}
 	// Only now are they read, and ones with a fault would stop every command.
-	if _, err := config.Load(environ, workspace); err != nil {
+	if _, err := config.Load(environ, root); err != nil {
 		return project, errors.Join(err, os.Remove(project.Record))
 	}
 	project.Trusted = true

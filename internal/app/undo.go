@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 
-	"github.com/glmflow/glmflow/internal/undo"
-	"github.com/glmflow/glmflow/internal/world"
+	"github.com/glmflow/glmflow/internal/workspace"
+	"github.com/glmflow/glmflow/internal/workspace/undo"
 	"github.com/glmflow/glmflow/journal"
 )
 
@@ -60,6 +60,6 @@ func (a *App) changesOf(j *journal.Journal, run journal.Run) (*undo.Record, undo
 	if err != nil {
 		return nil, undo.Place{}, err
 	}
-	workspace, err := world.Open(run.Workspace, a.settings.ChildEnviron())
-	return record, undo.Place{Workspace: workspace, StateDir: a.settings.StateDir}, errors.Join(err, record.Check())
+	ws, err := workspace.Open(run.Workspace, a.settings.ChildEnviron())
+	return record, undo.Place{Workspace: ws, StateDir: a.settings.StateDir}, errors.Join(err, record.Check())
 }

@@ -8,11 +8,11 @@ import (
 	"strings"
 
 	"github.com/glmflow/glmflow/facade"
-	"github.com/glmflow/glmflow/internal/host"
-	"github.com/glmflow/glmflow/internal/remote"
+	"github.com/glmflow/glmflow/internal/executor/host"
+	"github.com/glmflow/glmflow/internal/executor/remote"
 	"github.com/glmflow/glmflow/internal/view"
-	"github.com/glmflow/glmflow/internal/worktree"
-	"github.com/glmflow/glmflow/internal/world"
+	"github.com/glmflow/glmflow/internal/workspace"
+	"github.com/glmflow/glmflow/internal/workspace/worktree"
 	"github.com/glmflow/glmflow/journal"
 	"github.com/glmflow/glmflow/workflow"
 )
@@ -42,7 +42,7 @@ func (a *App) chooseWorkers(ctx context.Context, workers *journal.Workers, last 
 }
 
 func (a *App) resolveStore(ctx context.Context, store string) (string, error) {
-	w, err := world.Open(a.workspace, a.settings.ChildEnviron())
+	w, err := workspace.Open(a.workspace, a.settings.ChildEnviron())
 	if err != nil {
 		return "", err
 	}
@@ -78,7 +78,7 @@ func (a *App) withWorkers(j *journal.Journal, local *host.Executor, launch *jour
 	if s := a.settings; s.Hooks != nil || s.ToolServers != nil || s.Sandbox.NoTCP || s.Worktree.Setup != "" || s.Worktree.Copy != nil {
 		launch.Cautions = append(launch.Cautions, "the hooks, MCP servers, [sandbox] and [worktree] of these settings do not hold on workers, which have their own")
 	}
-	if w, err := world.Open(a.workspace, a.settings.ChildEnviron()); err == nil && w.GitFolders(context.Background()).Top == "" {
+	if w, err := workspace.Open(a.workspace, a.settings.ChildEnviron()); err == nil && w.GitFolders(context.Background()).Top == "" {
 		launch.Cautions = append(launch.Cautions, "the workspace is in no git repository, so nothing goes to workers")
 	}
 	executor := remote.New(local, remote.Options{

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/glmflow/glmflow/facade"
-	"github.com/glmflow/glmflow/internal/modeltest"
+	"github.com/glmflow/glmflow/internal/llm/modeltest"
 )
 
 // journaled returns a turn as a resume would read it.

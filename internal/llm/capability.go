@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/glmflow/glmflow/internal/catalog"
 	"github.com/glmflow/glmflow/internal/config"
+	"github.com/glmflow/glmflow/internal/llm/catalog"
 )
 
 // defaultWindow is taken for a model whose window is not known. An overflow corrects it.

@@ -21,8 +21,8 @@ import (
 	"time"
 
 	"github.com/glmflow/glmflow/facade"
-	"github.com/glmflow/glmflow/internal/catalog"
 	"github.com/glmflow/glmflow/internal/config"
+	"github.com/glmflow/glmflow/internal/llm/catalog"
 )
 
 const (

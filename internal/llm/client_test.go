@@ -14,7 +14,7 @@ import (
 
 	"github.com/glmflow/glmflow/facade"
 	"github.com/glmflow/glmflow/internal/llm"
-	"github.com/glmflow/glmflow/internal/modeltest"
+	"github.com/glmflow/glmflow/internal/llm/modeltest"
 )
 
 // A session makes requests to one model, and keeps what they report.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/glmflow/glmflow/internal/catalog"
 	"github.com/glmflow/glmflow/internal/config"
+	"github.com/glmflow/glmflow/internal/llm/catalog"
 )
 
 // efforts returns the levels that the model takes at its server, and whether that is known.

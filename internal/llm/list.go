@@ -4,8 +4,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/glmflow/glmflow/internal/catalog"
 	"github.com/glmflow/glmflow/internal/config"
+	"github.com/glmflow/glmflow/internal/llm/catalog"
 )
 
 // A Listing is a name that a script may give as its model.

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/glmflow/glmflow/internal/catalog"
 	"github.com/glmflow/glmflow/internal/config"
+	"github.com/glmflow/glmflow/internal/llm/catalog"
 )
 
 const defaultGLM = "glm-5.3"

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/glmflow/glmflow/facade"
-	"github.com/glmflow/glmflow/internal/catalog"
 	"github.com/glmflow/glmflow/internal/config"
+	"github.com/glmflow/glmflow/internal/llm/catalog"
 )
 
 // prices gives the user's price, or else the catalogue's with its tiers. It is nil if there is none.

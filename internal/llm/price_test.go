@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/glmflow/glmflow/internal/llm"
-	"github.com/glmflow/glmflow/internal/modeltest"
+	"github.com/glmflow/glmflow/internal/llm/modeltest"
 )
 
 func TestCost(t *testing.T) {

@@ -15,7 +15,7 @@ import (
 	"github.com/glmflow/glmflow/facade"
 	"github.com/glmflow/glmflow/internal/config"
 	"github.com/glmflow/glmflow/internal/llm"
-	"github.com/glmflow/glmflow/internal/modeltest"
+	"github.com/glmflow/glmflow/internal/llm/modeltest"
 )
 
 // A protocol opens sessions with scripted servers.

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/glmflow/glmflow/facade"
-	"github.com/glmflow/glmflow/internal/modeltest"
+	"github.com/glmflow/glmflow/internal/llm/modeltest"
 )
 
 func noQuota(reset time.Time) *http.Response {

@@ -14,7 +14,7 @@ import (
 
 	"github.com/glmflow/glmflow/facade"
 	"github.com/glmflow/glmflow/internal/llm"
-	"github.com/glmflow/glmflow/internal/modeltest"
+	"github.com/glmflow/glmflow/internal/llm/modeltest"
 )
 
 // A timeline is a session whose server is a function, for tests on synctest's clock.

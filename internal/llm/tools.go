@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/glmflow/glmflow/facade"
-	"github.com/glmflow/glmflow/internal/toolschema"
+	"github.com/glmflow/glmflow/internal/llm/toolschema"
 )
 
 // A Tool is offered to the model. Parameters is the JSON Schema of its arguments.

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/glmflow/glmflow/facade"
-	"github.com/glmflow/glmflow/internal/rehearsal"
+	"github.com/glmflow/glmflow/internal/executor/rehearsal"
 	"github.com/glmflow/glmflow/journal"
 )
 

@@ -1,0 +1,203 @@
+package acp
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"github.com/glmflow/glmflow/internal/workspace"
+)
+
+const (
+	// startTimeout is for each request that comes before a prompt.
+	startTimeout    = 2 * time.Minute
+	maxMessageBytes = 64 << 20
+	// codeAuthenticate is the error of an agent that nobody has logged in to.
+	codeAuthenticate = -32000
+)
+
+type object = map[string]any
+
+// A process is a running agent with one session. Its messages are decoded into types of our own, which
+// hold only what is used, so that a field which an agent gets wrong or adds does no harm.
+type process struct {
+	service    *workspace.Service
+	connection *sdk.Connection
+	greeting   greeting
+	session    string
+	// remembers says that the session knows the conversation so far.
+	remembers bool
+	// cost is the session's last running total.
+	cost float64
+	// listener gets what the agent sends during a prompt. At other times it is dropped, as is the history that loading repeats.
+	listener atomic.Pointer[exchange]
+}
+
+type greeting struct {
+	ProtocolVersion   int
+	AgentCapabilities struct {
+		LoadSession         bool
+		SessionCapabilities struct{ Resume *struct{} }
+	}
+}
+
+type opened struct {
+	SessionID     string
+	ConfigOptions []struct{ ID, Category string }
+	Modes         struct {
+		CurrentModeID  string
+		AvailableModes []struct{ ID string }
+	}
+}
+
+func start(ctx context.Context, w *workspace.Workspace, command workspace.Command) (*process, error) {
+	service, err := w.Serve(command)
+	if err != nil {
+		return nil, err
+	}
+	p := &process{service: service}
+	others, sink := io.Pipe()
+	p.connection = sdk.NewConnection(p.serve, service, others)
+	p.connection.SetLogger(slog.New(slog.DiscardHandler))
+	go p.read(sink) // It ends with the service.
+	err = p.request(ctx, "initialize", object{"protocolVersion": 1, "clientCapabilities": object{}, "clientInfo": object{"name": "glmflow", "version": "1"}}, &p.greeting)
+	if err == nil && p.greeting.ProtocolVersion != 1 {
+		err = fmt.Errorf("it speaks version %d of the protocol, and glmflow version 1", p.greeting.ProtocolVersion)
+	}
+	if err != nil {
+		p.close()
+		return nil, err
+	}
+	return p, nil
+}
+
+// read handles updates itself, and so holds the agent back while one is recorded. The connection would
+// queue them, and close when a burst filled its queue.
+func (p *process) read(others *io.PipeWriter) {
+	defer func() { _ = others.Close() }()
+	go func() {
+		<-p.connection.Done()
+		_ = others.Close()
+	}()
+	lines := bufio.NewScanner(p.service)
+	for lines.Buffer(nil, maxMessageBytes); lines.Scan(); {
+		var message struct {
+			Method string
+			Params struct {
+				SessionID string
+				Update    update
+			}
+		}
+		_ = json.Unmarshal(lines.Bytes(), &message) // What does not fit is left empty.
+		if message.Method != "session/update" {
+			if _, err := others.Write([]byte(lines.Text() + "\n")); err != nil {
+				return
+			}
+		} else if listener := p.listener.Load(); listener != nil && message.Params.SessionID == listener.session {
+			listener.update(message.Params.Update)
+		}
+	}
+}
+
+func (p *process) serve(ctx context.Context, method string, params json.RawMessage) (any, *sdk.RequestError) {
+	if method != "session/request_permission" {
+		return nil, sdk.NewMethodNotFound(method)
+	}
+	var request permissionRequest
+	_ = json.Unmarshal(params, &request) // One without options is cancelled.
+	if listener := p.listener.Load(); listener != nil {
+		if option := listener.permit(ctx, request); option != "" {
+			return object{"outcome": object{"outcome": "selected", "optionId": option}}, nil
+		}
+	}
+	return object{"outcome": object{"outcome": "cancelled"}}, nil
+}
+
+// request is for those that should be quick.
+func (p *process) request(ctx context.Context, method string, params object, result any) error {
+	limited, done := context.WithTimeout(ctx, startTimeout)
+	defer done()
+	err := p.send(limited, method, params, result)
+	if err != nil && limited.Err() != nil && ctx.Err() == nil {
+		return fmt.Errorf("it did not answer %s within %s", method, startTimeout)
+	}
+	return err
+}
+
+// send closes the process if ctx ends first.
+func (p *process) send(ctx context.Context, method string, params object, result any) error {
+	defer context.AfterFunc(ctx, p.close)()
+	data, err := sdk.SendRequest[json.RawMessage](p.connection, ctx, method, params)
+	refusal, _ := errors.AsType[*sdk.RequestError](err)
+	switch {
+	case err == nil:
+		_ = json.Unmarshal(data, result) // What does not fit is left empty.
+		return nil
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case refusal != nil && refusal.Code == codeAuthenticate:
+		return fmt.Errorf("it needs a login: %s. Run it once by itself and log in, or give it its key with pass_env", refusal.Message)
+	}
+	if exit := p.service.Err(); exit != nil {
+		return exit
+	} else if refusal != nil && refusal.Data != nil {
+		return fmt.Errorf("it refused %s: %s %v", method, refusal.Message, refusal.Data)
+	} else if refusal != nil {
+		return fmt.Errorf("it refused %s: %s", method, refusal.Message)
+	}
+	return err
+}
+
+// open goes on with an earlier session if there is one and the agent can, and else makes a new one.
+func (p *process) open(ctx context.Context, dir, earlier, model string) error {
+	var session opened
+	params, can := object{"cwd": dir, "mcpServers": []any{}, "sessionId": earlier}, p.greeting.AgentCapabilities
+	if earlier != "" && (can.SessionCapabilities.Resume != nil && p.request(ctx, "session/resume", params, &session) == nil ||
+		can.LoadSession && p.request(ctx, "session/load", params, &session) == nil) {
+		session.SessionID, p.remembers = earlier, true
+	} else if err := p.request(ctx, "session/new", object{"cwd": dir, "mcpServers": []any{}}, &session); err != nil {
+		return err
+	}
+	if p.session = session.SessionID; p.session == "" {
+		return errors.New("it gave its session no id")
+	}
+	// In its other modes an agent decides for itself what it may do.
+	const asking = "default"
+	for _, mode := range session.Modes.AvailableModes {
+		if mode.ID != asking || session.Modes.CurrentModeID == asking {
+			continue
+		}
+		if err := p.request(ctx, "session/set_mode", object{"sessionId": p.session, "modeId": asking}, new(any)); err != nil {
+			return err
+		}
+	}
+	if model == "" {
+		return nil
+	}
+	for _, option := range session.ConfigOptions {
+		if option.Category == "model" || strings.EqualFold(option.ID, "model") {
+			return p.request(ctx, "session/set_config_option", object{"sessionId": p.session, "configId": option.ID, "value": model}, new(any))
+		}
+	}
+	return fmt.Errorf("it offers no choice of model; leave /%s out, and choose the model in its own settings", model)
+}
+
+func (p *process) isAlive() bool {
+	select {
+	case <-p.connection.Done():
+		return false
+	default:
+		return true
+	}
+}
+
+func (p *process) close() { _ = p.service.Close() }

@@ -1,0 +1,217 @@
+package mcptools
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"os"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/mark3labs/mcp-go/client"
+	"github.com/mark3labs/mcp-go/client/transport"
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"github.com/glmflow/glmflow/internal/workspace"
+)
+
+const (
+	maxMessageBytes = 32 << 20
+	maxListPages    = 50
+)
+
+// A connection is one session with a server. Requests go to its transport as they are, since the
+// client's types would drop parts of a schema, and refuse content that they do not know.
+type connection struct {
+	transport transport.Interface
+	// service is nil over HTTP.
+	service *workspace.Service
+	tools   []listed
+
+	// suspect says that a call has timed out, and no ping has been answered since.
+	suspect  atomic.Bool
+	requests atomic.Int64
+	// progress holds, by token, what to call when a request reports some.
+	progress sync.Map
+}
+
+// A listed tool is one as its server describes it.
+type listed struct {
+	Name, Description string
+	InputSchema       json.RawMessage
+	Annotations       struct{ ReadOnlyHint bool }
+}
+
+// A refusal is an error that a server answered with, so the connection is sound.
+type refusal struct{ message string }
+
+func (r refusal) Error() string { return r.message }
+
+func (s *server) connect(ctx context.Context) (_ *connection, err error) {
+	c, quiet := &connection{}, slog.New(slog.DiscardHandler)
+	if s.URL != "" {
+		// A redirect would carry the token to an address nobody chose.
+		direct := &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+		c.transport, err = transport.NewStreamableHTTP(s.URL, transport.WithHTTPHeaders(s.Headers), transport.WithHTTPBasicClient(direct), transport.WithHTTPLogger(quiet))
+	} else if c.service, err = s.start(); err == nil {
+		c.transport = transport.NewIO(&boundedLines{reader: c.service}, c.service, nil)
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer context.AfterFunc(ctx, c.close)()                                   // A server that reads nothing would block a write.
+	session := client.NewClient(c.transport, client.WithLegacyProtocolOnly()) //nolint:staticcheck // Requests go to the transport in the form of the protocols that have a handshake.
+	session.OnNotification(func(note mcp.JSONRPCNotification) {
+		token, _ := note.Params.AdditionalFields["progressToken"].(string)
+		if listener, ok := c.progress.Load(token); ok && note.Method == "notifications/progress" {
+			renew, _ := listener.(func())
+			renew()
+		}
+	})
+	if err = session.Start(context.WithoutCancel(ctx)); err == nil {
+		_, err = session.Initialize(ctx, mcp.InitializeRequest{Params: mcp.InitializeParams{ClientInfo: mcp.Implementation{Name: "glmflow", Version: "1"}}})
+	}
+	if err == nil {
+		err = c.list(ctx)
+	}
+	if err != nil {
+		err = c.explain(ctx, err)
+		c.close()
+		return nil, err
+	}
+	return c, nil
+}
+
+func (s *server) start() (*workspace.Service, error) {
+	if s.outside != "" {
+		if err := os.MkdirAll(s.outside, 0o700); err != nil {
+			return nil, err
+		}
+	}
+	return s.workspace.Serve(workspace.Command{Name: s.Command, Args: s.Args, Env: s.environ, Bare: true, Outside: s.outside})
+}
+
+// explain gives the reason behind a broken pipe or a cancelled request.
+func (c *connection) explain(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if _, refused := errors.AsType[refusal](err); c.service != nil && !refused {
+		if exit := c.service.Err(); exit != nil {
+			return exit
+		}
+	}
+	return err
+}
+
+func (c *connection) list(ctx context.Context) error {
+	params := map[string]any{}
+	for range maxListPages {
+		var page struct {
+			Tools      []listed
+			NextCursor string
+		}
+		if err := c.request(ctx, "tools/list", params, &page, nil); err != nil {
+			return err
+		}
+		if c.tools, params["cursor"] = append(c.tools, page.Tools...), page.NextCursor; page.NextCursor == "" {
+			return nil
+		}
+	}
+	return errors.New("its list of tools does not end")
+}
+
+// request sends one request, once. progressed, if set, is called whenever the server reports progress.
+func (c *connection) request(ctx context.Context, method string, params map[string]any, result any, progressed func()) error {
+	id := fmt.Sprint("glmflow-", c.requests.Add(1))
+	if progressed != nil {
+		params["_meta"] = map[string]string{"progressToken": id}
+		c.progress.Store(id, progressed)
+		defer c.progress.Delete(id)
+	}
+	response, err := c.transport.SendRequest(ctx, transport.JSONRPCRequest{JSONRPC: mcp.JSONRPC_VERSION, ID: mcp.NewRequestId(id), Method: method, Params: params})
+	switch {
+	case err != nil && ctx.Err() != nil && progressed != nil:
+		c.cancel(ctx, id)
+		return err
+	case err != nil:
+		return err
+	case response.Error != nil:
+		return refusal{response.Error.Message}
+	case result != nil && json.Unmarshal(response.Result, result) != nil:
+		return refusal{"its answer to " + method + " cannot be read"}
+	}
+	return nil
+}
+
+func (c *connection) cancel(ctx context.Context, id string) {
+	ctx, done := context.WithTimeout(context.WithoutCancel(ctx), cancelTimeout)
+	defer done()
+	note := mcp.JSONRPCNotification{JSONRPC: mcp.JSONRPC_VERSION}
+	note.Method, note.Params.AdditionalFields = "notifications/cancelled", map[string]any{"requestId": id}
+	_ = c.transport.SendNotification(ctx, note) // It is only a courtesy.
+}
+
+// isAlive asks a server over HTTP whether it still knows the session, so that no call has to be sent twice.
+// One over stdio is asked only after a timeout, and has patience to answer in.
+func (c *connection) isAlive(ctx context.Context, patience time.Duration) bool {
+	if c.service != nil {
+		select {
+		case <-c.service.Done():
+			return false
+		default:
+			return !c.suspect.Load() || c.answersPing(ctx, patience)
+		}
+	}
+	limited, done := context.WithTimeout(ctx, pingTimeout)
+	defer done()
+	err := c.request(limited, "ping", map[string]any{}, nil, nil)
+	if refused, ok := errors.AsType[refusal](err); ok {
+		return !mentionsSession(refused.message)
+	}
+	// One that is only slow may be busy with other calls, which a new session would end.
+	return err == nil || limited.Err() != nil
+}
+
+func (c *connection) answersPing(ctx context.Context, patience time.Duration) bool {
+	defer time.AfterFunc(patience+cancelTimeout, c.close).Stop() // Only that ends a write which the server does not read.
+	limited, done := context.WithTimeout(ctx, patience)
+	defer done()
+	err := c.request(limited, "ping", map[string]any{}, nil, nil)
+	if _, refused := errors.AsType[refusal](err); err == nil || refused {
+		c.suspect.Store(false)
+		return true
+	}
+	return ctx.Err() != nil // A caller that gives up has learnt nothing about the server.
+}
+
+func (c *connection) close() {
+	if c.service != nil {
+		_ = c.service.Close()
+	}
+	_ = c.transport.Close()
+}
+
+// boundedLines ends at a line that is too long. Every end is an io.EOF, which the transport does not log.
+type boundedLines struct {
+	reader io.Reader
+	length int
+}
+
+func (b *boundedLines) Read(p []byte) (int, error) {
+	n, err := b.reader.Read(p)
+	for _, c := range p[:n] {
+		if b.length++; c == '\n' {
+			b.length = 0
+		}
+	}
+	if err != nil || b.length > maxMessageBytes {
+		return n, io.EOF
+	}
+	return n, nil
+}

@@ -1,0 +1,103 @@
+package mcp
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mark3labs/mcp-go/server"
+
+	"github.com/glmflow/glmflow/internal/front/bearer"
+)
+
+// HTTPOptions say how to serve over HTTP.
+type HTTPOptions struct {
+	// Address is host:port, or a port alone, which means loopback.
+	Address string
+	// TokenFile holds the bearer token. It is made if it is missing.
+	TokenFile string
+	// Hosts are names that requests may use, besides loopback's and that of Address.
+	Hosts []string
+}
+
+// ListenHTTP serves stateless streamable HTTP at /mcp until ctx ends.
+func (s *Server) ListenHTTP(ctx context.Context, opts HTTPOptions) error {
+	host, port, err := net.SplitHostPort(opts.Address)
+	if err != nil {
+		host, port = "", opts.Address
+	}
+	if host == "" {
+		host = "127.0.0.1"
+	}
+	token, err := bearer.Load(opts.TokenFile)
+	if err != nil {
+		return err
+	}
+	listener, err := net.Listen("tcp", net.JoinHostPort(host, port))
+	if err != nil {
+		return fmt.Errorf("%w; give --http a free port, such as 7333 or 127.0.0.1:7333", err)
+	}
+	s.opts.Log(fmt.Sprintf("serving MCP at http://%s/mcp, with the bearer token in %s", listener.Addr(), opts.TokenFile))
+	if address, ok := listener.Addr().(*net.TCPAddr); ok && !address.IP.IsLoopback() {
+		s.opts.Log("warning: other machines can reach this address, the token travels unencrypted, and it lets its holder run commands as you")
+	}
+
+	web := &http.Server{
+		Handler:           s.httpHandler(token, append([]string{"localhost", "127.0.0.1", "::1", host}, opts.Hosts...)),
+		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- web.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	// This ends the calls that wait, which then have a moment to send their runs' ids.
+	s.shutDown()
+	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
+	defer cancel()
+	_ = web.Shutdown(grace)
+	return nil
+}
+
+func (s *Server) httpHandler(token string, hosts []string) http.Handler {
+	protocol := server.NewStreamableHTTPServer(s.mcp,
+		server.WithStateLess(true), server.WithMaxRequestBodyBytes(maxMessageBytes), server.WithDisableLocalhostProtection(true),
+		server.WithHTTPContextFunc(func(ctx context.Context, r *http.Request) context.Context {
+			return context.WithValue(ctx, connectionKey{}, r.Context())
+		}))
+	known := func(address *url.URL) bool {
+		return slices.ContainsFunc(hosts, func(host string) bool { return strings.EqualFold(host, address.Hostname()) })
+	}
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		origin, badOrigin := url.Parse(r.Header.Get("Origin"))
+		switch {
+		case !known(&url.URL{Host: r.Host}):
+			http.Error(w, "this Host is not allowed; use localhost, or start the server with --allow-host", http.StatusForbidden)
+		case r.Header.Get("Origin") != "" && (badOrigin != nil || !known(origin)):
+			http.Error(w, "this Origin is not allowed", http.StatusForbidden)
+		case r.URL.Path == "/health":
+			w.Header().Set("Content-Type", "application/json")
+			_, _ = io.WriteString(w, `{"status":"ok"}`+"\n")
+		case r.URL.Path != "/mcp":
+			http.Error(w, "MCP is served at /mcp", http.StatusNotFound)
+		case !bearer.Matches(bearer.Given(r), token):
+			w.Header().Set("WWW-Authenticate", "Bearer")
+			http.Error(w, "send the header Authorization: Bearer TOKEN, with the token from the file that the server named at its start", http.StatusUnauthorized)
+		case r.Method != http.MethodPost:
+			w.Header().Set("Allow", http.MethodPost)
+			http.Error(w, "the server is stateless, and takes only POST", http.StatusMethodNotAllowed)
+		case r.ContentLength > maxMessageBytes:
+			http.Error(w, "the body is larger than the limit of 8 MiB", http.StatusRequestEntityTooLarge)
+		default:
+			protocol.ServeHTTP(w, r)
+		}
+	})
+}

@@ -1,0 +1,43 @@
+package workspace
+
+import (
+	"slices"
+
+	"github.com/glmflow/glmflow/internal/process/sandbox"
+)
+
+// At returns the workspace at another folder. Its commands end with this one's.
+func (w *Workspace) At(dir string) (*Workspace, error) {
+	view := *w
+	var err error
+	view.root, err = Root(dir)
+	return &view, err
+}
+
+// Confined returns a view whose commands, git's too, run under a policy and with more variables. A nil policy confines nothing.
+func (w *Workspace) Confined(policy *sandbox.Policy, environ ...string) *Workspace {
+	view := *w
+	view.policy, view.environ = policy, slices.Concat(w.environ, environ)
+	return &view
+}
+
+// IsConfined reports whether commands are.
+func (w *Workspace) IsConfined() bool { return w.policy != nil }
+
+// Anywhere stands for all, among the folders of Beyond.
+const Anywhere = "*"
+
+// Beyond returns a view whose paths may also lead into other folders.
+func (w *Workspace) Beyond(folders ...string) *Workspace {
+	view := *w
+	view.beyond = slices.Concat(w.beyond, folders)
+	return &view
+}
+
+// reaches reports whether a path with its links resolved may be used. /proc never may, since this process would read its own keys there.
+func (w *Workspace) reaches(abs string) bool {
+	return sandbox.Holds(w.root, abs) || !sandbox.Holds("/proc", abs) && slices.ContainsFunc(w.beyond, func(folder string) bool {
+		resolved, err := followLinks(folder, maxLinks)
+		return folder == Anywhere || err == nil && sandbox.Holds(resolved, abs)
+	})
+}

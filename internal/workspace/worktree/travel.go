@@ -1,0 +1,172 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/glmflow/glmflow/internal/process/sandbox"
+	"github.com/glmflow/glmflow/internal/workspace"
+)
+
+// A Departure is all that another machine needs to make a checkout.
+type Departure struct {
+	Repository
+	State string
+	// Tips are the commits that the Repository names, sorted.
+	Tips []string
+}
+
+// Trees returns the files of a state and their base, or false if it is no state.
+func Trees(of string) (base, tree string, ok bool) {
+	s := parseState(of)
+	return s.base, s.tree, IsObject(s.base) && IsObject(s.tree) && (s.head == "" || IsObject(s.head))
+}
+
+// IsHere reports whether the role has a folder on this machine, which may hold more than its state.
+func (c *Checkout) IsHere() bool { return c.isReady() }
+
+// Depart describes a state for another machine. An empty one means the workspace as it is now.
+func (s *Store) Depart(ctx context.Context, from string) (d Departure, err error) {
+	now := parseState(from)
+	if from == "" {
+		if now, err = s.cutAfterMerges(ctx); err != nil {
+			return d, err
+		}
+	}
+	if d.Repository, err = s.repository(ctx); err != nil {
+		return d, err
+	}
+	exclude, _ := os.ReadFile(filepath.Join(s.git.Common(), "info", "exclude")) // There may be none.
+	d.State, d.Head, d.Exclude, d.Inner, d.Format = now.String(), now.head, string(exclude), filepath.ToSlash(s.inner()), FormatOf(now.tree)
+	if d.Refs, d.Tips, err = s.peel(ctx, d.Refs); err != nil {
+		return d, err
+	}
+	if s.lacksHistory() {
+		if d.Refs, d.Tips = "", nil; now.head != "" {
+			d.Head, err = s.standIn(ctx, now.head)
+		}
+	}
+	if d.Head != "" {
+		d.Tips = append(d.Tips, d.Head)
+	}
+	slices.Sort(d.Tips)
+	d.Tips = slices.Compact(d.Tips)
+	return d, err
+}
+
+// FormatOf returns the format of the repository in which an object has this name.
+func FormatOf(object string) string {
+	if len(object) == 64 {
+		return "sha256"
+	}
+	return "sha1"
+}
+
+// peel turns each ref into the commit that it leads to, and leaves out those that lead to none.
+func (s *Store) peel(ctx context.Context, refs string) (peeled string, tips []string, err error) {
+	var wanted strings.Builder
+	for line := range strings.Lines(refs) {
+		object, name, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
+		fmt.Fprintf(&wanted, "%s^{commit} %s\n", object, name)
+	}
+	out, err := s.run(ctx, wanted.String(), "cat-file", "--batch-check=%(objectname) %(rest)")
+	for line := range strings.Lines(out) {
+		if object, _, _ := strings.Cut(line, " "); IsObject(object) {
+			peeled, tips = peeled+line, append(tips, object)
+		}
+	}
+	return strings.TrimSuffix(peeled, "\n"), tips, err
+}
+
+// lacksHistory reports whether the user's repository is a shallow or a partial clone, whose commits no remote would accept.
+func (s *Store) lacksHistory() bool {
+	_, whole := os.Stat(filepath.Join(s.git.Common(), "shallow"))
+	packs, _ := os.ReadDir(filepath.Join(s.git.Common(), "objects", "pack")) // There may be none.
+	return whole == nil || slices.ContainsFunc(packs, func(entry os.DirEntry) bool { return filepath.Ext(entry.Name()) == ".promisor" })
+}
+
+// standIn returns a commit with the files of head and no parent. It is the same each time.
+func (s *Store) standIn(ctx context.Context, head string) (string, error) {
+	tree, err := s.run(ctx, "", "rev-parse", head+"^{tree}")
+	if err != nil {
+		return "", err
+	}
+	const who = " glmflow <glmflow@localhost> 0 +0000\n"
+	commit, err := s.run(ctx, "tree "+tree+"author"+who+"committer"+who+"\nThe files of "+head+", without its history\n", "hash-object", "-w", "-t", "commit", "--stdin")
+	return strings.TrimSpace(commit), err
+}
+
+// Adopt makes what another machine has made of a state the role's own, and returns it. Its objects must be in the store.
+// strays are the inner repositories that were filled there.
+func (c *Checkout) Adopt(ctx context.Context, from, made string, strays []string) (string, error) {
+	was, now := parseState(from), parseState(made)
+	if _, _, ok := Trees(made); !ok || slices.ContainsFunc(strays, func(dir string) bool { return !filepath.IsLocal(dir) }) {
+		return "", fmt.Errorf("the state of %s is malformed", c.title())
+	}
+	if err := os.MkdirAll(c.home, 0o700); err != nil {
+		return "", err
+	}
+	// Reading a tree refuses the paths that git would never check out, such as those in .git.
+	scratch := index{c.Store, filepath.Join(c.home, "trial"), c.home}
+	defer func() { _ = os.Remove(scratch.file) }()
+	for _, tree := range slices.Compact([]string{now.base, now.tree}) {
+		if tree == was.base || tree == was.tree {
+			continue
+		} else if _, err := scratch.run(ctx, "read-tree", tree); err != nil {
+			return "", fmt.Errorf("the files of %s cannot be taken in: %w", c.title(), err)
+		}
+	}
+	now.head = was.head
+	c.record.State, c.record.Strays = now.String(), slices.Compact(slices.Sorted(slices.Values(append(c.record.Strays, strays...))))
+	return c.record.State, c.save()
+}
+
+// A Site is where a worker makes a checkout.
+type Site struct {
+	// Home is a folder of its own. Store is a bare repository that has the state's objects, and History one that has the Repository's.
+	Home, Store, History string
+}
+
+// Replicate returns a checkout on a machine that does not have the workspace, and the state to enter it with. w is the
+// folder that its set-up copies from.
+func Replicate(ctx context.Context, w *workspace.Workspace, settings []string, site Site, role string, from Repository, made string) (*Checkout, string, error) {
+	base, tree, ok := Trees(made)
+	if err := from.check(); err != nil {
+		return nil, "", err
+	} else if !ok {
+		return nil, "", errors.New("the state of the checkout is malformed")
+	}
+	s := &Store{w: w, git: workspace.GitFolders{Repository: []string{site.History}, Settings: settings}, dir: site.Store, stated: &from}
+	return &Checkout{Store: s, home: site.Home, record: record{Role: role}}, state{from.Head, base, tree}.String(), s.initializeOwn(ctx)
+}
+
+// checkInner refuses a state in which a link stands where the workspace should be.
+func (c *Checkout) checkInner() error {
+	top, topErr := workspace.Root(c.index().folder)
+	inner, innerErr := workspace.Root(filepath.Join(top, c.inner()))
+	if err := errors.Join(topErr, innerErr); err != nil || sandbox.Holds(top, inner) {
+		return err
+	}
+	return errors.New("the workspace's folder is a link that leads out of the checkout")
+}
+
+// Checkpoint stores the folder's files, and returns their state.
+func (c *Checkout) Checkpoint(ctx context.Context) (string, error) {
+	now := parseState(c.record.State)
+	var err error
+	if now.tree, err = c.index().tree(ctx); err != nil {
+		return "", fmt.Errorf("record the checkout of %s: %w", c.title(), err)
+	}
+	return now.String(), nil
+}
+
+// Strays returns what a replica holds and no state can: its inner repositories, and the refs with side work.
+func (c *Checkout) Strays(ctx context.Context) (dirs, refs []string, err error) {
+	dirs, err = c.innerRepositories(ctx)
+	return dirs, c.sideWork(parseState(c.record.State).head), err
+}
