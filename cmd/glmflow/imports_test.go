@@ -1,71 +1,135 @@
 package main
 
 import (
+	"maps"
 	"os/exec"
 	"slices"
 	"strings"
 	"testing"
 )
 
-func TestImportRules(t *testing.T) {
-	const module = "github.com/glmflow/glmflow/"
-	// What each package may import of this module.
-	allowed := map[string]string{
-		"facade":   "",
-		"journal":  "facade internal/plainjson",
-		"runtime":  "facade internal/script/dialect internal/script/intl internal/plainjson internal/script/saved",
-		"goal":     "facade journal workflow internal/textfile internal/workspace",
-		"workflow": "facade journal runtime internal/clock internal/process/child internal/script/compile internal/script/dialect internal/ordered internal/plainjson internal/script/saved internal/process/supervisor internal/textfile internal/script/validate",
+const module = "github.com/glmflow/glmflow/"
 
-		"internal/process/child":            "",
-		"internal/workspace/versions":       "internal/atomicfile",
-		"internal/workspace/undo":           "facade journal internal/workspace/versions internal/workspace",
-		"internal/process/supervisor":       "internal/process/child internal/process/sandbox",
-		"internal/process/sandbox":          "",
-		"internal/workspace":                "internal/process/sandbox internal/workspace/versions internal/process/supervisor",
-		"internal/executor/host":            "facade internal/agent/acp internal/agent internal/config internal/agent/hooks internal/agent/knowledge internal/llm internal/process/sandbox internal/workspace/versions internal/textfile internal/agent/mcptools internal/workspace internal/workspace/worktree",
-		"internal/executor/remote/bridge":   "",
-		"internal/executor/remote/temporal": "internal/executor/remote/bridge",
-		"internal/executor/remote":          "facade internal/executor/remote/bridge internal/process/child internal/executor/host internal/agent/mcptools internal/workspace internal/workspace/worktree",
-		"internal/front/live":               "journal internal/view",
-		"internal/view":                     "facade goal journal internal/ordered internal/executor/rehearsal internal/textfile",
+// layers places every package, from the lowest layer up. A package may import those of its own
+// layer and of lower ones. Names leave out "internal/".
+var layers = []string{
+	`facade atomicfile clock ordered plainjson textfile`,
+	`journal config process/child process/sandbox process/supervisor
+	 script/analyze script/compile script/dialect script/intl script/saved script/transpile
+	 script/transpile/position script/typecheck script/validate`,
+	`runtime workspace workspace/undo workspace/versions workspace/worktree
+	 llm llm/catalog llm/catalog/generate llm/modeltest llm/toolschema`,
+	`workflow goal agent agent/acp agent/answer agent/hooks agent/knowledge agent/mcptools agent/toolname`,
+	`executor/host executor/rehearsal executor/testcase
+	 executor/remote executor/remote/bridge executor/remote/temporal`,
+	`app app/guide app/setup view local`,
+	`front/bearer front/cli front/live front/mcp front/web`,
+	`cmd/glmflow cmd/glmflow-temporal`,
+}
+
+// onlyImports narrows what some packages may import of this module, beyond their layer. A name
+// that ends in a slash stands for all below it.
+var onlyImports = map[string]string{
+	"facade":  "",
+	"journal": "facade plainjson",
+	// The runtime does no I/O.
+	"runtime": "facade plainjson script/dialect script/intl script/saved",
+	// The loop and goals reach models, files and commands through an Executor.
+	"workflow": "facade journal runtime clock ordered plainjson textfile process/child process/supervisor script/",
+	"goal":     "facade journal workflow textfile workspace",
+
+	"process/child":      "",
+	"process/sandbox":    "",
+	"process/supervisor": "process/",
+	"workspace":          "textfile process/sandbox process/supervisor workspace/versions",
+	"workspace/versions": "atomicfile",
+	"workspace/undo":     "facade journal workspace workspace/versions",
+
+	// Executors keep no state about runs, so they do not see the journal.
+	"executor/host":            "facade config textfile llm process/sandbox agent agent/ workspace workspace/versions workspace/worktree",
+	"executor/remote":          "facade process/child agent/mcptools workspace workspace/worktree executor/host executor/remote/bridge",
+	"executor/remote/bridge":   "",
+	"executor/remote/temporal": "executor/remote/bridge",
+
+	"view":       "facade goal journal ordered textfile executor/rehearsal",
+	"front/live": "journal view",
+}
+
+// onlyImportedBy confines heavy libraries, and code that must stay out of the binary.
+var onlyImportedBy = map[string]string{
+	"github.com/microsoft/typescript-go": "script/typecheck script/analyze script/transpile script/compile",
+	"github.com/evanw/esbuild":           "script/transpile front/web",
+	"github.com/dop251/goja":             "runtime",
+	"github.com/mattn/go-sqlite3":        "journal",
+	"github.com/coder/acp-go-sdk":        "agent/acp",
+	"github.com/spf13/cobra":             "front/cli",
+	"github.com/mark3labs/mcp-go":        "front/mcp agent/mcptools",
+	"go.temporal.io":                     "executor/remote/temporal",
+	"google.golang.org/grpc":             "executor/remote/temporal",
+
+	module + "internal/executor/remote/temporal": "cmd/glmflow-temporal",
+	module + "internal/llm/modeltest":            "",
+}
+
+func shortName(path string) string {
+	return strings.TrimPrefix(strings.TrimPrefix(path, module), "internal/")
+}
+
+func isListed(list, name string) bool {
+	return slices.ContainsFunc(strings.Fields(list), func(entry string) bool {
+		return entry == name || strings.HasSuffix(entry, "/") && strings.HasPrefix(name, entry)
+	})
+}
+
+func layerOf(name string) int {
+	return slices.IndexFunc(layers, func(layer string) bool { return isListed(layer, name) })
+}
+
+// importFault says why the package name may not import path, or returns "".
+func importFault(name, path string) string {
+	for prefix, importers := range onlyImportedBy {
+		if strings.HasPrefix(path, prefix) && !isListed(importers, name) {
+			return "that is kept to: " + importers
+		}
 	}
-	// Which packages may import each of these.
-	importers := map[string]string{
-		"github.com/microsoft/typescript-go":         "internal/script/typecheck internal/script/analyze internal/script/transpile internal/script/compile",
-		"github.com/evanw/esbuild":                   "internal/script/transpile internal/front/web",
-		"github.com/dop251/goja":                     "runtime",
-		"github.com/mattn/go-sqlite3":                "journal",
-		"github.com/coder/acp-go-sdk":                "internal/agent/acp",
-		"github.com/spf13/cobra":                     "internal/front/cli",
-		"github.com/mark3labs/mcp-go":                "internal/front/mcp internal/agent/mcptools",
-		module + "internal/app":                      "cmd/glmflow internal/front/cli internal/front/mcp internal/front/web",
-		"go.temporal.io":                             "internal/executor/remote/temporal",
-		"google.golang.org/grpc":                     "internal/executor/remote/temporal",
-		module + "internal/executor/remote/temporal": "cmd/glmflow-temporal",
-		module + "internal/llm/modeltest":            "",
+	if !strings.HasPrefix(path, module) {
+		if name == "facade" && strings.Contains(path, ".") {
+			return "facade has only the standard library"
+		}
+		return ""
 	}
+	if layerOf(shortName(path)) > layerOf(name) {
+		return "that is in a higher layer"
+	}
+	if list, narrowed := onlyImports[name]; narrowed && !isListed(list, shortName(path)) {
+		return "it may import only: " + list
+	}
+	return ""
+}
+
+func TestImportRules(t *testing.T) {
 	out, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, module+"...").Output()
 	if err != nil {
 		t.Fatal(err)
 	}
+	var found []string
 	for line := range strings.Lines(string(out)) {
 		paths := strings.Fields(line)
-		name := strings.TrimPrefix(paths[0], module)
-		list, limited := allowed[name]
-		delete(allowed, name)
+		name := shortName(paths[0])
+		found = append(found, name)
+		if layerOf(name) < 0 {
+			t.Errorf("%s is in no layer; place it in layers, and in docs/architecture.md", name)
+			continue
+		}
 		for _, path := range paths[1:] {
-			own, ours := strings.CutPrefix(path, module)
-			refused := limited && ours && !slices.Contains(strings.Fields(list), own) || name == "facade" && strings.Contains(path, ".")
-			for prefix, names := range importers {
-				refused = refused || strings.HasPrefix(path, prefix) && !slices.Contains(strings.Fields(names), name)
-			}
-			if refused {
-				t.Errorf("%s imports %s", name, path)
+			if fault := importFault(name, path); fault != "" {
+				t.Errorf("%s imports %s, but %s", name, path, fault)
 			}
 		}
 	}
-	if len(allowed) > 0 {
-		t.Errorf("no such packages: %v", allowed)
+	for _, name := range slices.AppendSeq(strings.Fields(strings.Join(layers, " ")), maps.Keys(onlyImports)) {
+		if !slices.Contains(found, name) {
+			t.Errorf("the rules name %s, and there is no such package", name)
+		}
 	}
 }
