@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/glmflow/glmflow/facade"
+	"github.com/glmflow/glmflow/internal/app/refusal"
 	"github.com/glmflow/glmflow/internal/executor/host"
 	"github.com/glmflow/glmflow/internal/process/sandbox"
 	"github.com/glmflow/glmflow/internal/workspace"
@@ -33,13 +34,13 @@ func (a *App) govern(launch *journal.Launch, last journal.Launch, program *facad
 	launch.Confirm, launch.ApprovalTimeout = cmp.Or(launch.Confirm, last.Confirm), a.settings.ApprovalTimeout
 	unconfined := host.Unconfined(a.settings)
 	if gaps := sandbox.Gaps(); a.settings.Sandbox.NoTCP && launch.Access != facade.AccessFull && (unconfined != nil || slices.Contains(gaps, sandbox.GapTCP)) {
-		return Refuse("not_confined", "the settings have network = false under [sandbox], and TCP cannot be cut here; see glmflow doctor, or remove the setting")
+		return refusal.New(refusal.NotConfined, "the settings have network = false under [sandbox], and TCP cannot be cut here; see glmflow doctor, or remove the setting")
 	}
 	rules := journal.CommandRules{Allowed: a.settings.Allowed, Required: launch.Confirms(), NoSandbox: unconfined != nil}
 	program = cmp.Or(program, &facade.Program{Plan: facade.Plan{Sites: []facade.Site{{Op: facade.OpAsk}}}})
 	for _, command := range origin.Unconfined {
 		if !slices.Contains(program.Plan.Commands, command) {
-			return Refuse("invalid_input", "unconfined names %q, and the script runs no such command", command)
+			return refusal.New(refusal.InvalidInput, "unconfined names %q, and the script runs no such command", command)
 		}
 	}
 	for _, command := range program.Plan.Commands {
@@ -99,7 +100,7 @@ func (a *App) requireRepository(ctx context.Context, program *facade.Program, ro
 	}
 	w, err := workspace.Open(a.workspace, a.settings.ChildEnviron())
 	if err == nil && w.GitFolders(ctx).Top == "" {
-		err = Refuse("not_a_repository", "%s: %v", program.Name, worktree.ErrNoRepository)
+		err = refusal.New(refusal.NotARepository, "%s: %v", program.Name, worktree.ErrNoRepository)
 	}
 	return err
 }
@@ -167,5 +168,5 @@ func (a *App) recoverMerge(root string) {
 }
 
 func needsApproval(commands []string) error {
-	return Refuse("needs_person", "nothing can be confined here, so commands that come over MCP need your user's approval; they can give it with: %s", journal.AllowLine(commands))
+	return refusal.New(refusal.NeedsPerson, "nothing can be confined here, so commands that come over MCP need your user's approval; they can give it with: %s", journal.AllowLine(commands))
 }

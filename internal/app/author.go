@@ -15,6 +15,7 @@ import (
 
 	"github.com/glmflow/glmflow/facade"
 	"github.com/glmflow/glmflow/internal/app/guide"
+	"github.com/glmflow/glmflow/internal/app/refusal"
 	"github.com/glmflow/glmflow/internal/llm"
 	"github.com/glmflow/glmflow/internal/script/saved"
 	"github.com/glmflow/glmflow/internal/textfile"
@@ -109,9 +110,9 @@ func (w *author) prepare() (err error) {
 		return fmt.Errorf("the workflow %s exists, at %s; choose another --name", w.Name, entry.Path)
 	}
 	if w.model, err = a.models.Resolve(w.Model); err != nil {
-		return Refuse("model_not_available", "writing a workflow needs a model, but %v", err)
+		return refusal.New(refusal.ModelNotAvailable, "writing a workflow needs a model, but %v", err)
 	} else if agent, _ := w.model.Agent(); agent != "" {
-		return Refuse("model_not_available", "%s is an installed agent, which could act on the workspace; name a provider's model with --model", w.model)
+		return refusal.New(refusal.ModelNotAvailable, "%s is an installed agent, which could act on the workspace; name a provider's model with --model", w.model)
 	}
 	w.result.Model = w.model.String()
 	return nil

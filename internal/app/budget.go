@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/glmflow/glmflow/facade"
+	"github.com/glmflow/glmflow/internal/app/refusal"
 	"github.com/glmflow/glmflow/journal"
 	"github.com/glmflow/glmflow/workflow"
 )
@@ -25,7 +26,7 @@ func (a *App) requirePrices(asked, last journal.Budget, models ...string) error 
 	}
 	for _, name := range models {
 		if model, err := a.models.Resolve(name); err == nil && !model.HasPrice() {
-			return Refuse("price_unknown", "the price of %s is not known, so a limit on cost cannot hold; set a limit on tokens instead. %s", model, a.models.PriceAdvice(model))
+			return refusal.New(refusal.PriceUnknown, "the price of %s is not known, so a limit on cost cannot hold; set a limit on tokens instead. %s", model, a.models.PriceAdvice(model))
 		}
 	}
 	return nil
@@ -46,7 +47,7 @@ func (a *App) UnderCeiling(asked, last journal.Budget) (journal.Budget, error) {
 func under[T cmp.Ordered](err *error, name, settings string, asked, last, ceiling, usual T) T {
 	var none T
 	if ceiling != none && asked > max(ceiling, last) {
-		*err = Refuse("above_ceiling", "%s may be at most %s over MCP; only your user can raise that, under [mcp] in %s", name, fmt.Sprint(ceiling), settings)
+		*err = refusal.New(refusal.AboveCeiling, "%s may be at most %s over MCP; only your user can raise that, under [mcp] in %s", name, fmt.Sprint(ceiling), settings)
 	}
 	if asked == none && last == none {
 		return usual

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/glmflow/glmflow/goal"
+	"github.com/glmflow/glmflow/internal/app/refusal"
 	"github.com/glmflow/glmflow/internal/view"
 	"github.com/glmflow/glmflow/journal"
 	"github.com/glmflow/glmflow/workflow"
@@ -40,8 +41,9 @@ type jobReply struct {
 	Started Started
 	Snippet *SnippetResult
 
-	Code, Message string
-	Faults        *ScriptError
+	Code    refusal.Code
+	Message string
+	Faults  *ScriptError
 }
 
 // Started names a run or a goal that has a process of its own.
@@ -113,7 +115,7 @@ func (a *App) delegate(ctx context.Context, work job, command func(ctx context.C
 	case reply.Faults != nil:
 		return reply, reply.Faults
 	case reply.Code != "":
-		return reply, Refuse(reply.Code, "%s", reply.Message)
+		return reply, refusal.New(reply.Code, "%s", reply.Message)
 	}
 	return reply, nil
 }
@@ -135,7 +137,7 @@ func ServeJob(ctx context.Context, environ []string, in io.Reader, out io.Writer
 		answer(jobReply{Started: Started{ID: twin.Goal, Duplicate: true}})
 	} else if err != nil {
 		faults, _ := errors.AsType[*ScriptError](err)
-		answer(jobReply{Code: Code(err), Message: err.Error(), Faults: faults})
+		answer(jobReply{Code: CodeOf(err), Message: err.Error(), Faults: faults})
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/glmflow/glmflow/goal"
+	"github.com/glmflow/glmflow/internal/app/refusal"
 	"github.com/glmflow/glmflow/internal/script/saved"
 	"github.com/glmflow/glmflow/internal/view"
 	"github.com/glmflow/glmflow/journal"
@@ -147,7 +148,7 @@ func (a *App) chooseModels(g *goal.Goal, opts *goal.Options) error {
 	choose := func(who string, name *string, last string) error {
 		model, err := a.models.Resolve(cmp.Or(*name, last))
 		if *name = model.String(); err != nil {
-			return Refuse("model_not_available", "%s needs a model, but %v", who, err)
+			return refusal.New(refusal.ModelNotAvailable, "%s needs a model, but %v", who, err)
 		}
 		return a.requirePrices(opts.Limits.Budget(), g.Limits.Budget(), *name)
 	}

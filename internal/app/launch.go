@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/glmflow/glmflow/facade"
+	"github.com/glmflow/glmflow/internal/app/refusal"
 	"github.com/glmflow/glmflow/internal/process/child"
 	"github.com/glmflow/glmflow/internal/script/saved"
 	"github.com/glmflow/glmflow/internal/view"
@@ -100,7 +101,7 @@ func (a *App) chooseModel(program *facade.Program, launch *Launch, last journal.
 		}
 		// A script that names its models may never need the default.
 		if err != nil && (launch.Model != "" || len(program.Plan.Models) == 0) {
-			return Refuse("model_not_available", "%s needs a model, but %v", program.Name, err)
+			return refusal.New(refusal.ModelNotAvailable, "%s needs a model, but %v", program.Name, err)
 		} else if err != nil {
 			a.warn(fmt.Sprintf("the run will stop at any role that names no model, because %v", err))
 		}

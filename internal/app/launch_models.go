@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/glmflow/glmflow/facade"
+	"github.com/glmflow/glmflow/internal/app/refusal"
 	"github.com/glmflow/glmflow/internal/config"
 	"github.com/glmflow/glmflow/internal/ordered"
 	"github.com/glmflow/glmflow/internal/script/dialect"
@@ -70,7 +71,7 @@ func (a *App) chooseFallbacks(launch *journal.Launch, last journal.Launch) ([]st
 		launch.Fallback = last.Fallback
 	}
 	if slices.Contains(launch.Fallback, facade.NoFallback) && len(launch.Fallback) > 1 {
-		return nil, Refuse("invalid_input", "the fallback %s turns all off, and cannot stand beside others", facade.NoFallback)
+		return nil, refusal.New(refusal.InvalidInput, "the fallback %s turns all off, and cannot stand beside others", facade.NoFallback)
 	}
 	var names []string
 	for _, name := range a.models.FallbackNames(launch.Fallback) {
@@ -81,7 +82,7 @@ func (a *App) chooseFallbacks(launch *journal.Launch, last journal.Launch) ([]st
 		case launch.Workers != journal.Workers{}:
 			a.warn(fmt.Sprintf("only workers can use the fallback %s, because %v", name, err))
 		default:
-			return nil, Refuse("model_not_available", "the fallback %q cannot be used: %v\nTo go without one, give the fallback %s", name, err, facade.NoFallback)
+			return nil, refusal.New(refusal.ModelNotAvailable, "the fallback %q cannot be used: %v\nTo go without one, give the fallback %s", name, err, facade.NoFallback)
 		}
 		names = append(names, name)
 	}
@@ -104,7 +105,7 @@ func (a *App) requireSameProviders(asked, last journal.Launch) error {
 	}
 	for _, provider := range last.Gateways {
 		if asked.Model == "" && a.models.IsAtVendor(provider) {
-			return Refuse("model_not_available", "the work began at a gateway for %s, and would now go to the vendor itself. To stay, set %s_BASE_URL again. To change, name the model again",
+			return refusal.New(refusal.ModelNotAvailable, "the work began at a gateway for %s, and would now go to the vendor itself. To stay, set %s_BASE_URL again. To change, name the model again",
 				provider, strings.ToUpper(provider))
 		}
 	}
@@ -112,7 +113,7 @@ func (a *App) requireSameProviders(asked, last journal.Launch) error {
 		recorded, _, _ := strings.Cut(name, "/")
 		model, err := a.models.Resolve(name)
 		if err == nil && config.IsPreset(recorded) && model.Provider() != recorded && last.Workers == (journal.Workers{}) {
-			return Refuse("model_not_available", "the work began with %s, and that name now leads to the provider %s. To stay, put the line [providers.%s] in %s. To change, name the model again",
+			return refusal.New(refusal.ModelNotAvailable, "the work began with %s, and that name now leads to the provider %s. To stay, put the line [providers.%s] in %s. To change, name the model again",
 				name, model.Provider(), recorded, a.settings.File())
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/glmflow/glmflow/facade"
+	"github.com/glmflow/glmflow/internal/app/refusal"
 	"github.com/glmflow/glmflow/internal/textfile"
 	"github.com/glmflow/glmflow/internal/view"
 	"github.com/glmflow/glmflow/journal"
@@ -69,7 +70,7 @@ type Update struct {
 func (m *Monitor) Update(prefix string, since int64) (u Update, err error) {
 	err = m.withReport(prefix, since+pageEvents, func(f *fold) error {
 		if since < 0 || since > f.report.State.Events {
-			return Refuse("refused", "%s has no event %d", f.id, since)
+			return refusal.New(refusal.Refused, "%s has no event %d", f.id, since)
 		}
 		t := &f.timeline
 		u = Update{
@@ -105,7 +106,7 @@ func (m *Monitor) Conversation(prefix, node string) (c view.Conversation, err er
 	err = m.with(prefix, allEvents, func(f *fold) error {
 		found := false
 		if row, found = f.timeline.Row(node); !found {
-			return Refuse("node_not_found", "%s has no node %q; glmflow show %s lists them, with ids such as ask#1@2", f.id, node, view.ShortID(f.id))
+			return refusal.New(refusal.NodeNotFound, "%s has no node %q; glmflow show %s lists them, with ids such as ask#1@2", f.id, node, view.ShortID(f.id))
 		}
 		id = f.id
 		return nil

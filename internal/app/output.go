@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/glmflow/glmflow/internal/app/refusal"
 	"github.com/glmflow/glmflow/internal/view"
 	"github.com/glmflow/glmflow/journal"
 )
@@ -52,7 +53,7 @@ func (a *App) NodeOutcome(report *Report, node string) (text string, err error) 
 		}
 	})
 	if err == nil && !found {
-		err = Refuse("node_not_found", `%s has no finished node %q; the part "nodes" lists them, with ids such as ask#1@2`, report.RunID, node)
+		err = refusal.New(refusal.NodeNotFound, `%s has no finished node %q; the part "nodes" lists them, with ids such as ask#1@2`, report.RunID, node)
 	}
 	return text, err
 }
@@ -78,5 +79,5 @@ func findArtifact(run journal.Run, id string) (journal.Artifact, error) {
 			return artifact, nil
 		}
 	}
-	return journal.Artifact{}, Refuse("artifact_not_found", "%s has no artifact %q; it has %q", run.ID, id, ids)
+	return journal.Artifact{}, refusal.New(refusal.ArtifactNotFound, "%s has no artifact %q; it has %q", run.ID, id, ids)
 }

@@ -6,40 +6,37 @@ import (
 	"strings"
 
 	"github.com/glmflow/glmflow/facade"
+	"github.com/glmflow/glmflow/internal/app/refusal"
 	"github.com/glmflow/glmflow/journal"
 	"github.com/glmflow/glmflow/workflow"
 )
 
-// A refusal is an error with a code that programs can branch on.
-type refusal struct{ code, message string }
-
-func (r *refusal) Error() string { return r.message }
-
-// Refuse makes an error for which Code returns code.
-func Refuse(code, format string, args ...any) error {
-	return &refusal{code, fmt.Sprintf(format, args...)}
-}
-
-// Code returns the kind of an error of this package, with ZCode's names where it has one.
-func Code(err error) string {
-	if r, ok := errors.AsType[*refusal](err); ok {
-		return r.code
+// CodeOf returns the kind of an error that a use case has returned.
+func CodeOf(err error) refusal.Code {
+	if refused, ok := errors.AsType[*refusal.Error](err); ok {
+		return refused.Code
 	}
 	if _, ok := errors.AsType[*ScriptError](err); ok {
-		return "compile_failed"
+		return refusal.CompileFailed
 	}
 	if failure, ok := errors.AsType[*facade.Failure](err); ok {
-		return string(failure.Code)
+		return refusal.Code(failure.Code)
 	}
-	for known, code := range map[error]string{
-		journal.ErrNotFound: "run_not_found", journal.ErrNoGoal: "goal_not_found", journal.ErrOwned: "already_running",
-		workflow.ErrEnded: "not_resumable", workflow.ErrSuperseded: "superseded", workflow.ErrUnstableFill: "fill_ids_unstable",
-	} {
-		if errors.Is(err, known) {
-			return code
-		}
+	switch {
+	case errors.Is(err, journal.ErrNotFound):
+		return refusal.RunNotFound
+	case errors.Is(err, journal.ErrNoGoal):
+		return refusal.GoalNotFound
+	case errors.Is(err, journal.ErrOwned):
+		return refusal.AlreadyRunning
+	case errors.Is(err, workflow.ErrEnded):
+		return refusal.NotResumable
+	case errors.Is(err, workflow.ErrSuperseded):
+		return refusal.Superseded
+	case errors.Is(err, workflow.ErrUnstableFill):
+		return refusal.FillIDsUnstable
 	}
-	return "refused"
+	return refusal.Refused
 }
 
 // keepKeysOut refuses text that is bound for the journal and holds a provider's key. Blanking

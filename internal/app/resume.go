@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/glmflow/glmflow/facade"
+	"github.com/glmflow/glmflow/internal/app/refusal"
 	"github.com/glmflow/glmflow/internal/script/saved"
 	"github.com/glmflow/glmflow/internal/view"
 	"github.com/glmflow/glmflow/journal"
@@ -108,9 +109,9 @@ func (a *App) Resume(ctx context.Context, r Resumption, launch Launch) (*Report,
 
 func nothingToDo(run journal.Run) error {
 	if run.Nodes.Failed > 0 {
-		return Refuse("not_resumable", "%s has already completed, so nothing ran; to run its failed nodes again, use --retry-failed", run.ID)
+		return refusal.New(refusal.NotResumable, "%s has already completed, so nothing ran; to run its failed nodes again, use --retry-failed", run.ID)
 	}
-	return Refuse("not_resumable", "%s has already completed, so nothing ran", run.ID)
+	return refusal.New(refusal.NotResumable, "%s has already completed, so nothing ran", run.ID)
 }
 
 // succeed starts a successor of the run that report tells of. A refusal leaves that run alone.
@@ -184,7 +185,7 @@ func (a *App) amend(ctx context.Context, input *workflow.Input, amendment Amendm
 func checkRerun(program *facade.Program, names []string) error {
 	for _, name := range names {
 		if !slices.Contains(program.Plan.Phases, name) && program.Site(name) == nil {
-			return Refuse("unknown_phase", "%s has no phase or site %q to run again; its phases are %s, and glmflow show lists its nodes",
+			return refusal.New(refusal.UnknownPhase, "%s has no phase or site %q to run again; its phases are %s, and glmflow show lists its nodes",
 				program.Name, name, cmp.Or(strings.Join(program.Plan.Phases, ", "), "none"))
 		}
 	}
@@ -218,7 +219,7 @@ func (a *App) findResumable(r Resumption) (*journal.Journal, journal.Run, error)
 		return nil, run, err
 	}
 	if run.Goal != "" && (run.Status != journal.Completed || r.needsSuccessor(run)) {
-		return nil, run, Refuse("not_resumable", "%s is part of a goal, whose limits it is under; go on with: glmflow goal resume %s", run.ID, run.Goal)
+		return nil, run, refusal.New(refusal.NotResumable, "%s is part of a goal, whose limits it is under; go on with: glmflow goal resume %s", run.ID, run.Goal)
 	}
 	if run.Successor != "" {
 		run, err = followSuccessors(j, run, r)
@@ -237,7 +238,7 @@ func followSuccessors(j *journal.Journal, run journal.Run, r Resumption) (journa
 		return run, err
 	}
 	if r.Amend != nil && latest.Status == journal.Running {
-		return run, Refuse("already_running", "%s has the successor %s, which is running; amend that one, or stop it first", run.ID, latest.ID)
+		return run, refusal.New(refusal.AlreadyRunning, "%s has the successor %s, which is running; amend that one, or stop it first", run.ID, latest.ID)
 	} else if r.Amend != nil {
 		return run, nil
 	}

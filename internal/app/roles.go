@@ -9,6 +9,7 @@ import (
 
 	"github.com/glmflow/glmflow/facade"
 	"github.com/glmflow/glmflow/internal/agent/knowledge"
+	"github.com/glmflow/glmflow/internal/app/refusal"
 	"github.com/glmflow/glmflow/internal/script/dialect"
 )
 
@@ -30,10 +31,10 @@ func (a *App) rolesFor(program *facade.Program) (map[string]facade.Persona, erro
 	}
 	for _, name := range named {
 		if role, ok := defined[name]; !ok {
-			return nil, Refuse("role_not_found", "%s names the role %q, which no file in .glmflow/agents/ or .claude/agents/ defines; the roles are: %s",
+			return nil, refusal.New(refusal.RoleNotFound, "%s names the role %q, which no file in .glmflow/agents/ or .claude/agents/ defines; the roles are: %s",
 				program.Name, name, cmp.Or(strings.Join(slices.Sorted(maps.Keys(defined)), ", "), "none"))
 		} else if role.Problem != nil {
-			return nil, Refuse("role_not_found", "the role %q cannot be used: %v", name, role.Problem)
+			return nil, refusal.New(refusal.RoleNotFound, "the role %q cannot be used: %v", name, role.Problem)
 		}
 	}
 	for _, name := range program.Plan.AgentTypes {

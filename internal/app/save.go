@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/glmflow/glmflow/internal/app/refusal"
 	"github.com/glmflow/glmflow/internal/script/saved"
 	"github.com/glmflow/glmflow/internal/textfile"
 	"github.com/glmflow/glmflow/internal/workspace"
@@ -111,7 +112,7 @@ func (a *App) LoadSaved(name, scope string) (Script, error) {
 	entry, found := a.folders().Find(name, scope)
 	switch {
 	case !found:
-		return Script{}, Refuse("workflow_not_found", "there is no saved workflow %q; list them with ListSavedWorkflows", name)
+		return Script{}, refusal.New(refusal.WorkflowNotFound, "there is no saved workflow %q; list them with ListSavedWorkflows", name)
 	case entry.Scope == saved.Project:
 		return a.LoadInside(strings.TrimPrefix(entry.Path, a.workspace+string(filepath.Separator)))
 	}

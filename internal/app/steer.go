@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/glmflow/glmflow/facade"
+	"github.com/glmflow/glmflow/internal/app/refusal"
 	"github.com/glmflow/glmflow/internal/script/validate"
 	"github.com/glmflow/glmflow/internal/view"
 	"github.com/glmflow/glmflow/journal"
@@ -39,7 +40,7 @@ func (a *App) Stop(ctx context.Context, prefix string, reason facade.StopReason)
 		case run.Launches != asked: // A resume counts only once it has replayed.
 			asked, err = run.Launches, j.RequestStop(run.ID, run.Launches, reason)
 		case time.Since(start) > stopPatience:
-			err = Refuse("still_running", "%s was asked to stop, and is still running after %s; it is safe to kill its process", run.ID, stopPatience)
+			err = refusal.New(refusal.StillRunning, "%s was asked to stop, and is still running after %s; it is safe to kill its process", run.ID, stopPatience)
 		default:
 			err = pause(ctx, minPoll)
 		}
@@ -66,7 +67,7 @@ func markStopped(j *journal.Journal, id string, reason facade.StopReason) error 
 // Retune changes how many asks a running run has at once.
 func (a *App) Retune(run journal.Run, concurrency int) error {
 	if concurrency == run.Launch.Concurrency {
-		return Refuse("workflow_retune_unchanged", "%s runs %d asks at once already", run.ID, concurrency)
+		return refusal.New(refusal.RetuneUnchanged, "%s runs %d asks at once already", run.ID, concurrency)
 	}
 	j, err := a.openJournal()
 	if err != nil {
@@ -90,7 +91,7 @@ func (a *App) Answer(ctx context.Context, prefix, id, text string, origin Origin
 		switch {
 		case err != nil:
 		case question.Choices != nil && origin.Untrusted:
-			err = Refuse("needs_person", "only your user can approve this, in a terminal: glmflow answer %s ANSWER --question %s", report.RunID, question.ID)
+			err = refusal.New(refusal.NeedsPerson, "only your user can approve this, in a terminal: glmflow answer %s ANSWER --question %s", report.RunID, question.ID)
 		case question.IsHole():
 			err = a.fill(ctx, report.Program, question, text, origin)
 		default:
@@ -118,29 +119,29 @@ func pickQuestion(report *Report, id string) (view.Question, error) {
 	case at >= 0:
 		return waiting[at], nil
 	case report.SupersededBy != "":
-		return view.Question{}, Refuse("run_not_in_flight", "%s waits for nothing; its successor is %s", report.RunID, report.SupersededBy)
+		return view.Question{}, refusal.New(refusal.RunNotInFlight, "%s waits for nothing; its successor is %s", report.RunID, report.SupersededBy)
 	case report.Status.IsFinal() && !report.State.WasAsked(id):
-		return view.Question{}, Refuse("run_not_in_flight", "%s has %s, and waits for nothing", report.RunID, report.Status)
+		return view.Question{}, refusal.New(refusal.RunNotInFlight, "%s has %s, and waits for nothing", report.RunID, report.Status)
 	case id == "":
-		return view.Question{}, Refuse("unknown_question", "%s has %d open questions; name one with --question: %s", report.RunID, len(waiting), listing)
+		return view.Question{}, refusal.New(refusal.UnknownQuestion, "%s has %d open questions; name one with --question: %s", report.RunID, len(waiting), listing)
 	case view.IsHoleID(id):
-		return view.Question{}, Refuse("hole_not_waiting", "%s is not waiting at %s; %s", report.RunID, id, listing)
+		return view.Question{}, refusal.New(refusal.HoleNotWaiting, "%s is not waiting at %s; %s", report.RunID, id, listing)
 	case report.State.WasAsked(id):
-		return view.Question{}, Refuse("already_resolved", "%s has its answer already; %s", id, listing)
+		return view.Question{}, refusal.New(refusal.AlreadyResolved, "%s has its answer already; %s", id, listing)
 	}
-	return view.Question{}, Refuse("unknown_question", "%s has no question %q; %s", report.RunID, id, listing)
+	return view.Question{}, refusal.New(refusal.UnknownQuestion, "%s has no question %q; %s", report.RunID, id, listing)
 }
 
 func (a *App) reply(question view.Question, text string) error {
 	if strings.TrimSpace(text) == "" || len(text) > maxAnswerBytes {
-		return Refuse("invalid_answer", "an answer must not be blank, and may take %d KiB", maxAnswerBytes>>10)
+		return refusal.New(refusal.InvalidAnswer, "an answer must not be blank, and may take %d KiB", maxAnswerBytes>>10)
 	}
 	if question.Choices != nil {
 		if text = strings.ToLower(strings.TrimSpace(text)); text == "y" || text == "n" {
 			text = map[string]string{"y": "yes", "n": "no"}[text]
 		}
 		if !slices.Contains(question.Choices, text) {
-			return Refuse("invalid_answer", "the answer must be one of %s; the question is still open", strings.Join(question.Choices, ", "))
+			return refusal.New(refusal.InvalidAnswer, "the answer must be one of %s; the question is still open", strings.Join(question.Choices, ", "))
 		}
 	}
 	answer, err := json.Marshal(text)
@@ -173,7 +174,7 @@ func typedAnswer(question view.Question, text string) (json.RawMessage, error) {
 			first = violations
 		}
 	}
-	return nil, Refuse("invalid_answer", "the answer must fit %s, written as JSON; the question is still open: %v", question.Type, first)
+	return nil, refusal.New(refusal.InvalidAnswer, "the answer must fit %s, written as JSON; the question is still open: %v", question.Type, first)
 }
 
 func (a *App) fill(ctx context.Context, program *facade.Program, hole view.Question, body string, origin Origin) error {

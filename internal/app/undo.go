@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/glmflow/glmflow/internal/app/refusal"
 	"github.com/glmflow/glmflow/internal/workspace"
 	"github.com/glmflow/glmflow/internal/workspace/undo"
 	"github.com/glmflow/glmflow/journal"
@@ -41,7 +42,7 @@ func (a *App) Undo(ctx context.Context, prefix string) (*undo.Report, error) {
 		id = writer.Run().Successor
 	}
 	if run.Goal != "" && !run.Status.IsFinal() && goalExists(j, run.Goal) {
-		return nil, Refuse("not_undoable", "%s is an unfinished part of the goal %s, which would go on from it; resume or clear the goal first", run.ID, run.Goal)
+		return nil, refusal.New(refusal.NotUndoable, "%s is an unfinished part of the goal %s, which would go on from it; resume or clear the goal first", run.ID, run.Goal)
 	}
 	a.recoverMerge(run.Workspace)
 	record, place, err := a.changesOf(j, run)

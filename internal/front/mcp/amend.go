@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/glmflow/glmflow/internal/app"
+	"github.com/glmflow/glmflow/internal/app/refusal"
 	"github.com/glmflow/glmflow/internal/view"
 	"github.com/glmflow/glmflow/journal"
 )
@@ -74,7 +75,7 @@ func resume(ctx context.Context, c *call) (any, error) {
 		return nil, err
 	}
 	if run.Status == journal.Running {
-		return refusalAbout(run, app.Refuse("already_running", "the run is running already; wait for it with GetWorkflowRun")), nil
+		return refusalAbout(run, refusal.New(refusal.AlreadyRunning, "the run is running already; wait for it with GetWorkflowRun")), nil
 	}
 	return c.goOn(ctx, a, run, nil)
 }
@@ -103,7 +104,7 @@ func amend(ctx context.Context, c *call) (any, error) {
 		return nil, err
 	}
 	if in.Path != nil && !changed && in.MaxConcurrency == 0 && text.Text == report.Program.Source {
-		return refusalAbout(run, app.Refuse("script_unchanged", "%s is the script that the run has; save your edit first, or use ResumeWorkflowRun", *in.Path)), nil
+		return refusalAbout(run, refusal.New(refusal.ScriptUnchanged, "%s is the script that the run has; save your edit first, or use ResumeWorkflowRun", *in.Path)), nil
 	}
 	amendment.Script = &text
 	return c.goOn(ctx, a, run, amendment)

@@ -11,6 +11,7 @@ import (
 	"github.com/glmflow/glmflow/facade"
 	"github.com/glmflow/glmflow/internal/app"
 	"github.com/glmflow/glmflow/internal/app/guide"
+	"github.com/glmflow/glmflow/internal/app/refusal"
 	"github.com/glmflow/glmflow/internal/llm"
 	"github.com/glmflow/glmflow/internal/script/saved"
 )
@@ -71,7 +72,7 @@ func eval(ctx context.Context, c *call) (any, error) {
 	}
 	defer c.keepAlive(ctx)()
 	done, err := a.Eval(ctx, snippet)
-	if app.Code(err) == "compile_failed" {
+	if app.CodeOf(err) == refusal.CompileFailed {
 		reply := refusalOf(err)
 		reply.Response += " A snippet has no agent, model, phase, report, hole, human or artifact: those need CreateWorkflow."
 		return reply, nil
@@ -114,14 +115,14 @@ func save(ctx context.Context, c *call) (any, error) {
 		return nil, err
 	}
 	if own, _, err := saved.Parse(source.Text); c.in.Script != nil && (err != nil || own.Lines > 0) {
-		return nil, app.Refuse("invalid_input", "script has a header; leave it out, and give description, whenToUse and args instead")
+		return nil, refusal.New(refusal.InvalidInput, "script has a header; leave it out, and give description, whenToUse and args instead")
 	}
 	header := saved.Header{Description: c.in.Description, WhenToUse: c.in.WhenToUse}
 	if c.in.Args != nil {
 		decoder := json.NewDecoder(bytes.NewReader(c.in.Args))
 		decoder.DisallowUnknownFields()
 		if err := decoder.Decode(&header.Args); err != nil {
-			return nil, app.Refuse("invalid_input", "args must map each name to {type, description?, required?, default?}: %v", err)
+			return nil, refusal.New(refusal.InvalidInput, "args must map each name to {type, description?, required?, default?}: %v", err)
 		}
 	}
 	entry, replaced, err := a.Save(ctx, c.in.Name, c.in.Scope, header, source)

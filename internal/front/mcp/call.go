@@ -13,6 +13,7 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 
 	"github.com/glmflow/glmflow/internal/app"
+	"github.com/glmflow/glmflow/internal/app/refusal"
 	"github.com/glmflow/glmflow/internal/workspace"
 	"github.com/glmflow/glmflow/journal"
 )
@@ -50,7 +51,7 @@ func (c *call) open(ctx context.Context) (*app.App, error) {
 	}
 	dir, err := workspace.Root(dir)
 	if err != nil {
-		return nil, app.Refuse("invalid_input", "cwd: %v", err)
+		return nil, refusal.New(refusal.InvalidInput, "cwd: %v", err)
 	}
 	if err := c.server.allow(ctx, dir); err != nil {
 		return nil, err
@@ -62,8 +63,8 @@ func (c *call) open(ctx context.Context) (*app.App, error) {
 func (c *call) openRun(ctx context.Context, prefix string) (*app.App, journal.Run, error) {
 	var run journal.Run
 	a, err := c.openWhere(ctx, func(a *app.App) (_ string, err error) {
-		if run, err = a.Locate(prefix); app.Code(err) == "run_not_found" {
-			err = app.Refuse("run_not_found", "there is no run %.80q; list them with ListWorkflowRuns", prefix)
+		if run, err = a.Locate(prefix); app.CodeOf(err) == refusal.RunNotFound {
+			err = refusal.New(refusal.RunNotFound, "there is no run %.80q; list them with ListWorkflowRuns", prefix)
 		}
 		return run.Workspace, err
 	})
@@ -112,7 +113,7 @@ func (s *Server) allow(ctx context.Context, dir string) error {
 			if len(folders) > 0 {
 				next = fmt.Sprintf("give a cwd in one of %q, or %s", folders, next)
 			}
-			return app.Refuse("outside_roots", "%s is outside the folders that this server may work in; %s", dir, next)
+			return refusal.New(refusal.OutsideRoots, "%s is outside the folders that this server may work in; %s", dir, next)
 		}
 	}
 	return nil

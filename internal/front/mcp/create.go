@@ -10,6 +10,7 @@ import (
 
 	"github.com/glmflow/glmflow/facade"
 	"github.com/glmflow/glmflow/internal/app"
+	"github.com/glmflow/glmflow/internal/app/refusal"
 	"github.com/glmflow/glmflow/internal/view"
 	"github.com/glmflow/glmflow/journal"
 )
@@ -29,7 +30,7 @@ func script(a *app.App, names string, text, path *string) (app.Script, error) {
 		return app.Script{}, err
 	}
 	if text != nil && strings.HasPrefix(strings.TrimSpace(*text), "```") {
-		return app.Script{}, app.Refuse("invalid_input", "the script is in a Markdown fence; send only the code")
+		return app.Script{}, refusal.New(refusal.InvalidInput, "the script is in a Markdown fence; send only the code")
 	}
 	if text != nil {
 		return app.Script{Name: "script.ts", Text: *text}, nil
@@ -54,7 +55,7 @@ func create(ctx context.Context, c *call) (any, error) {
 	case in.Saved == nil:
 		start.Script, err = script(a, "script and path", in.Script, in.Path)
 	case in.Saved.Args != nil && in.Args != nil:
-		err = app.Refuse("invalid_input", "give args or saved.args, not both")
+		err = refusal.New(refusal.InvalidInput, "give args or saved.args, not both")
 	default:
 		start.Args.JSON += string(in.Saved.Args)
 		start.Script, err = a.LoadSaved(in.Saved.Name, in.Saved.Scope)
@@ -90,7 +91,7 @@ type rehearsalReply struct {
 	view.Rehearsal
 }
 
-func draft(a *app.App, name string, faults *app.ScriptError) *refusal {
+func draft(a *app.App, name string, faults *app.ScriptError) *refusalReply {
 	reply := refusalOf(faults)
 	if phases := faults.Program.Plan.Phases; len(phases) > 0 {
 		name = cmp.Or(name, phases[0])

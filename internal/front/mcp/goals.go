@@ -7,6 +7,7 @@ import (
 
 	"github.com/glmflow/glmflow/goal"
 	"github.com/glmflow/glmflow/internal/app"
+	"github.com/glmflow/glmflow/internal/app/refusal"
 	"github.com/glmflow/glmflow/internal/view"
 	"github.com/glmflow/glmflow/journal"
 )
@@ -54,7 +55,7 @@ func goalTools() []tool {
 		params: append([]param{id, note}, launch...),
 		run: steerGoal(defaultWaitSeconds, func(_ context.Context, c *call, a *app.App, g view.Goal) error {
 			if g.Status == goal.Active {
-				return app.Refuse("already_running", "the goal is active already; wait for it with GetGoal")
+				return refusal.New(refusal.AlreadyRunning, "the goal is active already; wait for it with GetGoal")
 			}
 			pursuit := c.pursuit()
 			launch, err := c.launch(a, g.Limits.Budget())
@@ -132,8 +133,8 @@ func createGoal(ctx context.Context, c *call) (any, error) {
 func (c *call) openGoal(ctx context.Context) (*app.App, view.Goal, error) {
 	var g view.Goal
 	a, err := c.openWhere(ctx, func(a *app.App) (_ string, err error) {
-		if g, err = a.Goal(c.in.GoalID); app.Code(err) == "goal_not_found" {
-			err = app.Refuse("goal_not_found", "there is no goal %.80q; list them with ListGoals", c.in.GoalID)
+		if g, err = a.Goal(c.in.GoalID); app.CodeOf(err) == refusal.GoalNotFound {
+			err = refusal.New(refusal.GoalNotFound, "there is no goal %.80q; list them with ListGoals", c.in.GoalID)
 		}
 		return g.Workspace, err
 	})

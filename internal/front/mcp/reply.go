@@ -10,6 +10,7 @@ import (
 
 	"github.com/glmflow/glmflow/facade"
 	"github.com/glmflow/glmflow/internal/app"
+	"github.com/glmflow/glmflow/internal/app/refusal"
 	"github.com/glmflow/glmflow/internal/plainjson"
 	"github.com/glmflow/glmflow/internal/view"
 	"github.com/glmflow/glmflow/journal"
@@ -28,14 +29,14 @@ func result(reply any) *mcp.CallToolResult {
 	}
 	data := []byte(plainjson.Text(reply))
 	toolResult := mcp.NewToolResultStructured(json.RawMessage(data), string(data))
-	_, toolResult.IsError = reply.(*refusal)
+	_, toolResult.IsError = reply.(*refusalReply)
 	return toolResult
 }
 
-// A refusal is the reply of a call that did nothing.
-type refusal struct {
+// A refusalReply is the reply of a call that did nothing.
+type refusalReply struct {
 	OK          bool                `json:"ok"`
-	Code        string              `json:"code"`
+	Code        refusal.Code        `json:"code"`
 	Response    string              `json:"response"`
 	Diagnostics []facade.Diagnostic `json:"diagnostics,omitempty"`
 	DraftPath   string              `json:"draftPath,omitempty"`
@@ -43,8 +44,8 @@ type refusal struct {
 	Status      journal.Status      `json:"status,omitempty"`
 }
 
-func refusalOf(err error) *refusal {
-	r := &refusal{Code: app.Code(err), Response: err.Error()}
+func refusalOf(err error) *refusalReply {
+	r := &refusalReply{Code: app.CodeOf(err), Response: err.Error()}
 	if faults, ok := errors.AsType[*app.ScriptError](err); ok {
 		r.Diagnostics = faults.Diagnostics[:min(len(faults.Diagnostics), maxDiagnostics)]
 		if r.Response += ", so nothing was done."; len(faults.Diagnostics) > maxDiagnostics {
@@ -56,7 +57,7 @@ func refusalOf(err error) *refusal {
 }
 
 // refusalAbout is the refusal of a call about a run.
-func refusalAbout(run journal.Run, err error) *refusal {
+func refusalAbout(run journal.Run, err error) *refusalReply {
 	r := refusalOf(err)
 	r.RunID, r.Status = run.ID, run.Status
 	return r

@@ -9,6 +9,7 @@ import (
 
 	"github.com/glmflow/glmflow/facade"
 	"github.com/glmflow/glmflow/internal/app"
+	"github.com/glmflow/glmflow/internal/app/refusal"
 	"github.com/glmflow/glmflow/internal/view"
 	"github.com/glmflow/glmflow/journal"
 )
@@ -144,7 +145,7 @@ func (c *call) follow(ctx context.Context, a *app.App, started app.Started, with
 }
 
 func resolve(ctx context.Context, c *call) (any, error) {
-	unknown := app.Refuse("unknown_question", "there is no question %.80q; take a questionId from GetWorkflowRun", c.in.QuestionID)
+	unknown := refusal.New(refusal.UnknownQuestion, "there is no question %.80q; take a questionId from GetWorkflowRun", c.in.QuestionID)
 	if c.in.RunID = view.RunOfQuestion(c.in.QuestionID); c.in.RunID == "" {
 		return nil, unknown
 	}
@@ -152,7 +153,7 @@ func resolve(ctx context.Context, c *call) (any, error) {
 		_, err := a.Answer(ctx, run.ID, c.in.QuestionID, c.in.Answer, c.origin())
 		return err
 	})(ctx, c)
-	if app.Code(err) == "run_not_found" {
+	if app.CodeOf(err) == refusal.RunNotFound {
 		return nil, unknown
 	}
 	return reply, err
@@ -161,7 +162,7 @@ func resolve(ctx context.Context, c *call) (any, error) {
 func fill(ctx context.Context, c *call, a *app.App, run journal.Run) error {
 	body, err := script(a, "script and path", c.in.Script, c.in.Path)
 	if err == nil && !view.IsHoleID(c.in.HoleID) {
-		err = app.Refuse("hole_not_waiting", "%.80q is not a hole's id; take a holeId from GetWorkflowRun", c.in.HoleID)
+		err = refusal.New(refusal.HoleNotWaiting, "%.80q is not a hole's id; take a holeId from GetWorkflowRun", c.in.HoleID)
 	}
 	if err == nil {
 		_, err = a.Answer(ctx, run.ID, c.in.HoleID, body.Text, c.origin())

@@ -14,7 +14,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"github.com/glmflow/glmflow/facade"
-	"github.com/glmflow/glmflow/internal/app"
+	"github.com/glmflow/glmflow/internal/app/refusal"
 )
 
 // A tool is described and checked from the same list of parameters.
@@ -137,7 +137,7 @@ func objectSchema(params []param) map[string]any {
 func (t tool) parse(raw json.RawMessage, in *input) error {
 	clean, faults := checkObject(raw, t.params, "")
 	if len(faults) > 0 {
-		return app.Refuse("invalid_input", "%s did nothing: %s", t.name, strings.Join(faults[:min(len(faults), 20)], "; "))
+		return refusal.New(refusal.InvalidInput, "%s did nothing: %s", t.name, strings.Join(faults[:min(len(faults), 20)], "; "))
 	}
 	return json.Unmarshal(clean, in)
 }
@@ -222,7 +222,7 @@ func (p param) check(value json.RawMessage, path string) (json.RawMessage, []str
 // exactlyOne refuses a call that has not one of the named inputs, given which it has.
 func exactlyOne(names string, given ...bool) error {
 	if len(slices.DeleteFunc(given, func(b bool) bool { return !b })) != 1 {
-		return app.Refuse("invalid_input", "give exactly one of %s", names)
+		return refusal.New(refusal.InvalidInput, "give exactly one of %s", names)
 	}
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/glmflow/glmflow/facade"
 	"github.com/glmflow/glmflow/internal/app"
+	"github.com/glmflow/glmflow/internal/app/refusal"
 	"github.com/glmflow/glmflow/internal/view"
 	"github.com/glmflow/glmflow/journal"
 )
@@ -82,12 +83,12 @@ func (s *api) routes() http.Handler {
 
 // A problem is the reply to a request that failed.
 type problem struct {
-	Code    string `json:"code"`
-	Message string `json:"message"`
+	Code    refusal.Code `json:"code"`
+	Message string       `json:"message"`
 }
 
 func problemOf(err error) problem {
-	p := problem{app.Code(err), err.Error()}
+	p := problem{app.CodeOf(err), err.Error()}
 	if faults, ok := errors.AsType[*app.ScriptError](err); ok {
 		p.Message = view.Diagnostics(faults.Program.Name, faults.Diagnostics)
 	}
@@ -98,7 +99,7 @@ func reply(w http.ResponseWriter, value any, err error) {
 	w.Header().Set("Content-Type", "application/json")
 	if err != nil {
 		p, status := problemOf(err), http.StatusBadRequest
-		if strings.HasSuffix(p.Code, "_not_found") {
+		if strings.HasSuffix(string(p.Code), "_not_found") {
 			status = http.StatusNotFound
 		}
 		w.WriteHeader(status)
