@@ -38,19 +38,24 @@ const IsolationWorktree = "worktree"
 
 // A Checkout names the worktree that a task works in.
 type Checkout struct {
-	// Role is the node that opened the role, and Name the role's, which may be empty.
-	Role, Name string
-	// State is what the role's last outcome gave. Empty means the workspace as it is now.
+	// Role is the node that opened the role.
+	Role string
+	// Name is the role's name. It may be empty.
+	Name string
+	// State identifies the files that the task starts from, as the role's last Outcome gave it. Empty means
+	// the workspace as it is now.
 	State string
-	// Intent is what an earlier attempt at a merge recorded.
+	// Intent is what an earlier attempt at a merge recorded that it was about to write.
 	Intent string
 }
 
 // A Branch holds work of an isolated role that was not merged.
 type Branch struct {
+	// Name is the git branch's.
 	Name string `json:"branch"`
+	// Role names the role that did the work.
 	Role string `json:"role"`
-	// Files counts those that it changes.
+	// Files counts the files that the branch changes.
 	Files int `json:"files"`
 	// Problem says why the work could not be put on the branch, and where it is instead.
 	Problem string `json:"problem,omitempty"`

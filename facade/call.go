@@ -6,60 +6,21 @@ import (
 	"fmt"
 )
 
-// Op names what a call asks for.
-type Op string
-
-// The calls that a script can make.
-const (
-	OpAgent           Op = "agent"
-	OpAsk             Op = "ask"
-	OpLog             Op = "log"
-	OpPhase           Op = "phase"
-	OpReport          Op = "report"
-	OpHole            Op = "hole"
-	OpHuman           Op = "human"
-	OpWorkflow        Op = "workflow"
-	OpSleep           Op = "sleep"
-	OpGlob            Op = "glob"
-	OpRead            Op = "read"
-	OpGrep            Op = "grep"
-	OpGitChangedFiles Op = "git-changed-files"
-	OpGitDiff         Op = "git-diff"
-	OpGitStatus       Op = "git-status"
-	OpGitLog          Op = "git-log"
-	OpRun             Op = "run"
-	OpDiff            Op = "diff"
-	OpMerge           Op = "merge"
-	OpFile            Op = "artifact-file"
-	OpMarkdown        Op = "artifact-markdown"
-	OpChart           Op = "artifact-chart"
-	OpTable           Op = "artifact-table"
-	OpMetrics         Op = "artifact-metrics"
-	OpBoard           Op = "artifact-board"
-)
-
-// IsPreset reports whether op declares an artifact that reports fill.
-func (op Op) IsPreset() bool {
-	return op == OpChart || op == OpTable || op == OpMetrics || op == OpBoard
-}
-
-// IsAwaited reports whether the script gets a promise for op, and so waits for an Outcome.
-func (op Op) IsAwaited() bool {
-	return op != OpAgent && op != OpLog && op != OpPhase && op != OpReport && !op.IsPreset()
-}
-
 // A Call is one execution of a facade function by a script.
 type Call struct {
-	// Node is "site@ordinal", where the ordinal counts the site's calls from 1. Logs and
-	// phases have no site and no node.
+	// Node is the call's id in its run, "site@ordinal", where the ordinal counts the site's calls
+	// from 1. Logs and phases have no site and no node.
 	Node string `json:"node,omitempty"`
+	// Site is the id of the place in the script's text that made the call.
 	Site string `json:"site,omitempty"`
-	Op   Op     `json:"op"`
+	// Op is what the call asks for.
+	Op Op `json:"op"`
 	// Args are the script's arguments as JSON. An undefined argument is null, and trailing
 	// undefined arguments are left out.
 	Args []json.RawMessage `json:"args,omitempty"`
 	// Role is, for a call on a role, the node of the agent call that opened its role.
-	Role  string `json:"role,omitempty"`
+	Role string `json:"role,omitempty"`
+	// Phase is the part of the script that the call belongs to, as phase() named it.
 	Phase string `json:"phase,omitempty"`
 }
 
@@ -74,7 +35,8 @@ func (c Call) Arg(index int, target any) error {
 		return err
 	}
 	if mistyped.Field != "" {
-		return fmt.Errorf("argument %d has a value of the wrong type in %s: %s", index+1, mistyped.Field, mistyped.Value)
+		return fmt.Errorf("argument %d has a value of the wrong type in %s: %s",
+			index+1, mistyped.Field, mistyped.Value)
 	}
 	return fmt.Errorf("argument %d has a value of the wrong type: %s", index+1, mistyped.Value)
 }
@@ -89,14 +51,17 @@ func (c Call) IsOnce() bool {
 
 // An Outcome settles an awaited call with a value, or with a failure that the script may catch.
 type Outcome struct {
-	Value   json.RawMessage `json:"value,omitempty"`
-	Failure *Failure        `json:"failure,omitempty"`
-	// InputTokens and OutputTokens are what an ask spent, if the script can see that.
-	InputTokens  int64 `json:"inputTokens,omitempty"`
+	// Value is the JSON that the script gets. Nil gives it undefined.
+	Value json.RawMessage `json:"value,omitempty"`
+	// Failure is thrown into the script instead, if it is set.
+	Failure *Failure `json:"failure,omitempty"`
+	// InputTokens is what an ask read, where the script can see that, as it can in Claude Code's dialect.
+	InputTokens int64 `json:"inputTokens,omitempty"`
+	// OutputTokens is what such an ask wrote.
 	OutputTokens int64 `json:"outputTokens,omitempty"`
 	// Footprint is what a read depends on. The script does not see it.
 	Footprint *Footprint `json:"-"`
-	// State is that of an isolated role's checkout afterwards. Empty means unchanged.
+	// State identifies the files of an isolated role's checkout after the call. Empty means unchanged.
 	State string `json:"-"`
 }
 

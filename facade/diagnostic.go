@@ -4,11 +4,13 @@ package facade
 type Diagnostic struct {
 	// Code is TypeScript's own, or one of the analyzer's from 9001 up.
 	Code int `json:"code"`
-	// Line and Column count from 1 in the user's file. Columns are UTF-16 units.
-	Line   int `json:"line"`
+	// Line counts from 1 in the user's file.
+	Line int `json:"line"`
+	// Column counts from 1, in UTF-16 units.
 	Column int `json:"column"`
 	// Length is the width of the fault on its first line, in UTF-16 units.
-	Length  int    `json:"length"`
+	Length int `json:"length"`
+	// Message says what is wrong.
 	Message string `json:"message"`
 	// Hint says what to do about it.
 	Hint string `json:"hint"`

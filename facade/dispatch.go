@@ -5,35 +5,44 @@ import "time"
 // A Dispatch is what the journal knows of a task that an executor has sent to another machine. With it,
 // the next launch finds work that went on while no process owned the run.
 type Dispatch struct {
-	// ID names the work that is out. Empty means that none is.
+	// ID names the work on the other machine. Empty means that there is none.
 	ID string `json:"id,omitempty"`
-	// Steps counts those of its steps that the journal has.
+	// Steps counts the steps of that work that the journal has.
 	Steps int `json:"steps,omitempty"`
-	// State is that of an isolated role's checkout after them.
+	// State identifies the files of an isolated role's checkout after those steps.
 	State string `json:"state,omitempty"`
-	// Left is what it may still spend, which the run keeps from other tasks.
+	// Left is what the work may still spend. The run keeps that much of its budget from other tasks.
 	Left Allowance `json:"left,omitzero"`
 }
 
 // An Allowance is the part of a run's budget that a task may use without asking.
 type Allowance struct {
-	// Tokens, CostUSD and Time are zero where the run has no limit.
-	Tokens  int64         `json:"tokens,omitempty"`
-	CostUSD float64       `json:"costUsd,omitempty"`
-	Time    time.Duration `json:"time,omitempty"`
-	// Subagents is how many it may start.
+	// Tokens counts input and output. It is zero if the run has no limit on tokens.
+	Tokens int64 `json:"tokens,omitempty"`
+	// CostUSD is zero if the run has no limit on cost.
+	CostUSD float64 `json:"costUsd,omitempty"`
+	// Time is zero if the run has no limit on time.
+	Time time.Duration `json:"time,omitempty"`
+	// Subagents is how many subagents the task may start.
 	Subagents int `json:"subagents,omitempty"`
 }
 
 // Covers reports whether a task that has used this much may send another request.
 func (a Allowance) Covers(used Usage) bool {
-	return (a.Tokens == 0 || used.InputTokens+used.OutputTokens < a.Tokens) &&
-		(a.CostUSD == 0 || used.CostUSD < a.CostUSD && (!used.Unpriced || a.Tokens > 0))
+	if a.Tokens != 0 && used.InputTokens+used.OutputTokens >= a.Tokens {
+		return false
+	}
+	if a.CostUSD == 0 {
+		return true
+	}
+	// Tokens with no price can be held only by a limit on tokens.
+	return used.CostUSD < a.CostUSD && (!used.Unpriced || a.Tokens > 0)
 }
 
-// After returns what is left once a step is taken. There zero means that nothing is.
+// After returns what is left once a step is taken. In the result, zero means that nothing is left.
 func (a Allowance) After(step Progress) Allowance {
-	a.Tokens, a.CostUSD = max(0, a.Tokens-step.Usage.InputTokens-step.Usage.OutputTokens), max(0, a.CostUSD-step.Usage.CostUSD)
+	a.Tokens = max(0, a.Tokens-step.Usage.InputTokens-step.Usage.OutputTokens)
+	a.CostUSD = max(0, a.CostUSD-step.Usage.CostUSD)
 	if step.StartsSubagent {
 		a.Subagents = max(0, a.Subagents-1)
 	}
@@ -45,6 +54,7 @@ type Place string
 
 // The places of a site, besides the owner.
 const (
+	// PlaceWorker is for a call that goes to a worker.
 	PlaceWorker Place = "worker"
 	// PlaceEither is for a call on a role whose persona only a run can tell.
 	PlaceEither Place = "either"

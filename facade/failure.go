@@ -56,18 +56,25 @@ const (
 // A Failure is a fault that belongs to the script: it is journaled, and thrown into the script
 // or ends the run. Faults of the machinery are a Stop instead.
 type Failure struct {
-	Code    Code   `json:"code"`
+	// Code is the kind of failure.
+	Code Code `json:"code"`
+	// Message names the cause and the next step.
 	Message string `json:"message"`
 	// Violations say how the last submitted result missed its schema.
 	Violations []Violation `json:"violations,omitempty"`
 	// FinalText is what the agent said instead of submitting a result.
-	FinalText    string         `json:"finalText,omitempty"`
-	Mismatch     *Mismatch      `json:"mismatch,omitempty"`
+	FinalText string `json:"finalText,omitempty"`
+	// Mismatch is set when a replay did not repeat the run.
+	Mismatch *Mismatch `json:"mismatch,omitempty"`
+	// ProviderStop is the refusal by which a provider stopped the run.
 	ProviderStop *ProviderFault `json:"providerStop,omitempty"`
-	// Swallowed says that parallel or pipeline gave null in its place.
+	// Limit is the one to raise, for a run that has stopped at its budget.
+	Limit Limit `json:"limit,omitempty"`
+	// Swallowed says that parallel or pipeline caught the failure, and gave the script null instead.
 	Swallowed bool `json:"swallowed,omitempty"`
-	// Line and Column are the place in the script's file, from 1. Zero means unknown.
-	Line   int `json:"line,omitempty"`
+	// Line is the place in the script's file, from 1. Zero means unknown.
+	Line int `json:"line,omitempty"`
+	// Column counts from 1 in that line.
 	Column int `json:"column,omitempty"`
 }
 
@@ -81,9 +88,11 @@ func (f *Failure) Error() string { return string(f.Code) + ": " + f.Message }
 // A Violation is one way in which a value misses its schema.
 type Violation struct {
 	// Path is like "$.rows[2].id".
-	Path     string `json:"path"`
+	Path string `json:"path"`
+	// Expected describes what the schema wants there.
 	Expected string `json:"expected"`
-	Got      string `json:"got"`
+	// Got describes what the value has there.
+	Got string `json:"got"`
 }
 
 func (v Violation) String() string {
@@ -92,8 +101,10 @@ func (v Violation) String() string {
 
 // A Mismatch holds the journaled key of a node and the key that a replay gave it.
 type Mismatch struct {
+	// Expected is the key in the journal.
 	Expected string `json:"expected"`
-	Got      string `json:"got"`
+	// Got is the replay's key. Empty means that the replay made no such call.
+	Got string `json:"got"`
 }
 
 // StopReason says why a run stopped.
@@ -111,14 +122,28 @@ const (
 	StopSuperseded StopReason = "superseded"
 )
 
+// A Limit names one of the limits of a budget. A front can name its own way to raise it, such as a flag.
+type Limit string
+
+// The limits that can stop a run.
+const (
+	LimitAsks   Limit = "asks"
+	LimitTokens Limit = "tokens"
+	LimitCost   Limit = "cost"
+	LimitTime   Limit = "time"
+)
+
 // A Stop is a fault of the machinery, or a wish to pause. It stops the run resumably and
 // leaves its unfinished nodes unfinished. The script never sees it.
 type Stop struct {
+	// Reason says who or what stopped the run.
 	Reason StopReason
 	// Message names the cause and the next step.
 	Message string
 	// Provider is set when Reason is StopProvider.
 	Provider *ProviderFault
+	// Limit is the one to raise, if the run's budget is the cause.
+	Limit Limit
 }
 
 func (s *Stop) Error() string { return s.Message }
@@ -126,11 +151,15 @@ func (s *Stop) Error() string { return s.Message }
 // A ProviderFault is a model provider's refusal that no retry would cure.
 type ProviderFault struct {
 	// Kind is quota, auth, not_configured, model_unavailable, invalid_request or other.
-	Kind         string `json:"kind"`
-	ProviderID   string `json:"providerId,omitempty"`
-	ModelID      string `json:"modelId,omitempty"`
+	Kind string `json:"kind"`
+	// ProviderID is the provider's name in the settings.
+	ProviderID string `json:"providerId,omitempty"`
+	// ModelID is the model that was asked.
+	ModelID string `json:"modelId,omitempty"`
+	// ProviderCode is the provider's own code for the refusal.
 	ProviderCode string `json:"providerCode,omitempty"`
-	RawMessage   string `json:"rawMessage,omitempty"`
+	// RawMessage is the provider's own wording.
+	RawMessage string `json:"rawMessage,omitempty"`
 	// ResetAt is when a spent quota returns. Zero means unknown.
 	ResetAt time.Time `json:"resetAt,omitzero"`
 }

@@ -3,27 +3,30 @@ package facade
 // A Footprint is what a piece of work is known to have touched. Paths are relative to the
 // workspace, with their links resolved. It decides whether a later run may reuse the work.
 type Footprint struct {
-	Read  []string `json:"read,omitempty"`
+	// Read lists the files that the work read.
+	Read []string `json:"read,omitempty"`
+	// Wrote lists the files that it wrote or deleted.
 	Wrote []string `json:"wrote,omitempty"`
-	// Pattern is a glob. The work depends on every file that it matches, or with NamesOnly on
-	// which files those are.
-	Pattern   string `json:"pattern,omitempty"`
-	NamesOnly bool   `json:"namesOnly,omitempty"`
+	// Pattern is a glob. The work depends on every file that it matches.
+	Pattern string `json:"pattern,omitempty"`
+	// NamesOnly says that the work depends only on which files match Pattern, and not on what they hold.
+	NamesOnly bool `json:"namesOnly,omitempty"`
 	// Ignored says that the pattern looks in a folder that git ignores, where no survey sees new files.
 	Ignored bool `json:"ignored,omitempty"`
-	// Shell says that an agent ran something that may have read or written any file, and
-	// Searched that it looked through files that Read does not list.
-	Shell    bool `json:"shell,omitempty"`
+	// Shell says that an agent ran something that may have read or written any file.
+	Shell bool `json:"shell,omitempty"`
+	// Searched says that an agent looked through files that Read does not list.
 	Searched bool `json:"searched,omitempty"`
 }
 
 // A Survey asks what a workspace holds. The answer is a digest for each path, which differs
 // whenever the file's bytes do. A file that is missing has no entry.
 type Survey struct {
+	// Workspace is an absolute path.
 	Workspace string
 	// Paths are looked at even if git ignores them.
 	Paths []string
-	// Whole adds every file that git does not ignore, and the entries below.
+	// Whole adds every file that git does not ignore, and SurveyHead and SurveyRefs.
 	Whole bool
 	// Keep asks for copies of the files that git does not ignore, so that changes can be undone.
 	Keep bool

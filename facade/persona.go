@@ -5,13 +5,17 @@ const DefaultWebSearches = 128
 
 // A Persona is what sets a role apart, as a script or a file gives it.
 type Persona struct {
+	// System is added to the agent's system prompt.
 	System string `json:"system,omitempty"`
-	Model  string `json:"model,omitempty"`
+	// Model replaces the run's, if it is set.
+	Model string `json:"model,omitempty"`
+	// Effort is how hard the model thinks. Empty leaves that to the model's name.
 	Effort string `json:"effort,omitempty"`
-	// Access narrows the run's. Isolation is IsolationWorktree, or empty.
-	Access    Access `json:"access,omitempty"`
+	// Access narrows the run's. Empty changes nothing.
+	Access Access `json:"access,omitempty"`
+	// Isolation is IsolationWorktree for a role with a checkout of its own, and else empty.
 	Isolation string `json:"isolation,omitempty"`
-	// Tools that is nil means all.
+	// Tools names those that the agent gets. Nil means all.
 	Tools []string `json:"tools"`
 	// Denied takes tools away, whatever Tools says.
 	Denied []string `json:"denied,omitempty"`

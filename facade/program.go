@@ -25,10 +25,11 @@ type Program struct {
 	Source string `json:"source"`
 	// Hash is the SHA-256 of Source, in hex. With children it depends on theirs too.
 	Hash string `json:"hash"`
-	// Code is JavaScript for the runtime, and SourceMap leads from it back to Source.
-	Code      string `json:"code"`
+	// Code is JavaScript for the runtime.
+	Code string `json:"code"`
+	// SourceMap leads from Code back to Source.
 	SourceMap string `json:"sourceMap"`
-	// Plan covers the children too.
+	// Plan is what the check could tell of the script, and of the workflows that it runs.
 	Plan Plan `json:"plan"`
 	// Children holds by name the workflows that it runs, directly or not. Their plans are their own alone.
 	Children map[string]*Program `json:"children,omitempty"`
@@ -64,28 +65,36 @@ const DialectClaude = "claude"
 // order, without repeats.
 type Plan struct {
 	// Dialect is DialectClaude, or empty.
-	Dialect  string   `json:"dialect,omitempty"`
+	Dialect string `json:"dialect,omitempty"`
+	// Commands holds the programs that the script runs.
 	Commands []string `json:"commands"`
 	// Roles holds the literal names, and the text of names that are templates.
-	Roles  []string `json:"roles"`
+	Roles []string `json:"roles"`
+	// Phases holds the names that it gives to phase().
 	Phases []string `json:"phases"`
 	// Models holds every model that the script names.
 	Models []string `json:"models"`
-	// Preferred holds those of a script in Claude Code's dialect instead. They give way to the run's unless they have a provider or are aliases.
+	// Preferred holds the models that a script in Claude Code's dialect names, instead of Models. The run's
+	// model replaces one that has no provider and is no alias.
 	Preferred []string `json:"preferred,omitempty"`
 	// Definitions holds the names of the roles from files that personas start from.
 	Definitions []string `json:"definitions,omitempty"`
-	// AgentTypes holds those of a script in Claude Code's dialect instead. One without a file fails its ask.
+	// AgentTypes holds the roles that a script in Claude Code's dialect names, instead of Definitions. One
+	// that no file defines fails its ask.
 	AgentTypes []string `json:"agentTypes,omitempty"`
 	// Isolates says that a persona may ask for a checkout of its own.
-	Isolates  bool              `json:"isolates,omitempty"`
+	Isolates bool `json:"isolates,omitempty"`
+	// Artifacts holds those that it may publish.
 	Artifacts []PlannedArtifact `json:"artifacts"`
-	Sites     []Site            `json:"sites"`
-	Edges     []Edge            `json:"edges"`
+	// Sites holds its calls of the facade.
+	Sites []Site `json:"sites"`
+	// Edges says which sites use the results of others.
+	Edges []Edge `json:"edges"`
 }
 
 // A PlannedArtifact is an artifact that the script may publish.
 type PlannedArtifact struct {
+	// ID is the name that the script gives it.
 	ID string `json:"id"`
 	// Kind is file, markdown, chart, table, metrics or board.
 	Kind string `json:"kind"`
@@ -95,36 +104,44 @@ type PlannedArtifact struct {
 type Site struct {
 	// ID counts from 1 for each kind, in the order of the syntax tree: "ask#2", "actor#1",
 	// "world-read#3", "report#1", "artifact#1". Sites in a hole's body start with its id.
-	ID     string `json:"id"`
-	Op     Op     `json:"op"`
-	Line   int    `json:"line"`
-	Column int    `json:"column"`
+	ID string `json:"id"`
+	// Op is what its calls ask for.
+	Op Op `json:"op"`
+	// Line is its place in the Source, from 1.
+	Line int `json:"line"`
+	// Column counts from 1 in that line.
+	Column int `json:"column"`
 	// Label is a short text for people: the role, command, path, or id, as the code gives it.
 	Label string `json:"label,omitempty"`
 	// Phase is the phase that the text puts the site in. Empty means that only a run can tell.
 	Phase string `json:"phase,omitempty"`
-	// Spare says that it stands for the calls that the check cannot see, of which there may be none.
+	// Spare marks a site that is not in the text. It takes the calls that the check cannot see, if there are
+	// any.
 	Spare bool `json:"spare,omitempty"`
 	// Repeats says that the site is in a loop or a fan-out.
 	Repeats bool `json:"repeats,omitempty"`
 	// Roles are, for an ask, the agent sites that it is known to go to.
 	Roles []string `json:"roles,omitempty"`
-	Place Place    `json:"place,omitempty"`
+	// Place says where its calls are carried out in a run with workers.
+	Place Place `json:"place,omitempty"`
 	// Schema is the JSON Schema of a typed ask's result, or a person's answer. Nil means that the result is text.
 	Schema json.RawMessage `json:"schema,omitempty"`
-	// Dialect is, on a role, an ask or an OpWorkflow, that of its script. Child is the name of the workflow that an OpWorkflow runs.
+	// Dialect is that of the site's script. It is set on a role, an ask or an OpWorkflow.
 	Dialect string `json:"dialect,omitempty"`
-	Child   string `json:"child,omitempty"`
+	// Child is the name of the workflow that an OpWorkflow runs.
+	Child string `json:"child,omitempty"`
 	// Type is the text of the type argument of a hole, or of a typed question to a person.
 	Type string `json:"type,omitempty"`
-	// Filled says that a hole has a body. ArgumentsEnd is the offset in the program's Source, in
-	// bytes, at which the hole's last argument ends.
-	Filled       bool `json:"filled,omitempty"`
-	ArgumentsEnd int  `json:"argumentsEnd,omitempty"`
+	// Filled says that a hole has a body.
+	Filled bool `json:"filled,omitempty"`
+	// ArgumentsEnd is the offset in the program's Source, in bytes, at which a hole's last argument ends.
+	ArgumentsEnd int `json:"argumentsEnd,omitempty"`
 }
 
 // An Edge says that the result of one site flows into the arguments of another.
 type Edge struct {
+	// From is the id of the site that gives the result.
 	From string `json:"from"`
-	To   string `json:"to"`
+	// To is the id of the site that uses it.
+	To string `json:"to"`
 }

@@ -12,6 +12,9 @@ import (
 
 type nativeFunc = func(goja.FunctionCall) goja.Value
 
+// roleInterface is what facade.d.ts calls the type of a role.
+const roleInterface = "Agent"
+
 // installHooks defines what the generated code calls.
 func (s *Script) installHooks(in scope) {
 	define := in.define
@@ -45,37 +48,66 @@ func (s *Script) installFacade(in scope) {
 	define("model", func(call goja.FunctionCall) goja.Value { return call.Argument(0) })
 	define("future", func(call goja.FunctionCall) goja.Value { return s.future(s.callable(call.Argument(0))) })
 	define("channel", s.newChannel)
-	define("agent", func(call goja.FunctionCall) goja.Value {
-		if name := call.Argument(0); in.rolePrefix != "" && goja.IsString(name) && name.ToBoolean() {
-			call.Arguments = append([]goja.Value{s.vm.ToValue(in.rolePrefix + name.String())}, call.Arguments[1:]...)
-		}
-		return s.agent(call)
-	})
-	define("log", s.log)
-	define("phase", s.enterPhase)
-	define("report", s.report)
-	define("hole", s.hole)
-	define("sleep", s.operation(facade.OpSleep, ""))
 
+	// These do more than pass their arguments on.
+	special := map[facade.Op]nativeFunc{
+		facade.OpAgent:  s.agentIn(in),
+		facade.OpLog:    s.log,
+		facade.OpPhase:  s.enterPhase,
+		facade.OpReport: s.report,
+		facade.OpHole:   s.hole,
+	}
+	objects := map[string]*goja.Object{}
+	for _, operation := range facade.Operations() {
+		if operation.Effect == facade.Directs {
+			continue // It is defined with the workflows that the script runs.
+		}
+		function := special[operation.Op]
+		if function == nil {
+			function = s.operation(operation.Op, "")
+		}
+		for _, name := range operation.Names {
+			owner, method, isMethod := strings.Cut(name, ".")
+			switch {
+			case !isMethod:
+				define(name, function)
+			case owner != roleInterface:
+				if objects[owner] == nil {
+					objects[owner] = s.vm.NewObject()
+					define(owner, objects[owner])
+				}
+				must(objects[owner].Set(method, function))
+			}
+		}
+	}
+}
+
+// agentIn returns the function agent for a scope. The roles of a nested workflow get its prefix.
+func (s *Script) agentIn(in scope) nativeFunc {
 	type method struct {
 		name string
 		op   facade.Op
 	}
-	object := func(name string, methods ...method) {
+	var methods []method
+	for _, operation := range facade.Operations() {
+		for _, name := range operation.Names {
+			if name, ofRole := strings.CutPrefix(name, roleInterface+"."); ofRole {
+				methods = append(methods, method{name, operation.Op})
+			}
+		}
+	}
+	return func(call goja.FunctionCall) goja.Value {
+		if name := call.Argument(0); in.rolePrefix != "" && goja.IsString(name) && name.ToBoolean() {
+			call.Arguments = append([]goja.Value{s.vm.ToValue(in.rolePrefix + name.String())}, call.Arguments[1:]...)
+		}
+		site := s.takeSite(facade.OpAgent)
+		role := s.emitAt(site, "", s.codec.encodeArgs(call.Arguments))
 		object := s.vm.NewObject()
 		for _, m := range methods {
-			must(object.Set(m.name, s.operation(m.op, "")))
+			must(object.Set(m.name, s.operation(m.op, role)))
 		}
-		define(name, object)
+		return object
 	}
-	object("files", method{"glob", facade.OpGlob}, method{"read", facade.OpRead}, method{"grep", facade.OpGrep})
-	object("git", method{"changedFiles", facade.OpGitChangedFiles}, method{"diff", facade.OpGitDiff},
-		method{"status", facade.OpGitStatus}, method{"log", facade.OpGitLog})
-	object("human", method{"ask", facade.OpHuman})
-	object("world", method{"run", facade.OpRun})
-	object("artifact", method{"file", facade.OpFile}, method{"markdown", facade.OpMarkdown},
-		method{"chart", facade.OpChart}, method{"table", facade.OpTable},
-		method{"metrics", facade.OpMetrics}, method{"board", facade.OpBoard})
 }
 
 // operation returns the facade function that passes its arguments on as a call of op.
@@ -88,16 +120,6 @@ func (s *Script) operation(op facade.Op, role string) nativeFunc {
 		}
 		return s.await(node, site, nil)
 	}
-}
-
-func (s *Script) agent(call goja.FunctionCall) goja.Value {
-	site := s.takeSite(facade.OpAgent)
-	role := s.emitAt(site, "", s.codec.encodeArgs(call.Arguments))
-	object := s.vm.NewObject()
-	for _, op := range []facade.Op{facade.OpAsk, facade.OpRun, facade.OpDiff, facade.OpMerge} {
-		must(object.Set(string(op), s.operation(op, role)))
-	}
-	return object
 }
 
 func (s *Script) log(call goja.FunctionCall) goja.Value {

@@ -56,25 +56,21 @@ func (e *Executor) Execute(ctx context.Context, task facade.Task) (facade.Outcom
 	if err := e.admit(task, site); err != nil {
 		return facade.Outcome{}, err
 	}
-	switch task.Call.Op {
-	case facade.OpAsk:
+	switch operation := task.Call.Op.Operation(); {
+	case operation.Placeholder != "":
+		return valued(operation.Placeholder), nil
+	case operation.Effect == facade.Reads, operation.Op == facade.OpFile:
+		return e.read(ctx, task, site)
+	case operation.Op == facade.OpAsk:
 		outcome, err := e.answer(task.Call.Node, site, task.Ask.Schema)
 		outcome.OutputTokens = tokensOfAnAsk
 		return outcome, err
-	case facade.OpHuman:
+	case operation.Op == facade.OpHuman:
 		return e.answer(task.Call.Node, site, site.Schema)
-	case facade.OpRun:
-		return valued(`{"exitCode":0,"stdout":"","stderr":""}`), nil
-	case facade.OpDiff:
-		return valued(`"placeholder diff"`), nil
-	case facade.OpMerge:
-		return valued(`{"merged":true,"files":[],"conflicts":[]}`), nil
-	case facade.OpSleep:
+	case operation.Op == facade.OpSleep:
 		return facade.Outcome{}, nil
-	case facade.OpHole:
+	case operation.Op == facade.OpHole:
 		return facade.Outcome{}, limit("line %d has a hole, where a real run would wait for its body", site.Line)
-	case facade.OpRead, facade.OpGlob, facade.OpGrep, facade.OpFile, facade.OpGitChangedFiles, facade.OpGitDiff, facade.OpGitStatus, facade.OpGitLog:
-		return e.read(ctx, task, site)
 	default:
 		return facade.Outcome{}, limit("%s cannot be rehearsed", task.Call.Op)
 	}

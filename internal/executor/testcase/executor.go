@@ -141,20 +141,9 @@ func (e *Executor) narrowest(call Entry) (best, rival *queue) {
 
 // fit checks a value against the type of its call, and fills in what a command's leaves out.
 func fit(value json.RawMessage, op facade.Op, asked json.RawMessage) (json.RawMessage, error) {
-	text := json.RawMessage(`{"type": "string"}`)
-	switch op {
-	case facade.OpRun:
-		text = json.RawMessage(`{"type": "object", "properties": {"exitCode": {"type": "number"}, "stdout": {"type": "string"}, "stderr": {"type": "string"}}}`)
-	case facade.OpGlob, facade.OpGitChangedFiles:
-		text = json.RawMessage(`{"type": "array", "items": {"type": "string"}}`)
-	case facade.OpGrep, facade.OpGitLog:
-		text = json.RawMessage(`{"type": "array", "items": {"type": "object"}}`)
-	case facade.OpMerge, facade.OpGitStatus:
-		text = json.RawMessage(`{"type": "object"}`)
-	default:
-		if asked != nil {
-			text = asked
-		}
+	text := json.RawMessage(op.Operation().Result)
+	if asked != nil {
+		text = asked
 	}
 	schema, err := validate.Compile(text)
 	if err != nil {

@@ -56,12 +56,15 @@ type Entry struct {
 	OutputTokens int64 `json:"outputTokens,omitempty"`
 }
 
+// callNames returns what a case calls each operation that it can answer. A role's go by their method alone.
 func callNames() map[facade.Op]string {
-	return map[facade.Op]string{
-		facade.OpAsk: "ask", facade.OpHuman: "human.ask", facade.OpRun: "run", facade.OpDiff: "diff", facade.OpMerge: "merge",
-		facade.OpRead: "files.read", facade.OpGlob: "files.glob", facade.OpGrep: "files.grep", facade.OpFile: "artifact.file",
-		facade.OpGitChangedFiles: "git.changedFiles", facade.OpGitDiff: "git.diff", facade.OpGitStatus: "git.status", facade.OpGitLog: "git.log",
+	names := map[facade.Op]string{}
+	for _, operation := range facade.Operations() {
+		if operation.Result != "" {
+			names[operation.Op] = strings.TrimPrefix(operation.Names[0], "Agent.")
+		}
 	}
+	return names
 }
 
 // Read reads a case's file. Errors name the path.

@@ -26,44 +26,54 @@ type memberTable struct {
 }
 
 func newMemberTable() memberTable {
+	// These make no call that the engine sees, so they are no operations.
+	members := []member{
+		{name: "model", rule: (*analyzer).checkModel},
+		{name: "channel"},
+		{name: "Channel.send"},
+		{name: "Channel.close"},
+		{name: "future"},
+	}
+	for _, operation := range facade.Operations() {
+		for _, name := range operation.Names {
+			members = append(members, member{name, operation.Op, operation.SitePrefix, ruleOf(operation)})
+		}
+	}
 	table := memberTable{byName: map[string]member{}, words: map[string]bool{}}
-	for _, m := range []member{
-		{"agent", facade.OpAgent, "actor", (*analyzer).checkAgent},
-		{"Agent.ask", facade.OpAsk, "ask", (*analyzer).checkAsk},
-		{"Agent.run", facade.OpRun, "world-read", (*analyzer).checkRun},
-		{"Agent.diff", facade.OpDiff, "diff", nil},
-		{"Agent.merge", facade.OpMerge, "merge", nil},
-		{"human.ask", facade.OpHuman, "human", (*analyzer).checkQuestion},
-		{"sleep", facade.OpSleep, "sleep", (*analyzer).labelRead},
-		{"workflow", facade.OpWorkflow, "workflow", (*analyzer).checkWorkflow},
-		{"model", "", "", (*analyzer).checkModel},
-		{"log", facade.OpLog, "", nil},
-		{"phase", facade.OpPhase, "", (*analyzer).checkPhase},
-		{"report", facade.OpReport, "report", (*analyzer).checkReport},
-		{"hole", facade.OpHole, "", (*analyzer).checkHole},
-		{"channel", "", "", nil},
-		{"Channel.send", "", "", nil},
-		{"Channel.close", "", "", nil},
-		{"future", "", "", nil},
-		{"files.glob", facade.OpGlob, "world-read", (*analyzer).labelRead},
-		{"files.read", facade.OpRead, "world-read", (*analyzer).labelRead},
-		{"files.grep", facade.OpGrep, "world-read", (*analyzer).labelRead},
-		{"git.changedFiles", facade.OpGitChangedFiles, "world-read", (*analyzer).labelRead},
-		{"git.diff", facade.OpGitDiff, "world-read", (*analyzer).labelRead},
-		{"git.status", facade.OpGitStatus, "world-read", nil},
-		{"git.log", facade.OpGitLog, "world-read", (*analyzer).labelRead},
-		{"world.run", facade.OpRun, "world-read", (*analyzer).checkRun},
-		{"artifact.file", facade.OpFile, "artifact", (*analyzer).checkArtifact},
-		{"artifact.markdown", facade.OpMarkdown, "artifact", (*analyzer).checkArtifact},
-		{"artifact.chart", facade.OpChart, "artifact", (*analyzer).checkArtifact},
-		{"artifact.table", facade.OpTable, "artifact", (*analyzer).checkArtifact},
-		{"artifact.metrics", facade.OpMetrics, "artifact", (*analyzer).checkArtifact},
-		{"artifact.board", facade.OpBoard, "artifact", (*analyzer).checkArtifact},
-	} {
+	for _, m := range members {
 		table.byName[m.name] = m
 		table.words[m.word()] = true
 	}
 	return table
+}
+
+// ruleOf returns the rule for the calls of an operation, or nil.
+func ruleOf(operation facade.Operation) func(*analyzer, *call) {
+	switch operation.Op {
+	case facade.OpAgent:
+		return (*analyzer).checkAgent
+	case facade.OpAsk:
+		return (*analyzer).checkAsk
+	case facade.OpRun:
+		return (*analyzer).checkRun
+	case facade.OpHuman:
+		return (*analyzer).checkQuestion
+	case facade.OpWorkflow:
+		return (*analyzer).checkWorkflow
+	case facade.OpPhase:
+		return (*analyzer).checkPhase
+	case facade.OpReport:
+		return (*analyzer).checkReport
+	case facade.OpHole:
+		return (*analyzer).checkHole
+	}
+	switch operation.Effect {
+	case facade.Publishes, facade.Declares:
+		return (*analyzer).checkArtifact
+	case facade.Reads, facade.Waits:
+		return (*analyzer).labelRead
+	}
+	return nil
 }
 
 // word returns the last part of the member's name.
