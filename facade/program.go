@@ -33,7 +33,8 @@ type Program struct {
 	Plan Plan `json:"plan"`
 	// Children holds by name the workflows that it runs, directly or not. Their plans are their own alone.
 	Children map[string]*Program `json:"children,omitempty"`
-	// Unusable says, by name, why a workflow that a script in Claude Code's dialect names cannot be run. Its call throws.
+	// Unusable says, by name, why a workflow that a script in Claude Code's dialect names cannot be run.
+	// Its call throws.
 	Unusable map[string]string `json:"unusable,omitempty"`
 }
 
@@ -45,6 +46,16 @@ func ChildPrefix(name string) string {
 // HasClaude reports whether the script, or a child, is in Claude Code's dialect.
 func (p *Program) HasClaude() bool {
 	return slices.ContainsFunc(p.Plan.Sites, func(site Site) bool { return site.Dialect == DialectClaude })
+}
+
+// HasOpenHole reports whether the script has a hole with no body.
+func (p *Program) HasOpenHole() bool {
+	return slices.ContainsFunc(p.Plan.Sites, func(site Site) bool { return site.Op == OpHole && !site.Filled })
+}
+
+// Asks reports whether the script, or a child, has a site that asks an agent.
+func (p *Program) Asks() bool {
+	return slices.ContainsFunc(p.Plan.Sites, func(site Site) bool { return site.Op == OpAsk })
 }
 
 // Site returns the site with the given id, or that of a node, or nil.

@@ -30,8 +30,11 @@ func (p *pursuit) confirm(ctx context.Context) error {
 			return err
 		}
 		if changed {
-			if p.upsets++; p.upsets == maxUpsets {
-				return end(Paused, "the files changed while the judge looked, %d times; end what writes to them, or have git ignore it", maxUpsets)
+			p.upsets++
+			if p.upsets == maxUpsets {
+				return end(Paused,
+					"the files changed while the judge looked, %d times; end what writes to them, "+
+						"or have git ignore it", maxUpsets)
 			}
 			return p.gather(ctx)
 		}
@@ -39,7 +42,8 @@ func (p *pursuit) confirm(ctx context.Context) error {
 	return end(Complete, "%s", round.Verdict.Reason)
 }
 
-// changedSinceEvidence is given the protected files that differ now.
+// changedSinceEvidence reports whether the files differ from those that the checks last saw. tampered
+// lists the protected files that differ now.
 func (p *pursuit) changedSinceEvidence(ctx context.Context, tampered []string) (bool, error) {
 	state, err := p.snapshots.Take(ctx)
 	return len(tampered) > 0 || state != p.goal.last().Evidence.State, err
@@ -53,7 +57,9 @@ func (p *pursuit) gather(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	round, evidence, changed := p.goal.last(), &Evidence{}, true
+	round := p.goal.last()
+	evidence := &Evidence{}
+	changed := true
 	if round.Evidence != nil && (round.Verdict == nil || round.Verdict.By == "judge") {
 		if changed, err = p.changedSinceEvidence(ctx, before); err != nil {
 			return err
@@ -121,10 +127,15 @@ func (e *Evidence) verdict() *Verdict {
 		reason := "protected files differ from the start: " + strings.Join(e.Tampered, ", ")
 		return &Verdict{
 			By: "protect", Reason: strings.Join(append([]string{reason}, failed...), "; "),
-			NextAction: "Put back the protected files that were modified (M) or deleted (D) exactly as they were, and remove those that were added (A).",
+			NextAction: "Put back the protected files that were modified (M) or deleted (D) exactly as they were, " +
+				"and remove those that were added (A).",
 		}
 	case len(failed) > 0:
-		return &Verdict{By: "checks", Reason: strings.Join(failed, "; "), NextAction: "Find the cause of each failing check, and fix it."}
+		return &Verdict{
+			By:         "checks",
+			Reason:     strings.Join(failed, "; "),
+			NextAction: "Find the cause of each failing check, and fix it.",
+		}
 	}
 	return &Verdict{Passed: true, By: "checks", Reason: strings.Join(passed, "; ")}
 }
@@ -133,7 +144,8 @@ func (e *Evidence) verdict() *Verdict {
 func (p *pursuit) runChecks(ctx context.Context) (checks []Check, err error) {
 	// Each round would give a flaky check a fresh chance of luck, so each flake raises the bar.
 	passes := p.goal.Passes * (1 + p.goal.flakes)
-	for attempt := 1; attempt <= passes && !slices.ContainsFunc(checks, func(c Check) bool { return !c.Passed }); attempt++ {
+	hasFailed := func(c Check) bool { return !c.Passed }
+	for attempt := 1; attempt <= passes && !slices.ContainsFunc(checks, hasFailed); attempt++ {
 		checks = nil
 		for _, command := range p.goal.Checks {
 			check, err := p.runCheck(ctx, command)
@@ -161,7 +173,10 @@ func (p *pursuit) runCheck(ctx context.Context, command string) (Check, error) {
 		access = p.goal.launch.Access
 	}
 	outcome, err := p.opts.Executor.Execute(ctx, facade.Task{
-		Run: p.goal.ID, Workspace: p.goal.Workspace, Access: access, Call: facade.Call{Node: "check", Op: facade.OpRun, Args: args},
+		Run:       p.goal.ID,
+		Workspace: p.goal.Workspace,
+		Access:    access,
+		Call:      facade.Call{Node: "check", Op: facade.OpRun, Args: args},
 	})
 	if err != nil {
 		return Check{}, err
@@ -177,7 +192,12 @@ func (p *pursuit) runCheck(ctx context.Context, command string) (Check, error) {
 	if json.Unmarshal(outcome.Value, &result) != nil || result.ExitCode == nil {
 		return Check{}, fmt.Errorf("the executor gave no exit code for the check %q", command)
 	}
-	return Check{Command: command, Passed: *result.ExitCode == 0, ExitCode: *result.ExitCode, Output: result.Stdout}, nil
+	return Check{
+		Command:  command,
+		Passed:   *result.ExitCode == 0,
+		ExitCode: *result.ExitCode,
+		Output:   result.Stdout,
+	}, nil
 }
 
 // protectedFiles returns the digests of the files that the globs match now. At the start, a glob
@@ -186,7 +206,8 @@ func (p *pursuit) protectedFiles(ctx context.Context, starting bool) (map[string
 	all := map[string]string{}
 	for _, glob := range p.goal.Protect {
 		digests, err := p.workspace.Digests(ctx, glob)
-		switch maps.Copy(all, digests); {
+		maps.Copy(all, digests)
+		switch {
 		case err != nil:
 			return nil, fmt.Errorf("protect %s: %w", glob, err)
 		case starting && len(digests) == 0:

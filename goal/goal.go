@@ -23,9 +23,10 @@ type Spec struct {
 	Objective string `json:"objective"`
 	// Workspace is an absolute path.
 	Workspace string `json:"workspace"`
-	// Checks are shell commands, which must all exit 0, Passes times in a row (zero means once).
+	// Checks are shell commands, which must all exit 0.
 	Checks []string `json:"checks,omitempty"`
-	Passes int      `json:"passes,omitempty"`
+	// Passes is how many times in a row they must do so. Zero means once.
+	Passes int `json:"passes,omitempty"`
 	// CheckTimeout is for one run of one check. Zero means ten minutes.
 	CheckTimeout time.Duration `json:"checkTimeout,omitempty"`
 	// Protect holds globs. The files that they match must be as they were at the start.
@@ -33,25 +34,36 @@ type Spec struct {
 	// Workflow does each round's work, with Args and the RoundArgs. Nil means that one agent
 	// does, and keeps its conversation.
 	Workflow *facade.Program `json:"workflow,omitempty"`
-	Args     json.RawMessage `json:"args,omitempty"`
+	// Args is a JSON object for the Workflow.
+	Args json.RawMessage `json:"args,omitempty"`
 	// SearchPath is the PATH that commands are looked up in. It is only recorded.
 	SearchPath string `json:"searchPath,omitempty"`
-	// Roles, NoProject and Untrusted are journal.Header's. The checks of an untrusted goal are confined too.
-	Untrusted bool                      `json:"untrusted,omitempty"`
-	Roles     map[string]facade.Persona `json:"roles,omitempty"`
-	NoProject bool                      `json:"noProject,omitempty"`
+	// Untrusted says that a model set the goal. Its checks, and its workflow's commands, are then confined.
+	Untrusted bool `json:"untrusted,omitempty"`
+	// Roles holds, by name, the roles from files that the Workflow may use.
+	Roles map[string]facade.Persona `json:"roles,omitempty"`
+	// NoProject says that the settings and instructions in the workspace are ignored. It is only recorded.
+	NoProject bool `json:"noProject,omitempty"`
 }
 
 // Limits end a goal that is not complete. They count over all of its launches. A field that is
 // zero keeps its last value. At the start that is 20 rounds, workflow.DefaultAsks, and no other limit.
 type Limits struct {
+	// Rounds counts the attempts at the goal.
 	Rounds int `json:"rounds,omitempty"`
-	// Asks and Tokens, which are input and output, count the judge's too.
-	Asks    int     `json:"asks,omitempty"`
-	Tokens  int64   `json:"tokens,omitempty"`
+	// Asks counts the workers' and the judge's.
+	Asks int `json:"asks,omitempty"`
+	// Tokens counts their input and output.
+	Tokens int64 `json:"tokens,omitempty"`
+	// CostUSD is the most that those may cost.
 	CostUSD float64 `json:"costUsd,omitempty"`
 	// Time counts while the goal is active.
 	Time time.Duration `json:"time,omitempty"`
+}
+
+// LimitsOf returns the limits that have so many rounds, and the rest from a run's budget.
+func LimitsOf(rounds int, budget journal.Budget) Limits {
+	return Limits{Rounds: rounds, Asks: budget.Asks, Tokens: budget.Tokens, CostUSD: budget.CostUSD, Time: budget.Time}
 }
 
 // Budget returns the limits that a run has too.
@@ -62,7 +74,7 @@ func (l Limits) Budget() journal.Budget {
 // Status is the state of a goal.
 type Status string
 
-// The states of a goal. All but the first and the last can be resumed.
+// The states of a goal. One that is neither Active nor Complete can be resumed.
 const (
 	Active        Status = "active"
 	Paused        Status = "paused"
@@ -73,39 +85,55 @@ const (
 
 // A Goal is how a goal stands.
 type Goal struct {
+	// ID names it in the journal.
 	ID string
 	Spec
+	// Status is its state now.
 	Status Status
 	// Reason says why it has that status. It is empty while it is active.
-	Reason           string
-	Created, Updated time.Time
+	Reason string
+	// Limit is the one to raise, if the budget is why it is BudgetLimited.
+	Limit facade.Limit
+	// Created is when it was started.
+	Created time.Time
+	// Updated is the time of its last entry.
+	Updated time.Time
 
-	// These are of the latest launch. Judge is empty if there is none, or it has the default model.
-	Limits       Limits
-	Model, Judge string
+	// Limits are those of the latest launch.
+	Limits Limits
+	// Model does the work, as of that launch.
+	Model string
+	// Judge is the judge's model. It is empty if there is no judge, or if that has the same as the work.
+	Judge string
 
 	// Rounds holds each by its number. Round 0 does no work, and only checks.
 	Rounds []Round
-	Usage  facade.Usage
+	// Usage is that of all its runs.
+	Usage facade.Usage
 	// Elapsed is the time that it has been active.
 	Elapsed time.Duration
 	// Notes are those that the next round will read.
 	Notes []string
 
-	launches, asks int
-	// protected holds the digests of the protected files, and origin the workspace's first state.
+	// launches counts its starts and resumes.
+	launches int
+	// asks counts those that its runs have started.
+	asks int
+	// protected holds the digests that the protected files had at the start, by path.
 	protected map[string]string
-	origin    string
+	// origin identifies the workspace's files at the start.
+	origin string
 	// flakes counts the times that a check has failed right after passing.
 	flakes int
 	// freshFrom is the first round that counts toward being stuck.
 	freshFrom int
-	// lastNote is the request of the last note that a round has read.
+	// lastNote is the number of the request that brought the last note which a round has read.
 	lastNote int64
-	launch   journal.Launch
+	// launch is what Launch returns.
+	launch journal.Launch
 }
 
-// Launch returns that of the goal's runs, as of its own latest.
+// Launch returns the settings that the goal's runs get, as of its latest start or resume.
 func (g *Goal) Launch() journal.Launch { return g.launch }
 
 // Judged reports whether the goal needs a judge's pass.
@@ -115,40 +143,45 @@ func (g *Goal) last() *Round { return &g.Rounds[len(g.Rounds)-1] }
 
 // A Round is one attempt at a goal, and what came of it.
 type Round struct {
+	// Number counts from 0.
 	Number int `json:"round"`
 	// Notes are what people left for it.
 	Notes []string `json:"notes,omitempty"`
-	// Run does the round's work. Work is nil until that has ended.
-	Run  string `json:"runId,omitempty"`
-	Work *Work  `json:"work,omitempty"`
+	// Run is the id of the run that does the round's work.
+	Run string `json:"runId,omitempty"`
+	// Work is nil until that run has ended.
+	Work *Work `json:"work,omitempty"`
 	// Evidence is nil until the checks have run.
 	Evidence *Evidence `json:"evidence,omitempty"`
-	// JudgeRuns are the judge's attempts.
+	// JudgeRuns are the ids of the judge's attempts.
 	JudgeRuns []string `json:"judgeRunIds,omitempty"`
-	Verdict   *Verdict `json:"verdict,omitempty"`
+	// Verdict is nil until the round is decided.
+	Verdict *Verdict `json:"verdict,omitempty"`
 	// Usage is that of the work and the judge.
 	Usage facade.Usage `json:"usage,omitzero"`
 
-	// before is the workspace's state when the round began.
+	// before identifies the workspace's files when the round began.
 	before string
-	// judging says that the last of JudgeRuns has yet to end. judgeFaults counts those in a row
-	// that gave no verdict.
-	judging     bool
+	// judging says that the last of JudgeRuns has yet to end.
+	judging bool
+	// judgeFaults counts the judge's attempts in a row that gave no verdict.
 	judgeFaults int
-	// obstacle is what an agent escalated.
+	// obstacle is the question that an agent wanted to put to a person.
 	obstacle string
 }
 
 // Work is how a round's run ended.
 type Work struct {
-	// Said is the start of the result, and Error why there is none. Neither is proof.
-	Said  string `json:"said,omitempty"`
+	// Said is the start of the run's result. It is no proof.
+	Said string `json:"said,omitempty"`
+	// Error says why the run has no result.
 	Error string `json:"error,omitempty"`
 	// Obstacle is what the worker says it cannot get past.
 	Obstacle string `json:"obstacle,omitempty"`
-	// Changes are like "M path", and ChangeCount counts those that are not listed too.
-	Changes     []string `json:"changes,omitempty"`
-	ChangeCount int      `json:"changeCount,omitempty"`
+	// Changes lists the first of the changed files, each like "M path".
+	Changes []string `json:"changes,omitempty"`
+	// ChangeCount counts all the changed files.
+	ChangeCount int `json:"changeCount,omitempty"`
 	// State identifies the workspace's files afterwards.
 	State string `json:"state"`
 	// Head is the turn that the default worker goes on from. Empty means afresh.
@@ -157,6 +190,7 @@ type Work struct {
 
 // Evidence is what the engine found out by itself.
 type Evidence struct {
+	// Checks holds the last run of each.
 	Checks []Check `json:"checks,omitempty"`
 	// Tampered lists the protected files that differ, like Work's Changes.
 	Tampered []string `json:"tampered,omitempty"`
@@ -166,8 +200,10 @@ type Evidence struct {
 
 // A Check is the last run of one of the commands.
 type Check struct {
+	// Command is the check's text.
 	Command string `json:"command"`
-	Passed  bool   `json:"passed"`
+	// Passed says that it exited with 0.
+	Passed bool `json:"passed"`
 	// Attempt counts the command's runs in a row, from 1.
 	Attempt int `json:"attempt"`
 	// ExitCode is -1 if the command timed out or could not start, which Output then tells.
@@ -178,10 +214,13 @@ type Check struct {
 
 // A Verdict says whether a round proved the goal.
 type Verdict struct {
+	// Passed says that the goal is met.
 	Passed bool `json:"passed"`
-	// By is checks, protect or judge.
-	By         string `json:"by"`
-	Reason     string `json:"reason"`
+	// By is what decided it: "checks", "protect" or "judge".
+	By string `json:"by"`
+	// Reason gives the evidence.
+	Reason string `json:"reason"`
+	// NextAction is what the next round should do.
 	NextAction string `json:"nextAction,omitempty"`
 	// Blocked says that the judge sees no way on.
 	Blocked bool `json:"blocked,omitempty"`
@@ -189,12 +228,16 @@ type Verdict struct {
 
 // RoundArgs are what a round's workflow finds in args, over the Spec's own.
 type RoundArgs struct {
+	// Objective is the goal's.
 	Objective string `json:"objective"`
-	Round     int    `json:"round"`
+	// Round counts from 1.
+	Round int `json:"round"`
 	// Verdict is the last round's, and nil if nothing has been checked yet.
 	Verdict *Verdict `json:"verdict"`
-	Checks  []Check  `json:"checks"`
-	Notes   []string `json:"notes"`
+	// Checks are how they last went.
+	Checks []Check `json:"checks"`
+	// Notes are what people have left for this round.
+	Notes []string `json:"notes"`
 	// Prompt puts all of this into words for an agent.
 	Prompt string `json:"prompt"`
 }

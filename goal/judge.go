@@ -68,10 +68,14 @@ func (p *pursuit) judge(ctx context.Context) error {
 		return p.record(fmt.Sprintf("judge   passed: %v. %s", verdict.Passed, verdict.Reason), entry{Verdict: verdict})
 	}
 	fault := textfile.Clip(err.Error(), maxSaidBytes)
-	if err := p.record("judge   no verdict: "+fault, entry{JudgeFault: fault}); err != nil || p.goal.last().judgeFaults < maxJudgeFaults {
+	if err := p.record("judge   no verdict: "+fault, entry{JudgeFault: fault}); err != nil {
 		return err
 	}
-	return end(Paused, "%s gave no valid verdict %d times in a row; resume with another judge. The last time: %s", name, maxJudgeFaults, fault)
+	if p.goal.last().judgeFaults < maxJudgeFaults {
+		return nil // The next step is another attempt.
+	}
+	return end(Paused, "%s gave no valid verdict %d times in a row; resume with another judge. The last time: %s",
+		name, maxJudgeFaults, fault)
 }
 
 func (p *pursuit) judgeInput(ctx context.Context) (workflow.Input, error) {
@@ -106,7 +110,8 @@ func readVerdict(run journal.Run) (*Verdict, error) {
 	}
 	// Decoding alone would ignore case, and let the last of two such keys win.
 	ambiguous := len(regexp.MustCompile(`(?i)[{,]\s*"passed"\s*:`).FindAll(data, 2)) > 1
-	switch err := json.Unmarshal(data, &said); {
+	err := json.Unmarshal(data, &said)
+	switch {
 	case ambiguous:
 		return nil, errors.New("it has passed twice")
 	case (err != nil || said.Passed == nil) && run.Failure != nil:
@@ -117,6 +122,10 @@ func readVerdict(run journal.Run) (*Verdict, error) {
 		return nil, errors.New("it says both passed and blocked")
 	}
 	return &Verdict{
-		Passed: *said.Passed, By: "judge", Reason: textfile.Clip(said.Reason, 2*maxSaidBytes), NextAction: textfile.Clip(said.NextAction, 2*maxSaidBytes), Blocked: said.Blocked,
+		Passed:     *said.Passed,
+		By:         "judge",
+		Reason:     textfile.Clip(said.Reason, 2*maxSaidBytes),
+		NextAction: textfile.Clip(said.NextAction, 2*maxSaidBytes),
+		Blocked:    said.Blocked,
 	}, nil
 }

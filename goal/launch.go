@@ -17,7 +17,8 @@ import (
 
 const defaultRounds = 20
 
-// An Executor is a workflow's, with what a goal needs besides. Package local has the real one.
+// An Executor is a workflow's, with what a goal needs besides. Package local has the real one. If it
+// is a workflow.Surveyor too, the rounds record what they change, and can be undone.
 type Executor interface {
 	workflow.Executor
 	workflow.Releaser
@@ -32,35 +33,48 @@ type Executor interface {
 // Options say how to start or resume. Journal and Executor are required. A setting that is zero
 // keeps its value from the last launch.
 type Options struct {
-	Journal  *journal.Journal
+	// Journal stores the goal and its runs.
+	Journal *journal.Journal
+	// Executor carries out their calls, and the checks.
 	Executor Executor
 	// Launch is for the runs that do the work. Its Budget is not used.
 	Launch journal.Launch
+	// Limits end the goal if it does not complete first.
 	Limits Limits
 	// Child is as in workflow.Options.
 	Child []string
 	// Judge is the judge's model. A goal with checks has a judge only if this is given. One
 	// without checks always has one, by default on the model of the work.
 	Judge string
+	// Aliases holds the user's short names for models, as in workflow.Input. They are for this launch alone.
+	Aliases []string
 	// Single refuses, with a *DuplicateError, to start a goal whose Spec an active one has.
 	Single bool
 
-	// Observe, if set, gets the goal after each step, with a line for people that tells of it.
-	// The goal is valid only during the call. ObserveRun gets the events of its runs.
-	Observe    func(g *Goal, step string)
+	// Observe gets the goal after each step, if it is set, with a line for people that tells of it. The goal
+	// is valid only during the call.
+	Observe func(g *Goal, step string)
+	// ObserveRun gets the events of the goal's runs, if it is set.
 	ObserveRun func(journal.Event)
 }
 
 // A DuplicateError names the goal that a Single start would have doubled.
-type DuplicateError struct{ Goal string }
+type DuplicateError struct {
+	// Goal is the id of the one that is active.
+	Goal string
+}
 
 func (e *DuplicateError) Error() string { return "the same goal is already active as " + e.Goal }
 
 // A pursuit is one launch of a goal.
 type pursuit struct {
-	opts      Options
-	writer    *journal.GoalWriter
+	// opts are the caller's.
+	opts Options
+	// writer owns the goal in the journal.
+	writer *journal.GoalWriter
+	// workspace is where the goal's files are.
 	workspace *workspace.Workspace
+	// snapshots records their states, to tell what each round has changed.
 	snapshots *workspace.Snapshots
 	// started is when the goal would have started, had it been active without a break.
 	started time.Time
@@ -68,7 +82,8 @@ type pursuit struct {
 	upsets int
 
 	// mu guards what the tasks of a run touch: the goal's usage, and the entries.
-	mu   sync.Mutex
+	mu sync.Mutex
+	// goal is how it stands.
 	goal Goal
 }
 
@@ -103,6 +118,7 @@ func Start(ctx context.Context, spec Spec, opts Options) (Goal, error) {
 	return p.pursue(ctx), nil
 }
 
+// create journals the goal's first entries.
 func (p *pursuit) create(created *creation) error {
 	if p.opts.Single {
 		release, err := p.opts.Journal.LockStarts()
@@ -148,6 +164,7 @@ func Resume(ctx context.Context, id string, opts Options) (Goal, error) {
 	return p.pursue(ctx), nil
 }
 
+// open gets ready to look at the workspace.
 func (p *pursuit) open(ctx context.Context) (err error) {
 	if p.workspace, err = workspace.Open(p.goal.Workspace, p.opts.Executor.Environ()); err != nil {
 		return err
@@ -158,33 +175,29 @@ func (p *pursuit) open(ctx context.Context) (err error) {
 	return nil
 }
 
+// launchEntry returns the entry of this launch, with what it leaves open taken from the last.
 func (p *pursuit) launchEntry() entry {
 	asked, g := p.opts, &p.goal
-	runs, last := asked.Launch, g.launch
-	runs.Model, runs.Budget, runs.Access, runs.Confirm = cmp.Or(runs.Model, g.Model), journal.Budget{}, cmp.Or(runs.Access, last.Access), cmp.Or(runs.Confirm, last.Confirm)
-	runs.Concurrency, runs.MaxCommands = cmp.Or(runs.Concurrency, last.Concurrency), cmp.Or(runs.MaxCommands, last.MaxCommands)
-	if len(runs.Fallback) == 0 {
-		runs.Fallback = last.Fallback
-	}
+	runs := asked.Launch.Or(g.launch)
+	runs.Budget = journal.Budget{} // Each run gets what is left of the Limits.
+	budget := asked.Limits.Budget().Or(g.Limits.Budget()).Or(journal.Budget{Asks: workflow.DefaultAsks})
 	return entry{Launched: &launch{
 		Launch: runs,
 		Judge:  cmp.Or(asked.Judge, g.Judge),
-		Limits: Limits{
-			Rounds: cmp.Or(asked.Limits.Rounds, g.Limits.Rounds, defaultRounds), Tokens: cmp.Or(asked.Limits.Tokens, g.Limits.Tokens),
-			Asks:    cmp.Or(asked.Limits.Asks, g.Limits.Asks, workflow.DefaultAsks),
-			CostUSD: cmp.Or(asked.Limits.CostUSD, g.Limits.CostUSD), Time: cmp.Or(asked.Limits.Time, g.Limits.Time),
-		},
+		Limits: LimitsOf(cmp.Or(asked.Limits.Rounds, g.Limits.Rounds, defaultRounds), budget),
 	}}
 }
 
-// record journals entries, and only then acts on them. An empty step is not told.
+// record journals entries, and only then applies them to the goal. step is the line that tells
+// people of them, or empty.
 func (p *pursuit) record(step string, entries ...entry) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	data := make([][]byte, len(entries))
 	for i := range entries {
+		entries[i].At = time.Now().UTC()
+		entries[i].Elapsed = time.Since(p.started)
 		var err error
-		entries[i].At, entries[i].Elapsed = time.Now().UTC(), time.Since(p.started)
 		if data[i], err = json.Marshal(entries[i]); err != nil {
 			return err
 		}
@@ -214,7 +227,7 @@ func (p *pursuit) pursue(ctx context.Context) Goal {
 		defer timer.Stop()
 	}
 
-	// Anything may have happened since the last launch, also outside the files.
+	// Anything may have happened since the last launch, also outside the files, so the checks run again.
 	var err error
 	if p.goal.last().Evidence != nil {
 		err = p.gather(ctx)
@@ -233,12 +246,13 @@ func (p *pursuit) pursue(ctx context.Context) Goal {
 		ended = end(Paused, "%v", err)
 		if stop, ok := errors.AsType[*facade.Stop](err); ok && stop.Reason == facade.StopLimit {
 			ended.Status = BudgetLimited
+			ended.Limit = stop.Limit
 		}
 	}
 	if err := p.record("", entry{Ended: ended}); err != nil {
 		p.goal.Status, p.goal.Reason = Paused, err.Error()
 	}
-	_ = p.goal.readNotes(p.opts.Journal, nil) // They are only shown.
+	_, _ = p.goal.readNotes(p.opts.Journal) // They are only shown.
 	return p.goal
 }
 
@@ -252,7 +266,7 @@ func (p *pursuit) step(ctx context.Context) error {
 		return ctx.Err()
 	case round.Number > 0 && round.Work == nil:
 		return p.work(ctx)
-	case round.Number == 0 && len(p.goal.Checks) == 0: // There is nothing to judge yet.
+	case round.Number == 0 && len(p.goal.Checks) == 0: // There is nothing to check, and no work to judge yet.
 	case round.Evidence == nil:
 		return p.gather(ctx)
 	case round.Verdict == nil:

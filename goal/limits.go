@@ -18,26 +18,28 @@ const (
 	obstacleRounds = 2
 )
 
-func limitReached(format string, args ...any) error {
-	return &facade.Stop{Reason: facade.StopLimit, Message: fmt.Sprintf(format, args...)}
+// limitReached returns a stop. limit is empty for the one on rounds, which a run's budget does not have.
+func limitReached(limit facade.Limit, format string, args ...any) error {
+	return &facade.Stop{Reason: facade.StopLimit, Limit: limit, Message: fmt.Sprintf(format, args...)}
 }
 
 func (p *pursuit) outOfRounds() error {
 	if limit := p.goal.Limits.Rounds; p.goal.last().Number >= limit {
-		return limitReached("it has used its %d rounds; resume it with a higher limit on rounds", limit)
+		return limitReached("", "it has used its %d rounds; resume it with a higher limit on rounds", limit)
 	}
 	return nil
 }
 
 func (p *pursuit) outOfAsks() error {
 	if limit := p.goal.Limits.Asks; p.goal.asks >= limit {
-		return limitReached("it has made its %d asks; resume it with a higher limit on asks (--max-asks)", limit)
+		return limitReached(facade.LimitAsks, "it has made its %d asks; resume it with a higher limit on asks", limit)
 	}
 	return nil
 }
 
 func (p *pursuit) outOfTime() error {
-	return limitReached("it has used its time of %s; resume it with a longer timeout", p.goal.Limits.Time)
+	return limitReached(facade.LimitTime,
+		"it has used its time of %s; resume it with a longer timeout", p.goal.Limits.Time)
 }
 
 // overBudget says why no more may be spent, or returns nil.
@@ -54,39 +56,54 @@ func (p *pursuit) overBudget() error {
 // looks at has its verdict.
 func (g *Goal) stuck() error {
 	last := g.last()
-	if last.Number >= g.freshFrom && last.Verdict != nil && last.Verdict.Blocked {
-		return end(Blocked, "the judge sees no way on: %s", last.Verdict.Reason)
-	}
-	// latest reports whether the last n rounds all fit, each given with the one before it.
-	latest := func(n int, fits func(first bool, previous, round *Round) bool) bool {
-		from := len(g.Rounds) - n
-		for i := from; i < len(g.Rounds); i++ {
-			if i < max(1, g.freshFrom) || !fits(i == from, &g.Rounds[i-1], &g.Rounds[i]) {
-				return false
-			}
-		}
-		return true
-	}
 	switch {
-	case latest(obstacleRounds, func(first bool, previous, round *Round) bool {
-		// A model rewords itself, so an obstacle is also the same if no work was done in between.
-		return round.Work.Obstacle != "" && (first || round.idleSince(previous) || strings.EqualFold(round.Work.Obstacle, previous.Work.Obstacle))
-	}):
-		return end(Blocked, "the worker reported an obstacle in %d rounds in a row: %s", obstacleRounds, last.Work.Obstacle)
-	case latest(stuckRounds, func(_ bool, _, round *Round) bool {
-		return round.Work.Error != "" && round.Usage.InputTokens+round.Usage.OutputTokens == 0
-	}):
+	case last.Number >= g.freshFrom && last.Verdict != nil && last.Verdict.Blocked:
+		return end(Blocked, "the judge sees no way on: %s", last.Verdict.Reason)
+	case g.lastRoundsAll(obstacleRounds, reportsObstacle) && g.lastRoundsAll(obstacleRounds-1, repeatsObstacle):
+		return end(Blocked,
+			"the worker reported an obstacle in %d rounds in a row: %s", obstacleRounds, last.Work.Obstacle)
+	case g.lastRoundsAll(stuckRounds, failedWithoutAsking):
 		return end(Blocked, "%d rounds in a row failed before they asked a model: %s", stuckRounds, last.Work.Error)
-	case latest(stuckRounds, func(first bool, previous, round *Round) bool {
-		return first || round.idleSince(previous) && slices.Equal(round.failures(), previous.failures())
-	}):
-		reason := fmt.Sprintf("%d rounds ended with the same workspace and the same failures: %s", stuckRounds, last.Verdict.Reason)
+	case g.hasFreshRounds(stuckRounds) && g.lastRoundsAll(stuckRounds-1, gotNowhere):
+		reason := fmt.Sprintf("%d rounds ended with the same workspace and the same failures: %s",
+			stuckRounds, last.Verdict.Reason)
 		if words := last.Work.Error + last.Work.Said; words != "" {
 			reason += "\nThe last round ended with: " + textfile.Clip(words, 500)
 		}
 		return end(Blocked, "%s", reason)
 	}
 	return nil
+}
+
+// hasFreshRounds reports whether there have been n rounds of work that count toward being stuck.
+func (g *Goal) hasFreshRounds(n int) bool { return len(g.Rounds)-n >= max(1, g.freshFrom) }
+
+// lastRoundsAll reports whether there are n such rounds, and the last n all fit. Each is given with the one before it.
+func (g *Goal) lastRoundsAll(n int, fits func(previous, round *Round) bool) bool {
+	if !g.hasFreshRounds(n) {
+		return false
+	}
+	for i := len(g.Rounds) - n; i < len(g.Rounds); i++ {
+		if !fits(&g.Rounds[i-1], &g.Rounds[i]) {
+			return false
+		}
+	}
+	return true
+}
+
+func reportsObstacle(_, round *Round) bool { return round.Work.Obstacle != "" }
+
+// repeatsObstacle also takes an obstacle for the same if no work was done in between, since a model rewords itself.
+func repeatsObstacle(previous, round *Round) bool {
+	return round.idleSince(previous) || strings.EqualFold(round.Work.Obstacle, previous.Work.Obstacle)
+}
+
+func failedWithoutAsking(_, round *Round) bool {
+	return round.Work.Error != "" && round.Usage.InputTokens+round.Usage.OutputTokens == 0
+}
+
+func gotNowhere(previous, round *Round) bool {
+	return round.idleSince(previous) && slices.Equal(round.failures(), previous.failures())
 }
 
 // idleSince reports whether a round left the workspace as the one before it did. The second test

@@ -7,66 +7,98 @@ import (
 	"slices"
 	"time"
 
+	"github.com/glmflow/glmflow/facade"
 	"github.com/glmflow/glmflow/journal"
 )
 
-// An entry is one fact about a goal. Besides the times, one field is set.
+// An entry is one fact about a goal. Besides the times and StillHolds, one field is set.
 type entry struct {
+	// At is when it was written.
 	At time.Time `json:"at"`
 	// Elapsed is the goal's active time so far.
 	Elapsed time.Duration `json:"elapsed"`
 
-	Created  *creation `json:"created,omitempty"`
-	Launched *launch   `json:"launched,omitempty"`
-	Ended    *ending   `json:"ended,omitempty"`
+	// Created is set in the first entry.
+	Created *creation `json:"created,omitempty"`
+	// Launched marks a start or a resume.
+	Launched *launch `json:"launched,omitempty"`
+	// Ended marks the end of that.
+	Ended *ending `json:"ended,omitempty"`
 
+	// Began opens a round. The fields below are about the latest one.
 	Began *beginning `json:"began,omitempty"`
-	// The rest are about the latest round. Evidence sets aside any earlier verdict, and the judge's
-	// work too unless that StillHolds.
-	WorkRun    string    `json:"workRun,omitempty"`
-	Obstacle   string    `json:"obstacle,omitempty"`
-	Work       *Work     `json:"work,omitempty"`
-	Evidence   *Evidence `json:"evidence,omitempty"`
-	StillHolds bool      `json:"stillHolds,omitempty"`
-	JudgeRun   string    `json:"judgeRun,omitempty"`
-	JudgeFault string    `json:"judgeFault,omitempty"`
-	Verdict    *Verdict  `json:"verdict,omitempty"`
+	// WorkRun is the id of the run that does its work.
+	WorkRun string `json:"workRun,omitempty"`
+	// Obstacle is the question that an agent wanted to put to a person.
+	Obstacle string `json:"obstacle,omitempty"`
+	// Work is how that run ended.
+	Work *Work `json:"work,omitempty"`
+	// Evidence is what the checks found. It sets aside any earlier verdict, and the judge's work.
+	Evidence *Evidence `json:"evidence,omitempty"`
+	// StillHolds goes with Evidence, and keeps the judge's work, since the files are those that it saw.
+	StillHolds bool `json:"stillHolds,omitempty"`
+	// JudgeRun is the id of the run of a new attempt by the judge.
+	JudgeRun string `json:"judgeRun,omitempty"`
+	// JudgeFault says why that gave no verdict.
+	JudgeFault string `json:"judgeFault,omitempty"`
+	// Verdict decides the round.
+	Verdict *Verdict `json:"verdict,omitempty"`
 }
 
+// A creation is a goal's first entry.
 type creation struct {
-	Spec      Spec              `json:"spec"`
-	State     string            `json:"state"`
+	// Spec says what the goal is.
+	Spec Spec `json:"spec"`
+	// State identifies the workspace's files at the start.
+	State string `json:"state"`
+	// Protected holds the digests of the protected files, by path.
 	Protected map[string]string `json:"protected,omitempty"`
 }
 
+// A launch is a start or a resume, with the settings of its runs.
 type launch struct {
 	journal.Launch
+	// Limits are the goal's, with nothing left open.
 	Limits Limits `json:"limits"`
-	Judge  string `json:"judge,omitempty"`
+	// Judge is the judge's model, if one was named.
+	Judge string `json:"judge,omitempty"`
 }
 
+// A beginning opens a round.
 type beginning struct {
-	State    string   `json:"state"`
-	Notes    []string `json:"notes,omitempty"`
-	LastNote int64    `json:"lastNote,omitempty"`
+	// State identifies the workspace's files at that moment.
+	State string `json:"state"`
+	// Notes are those that the round reads.
+	Notes []string `json:"notes,omitempty"`
+	// LastNote is the number of the request that brought the last of all notes so far.
+	LastNote int64 `json:"lastNote,omitempty"`
 }
 
-// An ending is also the error by which any step ends the launch.
+// An ending closes a launch. It is also the error by which any step brings that about.
 type ending struct {
+	// Status is the goal's from then on.
 	Status Status `json:"status"`
+	// Reason says why.
 	Reason string `json:"reason"`
+	// Limit is the one to raise, if the budget is the reason.
+	Limit facade.Limit `json:"limit,omitempty"`
 }
 
 func (e *ending) Error() string { return e.Reason }
 
 func end(status Status, format string, args ...any) *ending {
-	return &ending{status, fmt.Sprintf(format, args...)}
+	return &ending{Status: status, Reason: fmt.Sprintf(format, args...)}
 }
 
+// apply takes in the next entry.
 func (g *Goal) apply(e entry) {
 	g.Updated, g.Elapsed = e.At, e.Elapsed
 	if c := e.Created; c != nil {
-		g.Spec, g.Created, g.origin, g.protected, g.Rounds = c.Spec, e.At, c.State, c.Protected, []Round{{before: c.State}}
+		g.Spec = c.Spec
+		g.Created = e.At
+		g.origin = c.State
+		g.protected = c.Protected
+		g.Rounds = []Round{{before: c.State}}
 	}
 	switch round := g.last(); {
 	case e.Launched != nil:
@@ -74,13 +106,18 @@ func (g *Goal) apply(e entry) {
 		if g.Status == Blocked {
 			g.freshFrom = round.Number + 1
 		}
-		l := e.Launched
-		g.Status, g.Reason, g.launches, round.judgeFaults = Active, "", g.launches+1, 0
-		g.Limits, g.Model, g.Judge, g.launch = l.Limits, l.Model, l.Judge, l.Launch
+		g.setStatus(ending{Status: Active})
+		g.launches++
+		g.launch = e.Launched.Launch
+		g.Model = e.Launched.Model
+		g.Judge = e.Launched.Judge
+		g.Limits = e.Launched.Limits
+		round.judgeFaults = 0
 	case e.Ended != nil:
-		g.Status, g.Reason = e.Ended.Status, e.Ended.Reason
+		g.setStatus(*e.Ended)
 	case e.Began != nil:
-		g.Rounds, g.lastNote = append(g.Rounds, Round{Number: len(g.Rounds), Notes: e.Began.Notes, before: e.Began.State}), e.Began.LastNote
+		g.Rounds = append(g.Rounds, Round{Number: len(g.Rounds), Notes: e.Began.Notes, before: e.Began.State})
+		g.lastNote = e.Began.LastNote
 	case e.WorkRun != "":
 		round.Run = e.WorkRun
 	case e.Obstacle != "":
@@ -88,22 +125,33 @@ func (g *Goal) apply(e entry) {
 	case e.Work != nil:
 		round.Work = e.Work
 	case e.Evidence != nil:
-		if round.Evidence = e.Evidence; !e.StillHolds {
-			round.Verdict, round.judging = nil, false
+		round.Evidence = e.Evidence
+		if !e.StillHolds {
+			round.Verdict = nil
+			round.judging = false
 		}
 		if slices.ContainsFunc(e.Evidence.Checks, func(c Check) bool { return !c.Passed && c.Attempt > 1 }) {
 			g.flakes++
 		}
 	case e.JudgeRun != "":
-		round.JudgeRuns, round.judging = append(round.JudgeRuns, e.JudgeRun), true
+		round.JudgeRuns = append(round.JudgeRuns, e.JudgeRun)
+		round.judging = true
 	case e.JudgeFault != "":
-		round.judging, round.judgeFaults = false, round.judgeFaults+1
+		round.judging = false
+		round.judgeFaults++
 	case e.Verdict != nil:
-		round.Verdict, round.judging = e.Verdict, false
+		round.Verdict = e.Verdict
+		round.judging = false
 	}
 }
 
-// fold reads a goal from its entries, and its usage from its runs.
+func (g *Goal) setStatus(to ending) {
+	g.Status = to.Status
+	g.Reason = to.Reason
+	g.Limit = to.Limit
+}
+
+// fold reads a goal from its entries, and its usage from its runs. owned says that a process has it now.
 func fold(j *journal.Journal, id string, entries [][]byte, owned bool) (Goal, error) {
 	g := Goal{ID: id}
 	for i, data := range entries {
@@ -113,7 +161,7 @@ func fold(j *journal.Journal, id string, entries [][]byte, owned bool) (Goal, er
 		}
 		g.apply(e)
 	}
-	lastSign := g.Updated
+	lastSign := g.Updated // It is the last time at which the goal is known to have been at work.
 	for i := range g.Rounds {
 		round := &g.Rounds[i]
 		for _, id := range append([]string{round.Run}, round.JudgeRuns...) {
@@ -125,7 +173,9 @@ func fold(j *journal.Journal, id string, entries [][]byte, owned bool) (Goal, er
 				return g, err
 			}
 			g.asks += run.Asks
-			if round.Usage, g.Usage = round.Usage.Add(run.Usage), g.Usage.Add(run.Usage); run.Updated.After(lastSign) {
+			g.Usage = g.Usage.Add(run.Usage)
+			round.Usage = round.Usage.Add(run.Usage)
+			if run.Updated.After(lastSign) {
 				lastSign = run.Updated
 			}
 		}
@@ -134,24 +184,25 @@ func fold(j *journal.Journal, id string, entries [][]byte, owned bool) (Goal, er
 	case g.Status == Active && owned:
 		g.Elapsed += max(0, time.Since(g.Updated))
 	case g.Status == Active:
-		g.Status, g.Reason, g.Elapsed = Paused, "its process died", g.Elapsed+lastSign.Sub(g.Updated)
+		g.setStatus(ending{Status: Paused, Reason: "its process died"})
+		g.Elapsed += lastSign.Sub(g.Updated)
 	}
-	return g, g.readNotes(j, nil)
+	_, err := g.readNotes(j)
+	return g, err
 }
 
-// readNotes sets Notes, and last, if given, to the request of the newest.
-func (g *Goal) readNotes(j *journal.Journal, last *int64) error {
+// readNotes sets Notes to those that no round has read, and returns the number of the newest note's request.
+func (g *Goal) readNotes(j *journal.Journal) (last int64, err error) {
 	requests, err := j.Requests(g.ID, g.lastNote)
 	g.Notes = nil
+	last = g.lastNote
 	for _, request := range requests {
-		if request.Note == "" {
-			continue
-		}
-		if g.Notes = append(g.Notes, request.Note); last != nil {
-			*last = request.Number
+		if request.Note != "" {
+			g.Notes = append(g.Notes, request.Note)
+			last = request.Number
 		}
 	}
-	return err
+	return last, err
 }
 
 // Get returns the goal with the whole id.

@@ -19,7 +19,8 @@ const (
 // Pause asks an active goal to pause, whichever process owns it, and waits until it has or ctx
 // ends. A goal in any other state is only returned.
 func Pause(ctx context.Context, j *journal.Journal, id string) (Goal, error) {
-	for asked := 0; ; {
+	asked := 0 // The launch that has been asked to pause.
+	for {
 		g, err := Get(j, id)
 		if err != nil || g.Status != Active {
 			return g, err

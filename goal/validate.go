@@ -36,15 +36,19 @@ func (s *Spec) normalize() error {
 	blank := func(text string) bool { return strings.TrimSpace(text) == "" }
 	s.Objective = strings.TrimSpace(s.Objective)
 	refuseIf(s.Objective == "", "the objective is empty; say what should be true at the end")
-	refuseIf(utf8.RuneCountInString(s.Objective) > maxObjective, "the objective is longer than %d characters; put the details in a file, and name it", maxObjective)
+	refuseIf(utf8.RuneCountInString(s.Objective) > maxObjective,
+		"the objective is longer than %d characters; put the details in a file, and name it", maxObjective)
 	refuseIf(slices.ContainsFunc(s.Checks, blank), "a check is empty, and would always pass; give a command")
 	refuseIf(slices.ContainsFunc(s.Protect, blank), "a glob to protect is empty")
-	refuseIf(len(s.Checks) > maxChecks || len(s.Protect) > maxChecks || slices.ContainsFunc(s.Checks, func(c string) bool { return len(c) > maxCheckBytes }),
-		"a goal may have %d globs to protect, and as many checks of %d KiB each; put more in a script", maxChecks, maxCheckBytes>>10)
+	tooLong := func(check string) bool { return len(check) > maxCheckBytes }
+	refuseIf(len(s.Checks) > maxChecks || len(s.Protect) > maxChecks || slices.ContainsFunc(s.Checks, tooLong),
+		"a goal may have %d globs to protect, and as many checks of %d KiB each; put more in a script",
+		maxChecks, maxCheckBytes>>10)
 	refuseIf(s.Passes < 0 || s.Passes > maxPasses, "the number of passes must be from 1 to %d", maxPasses)
 	refuseIf(s.Passes > 1 && len(s.Checks) == 0, "passes are counted for checks, and there is none; give one")
 	refuseIf(s.CheckTimeout < 0, "the timeout of a check must be positive")
-	s.Passes, s.CheckTimeout = cmp.Or(s.Passes, 1), cmp.Or(s.CheckTimeout, defaultCheckTimeout)
+	s.Passes = cmp.Or(s.Passes, 1)
+	s.CheckTimeout = cmp.Or(s.CheckTimeout, defaultCheckTimeout)
 	return errors.Join(faults...)
 }
 
@@ -58,7 +62,8 @@ func (s *Spec) identity() string {
 }
 
 func (l Limits) validate() error {
-	if l.Rounds < 0 || l.Tokens < 0 || l.Time < 0 || l.CostUSD < 0 || math.IsNaN(l.CostUSD) || math.IsInf(l.CostUSD, 0) {
+	if l.Rounds < 0 || l.Tokens < 0 || l.Time < 0 || l.CostUSD < 0 || math.IsNaN(l.CostUSD) ||
+		math.IsInf(l.CostUSD, 0) {
 		return errors.New("a limit must be positive")
 	}
 	return nil
@@ -82,7 +87,9 @@ func (p *pursuit) checkPrograms(ctx context.Context) error {
 		}
 		for _, program := range programs {
 			if ok, _, err := shell("-c", `command -v -- "$0"`, program); err != nil || !ok {
-				return cmp.Or(err, fmt.Errorf("the check %q runs %s, which does not exist here; install it, or correct the name", check, program))
+				return cmp.Or(err,
+					fmt.Errorf("the check %q runs %s, which does not exist here; install it, or correct the name",
+						check, program))
 			}
 		}
 	}
@@ -97,7 +104,8 @@ func programsOf(line string) (programs []string, hasCommand bool) {
 	if err != nil {
 		return nil, true // The shell has accepted it, and knows better.
 	}
-	first, unsure := true, strings.Contains(line, "PATH=")
+	first := true                             // No command has run yet.
+	unsure := strings.Contains(line, "PATH=") // Where programs are found may have changed.
 	syntax.Walk(file, func(node syntax.Node) bool {
 		switch node := node.(type) {
 		case *syntax.FuncDecl:

@@ -21,18 +21,25 @@ const (
 	maxListedFiles = 100
 )
 
+var (
+	// blockedLine matches a line that starts with BLOCKED:, also within Markdown's marks.
+	blockedLine = regexp.MustCompile(`(?m)^[\s*_#>-]*BLOCKED[*_]*:[\s*_]*(.+)`)
+	// noObstacle matches what a model writes there when nothing blocks it.
+	noObstacle = regexp.MustCompile(`(?i)^(no|none|nothing|n/a|false)?\W*$`)
+)
+
 // begin opens the next round.
 func (p *pursuit) begin(ctx context.Context) error {
 	state, err := p.snapshots.Take(ctx)
 	if err != nil {
 		return fmt.Errorf("record the workspace: %w", err)
 	}
-	began := &beginning{State: state, LastNote: p.goal.lastNote}
-	if err := p.goal.readNotes(p.opts.Journal, &began.LastNote); err != nil {
+	lastNote, err := p.goal.readNotes(p.opts.Journal)
+	if err != nil {
 		return err
 	}
-	began.Notes = p.goal.Notes
-	return p.record(fmt.Sprintf("== Round %d of at most %d", len(p.goal.Rounds), p.goal.Limits.Rounds), entry{Began: began})
+	step := fmt.Sprintf("== Round %d of at most %d", len(p.goal.Rounds), p.goal.Limits.Rounds)
+	return p.record(step, entry{Began: &beginning{State: state, Notes: p.goal.Notes, LastNote: lastNote}})
 }
 
 // work runs the latest round's work to its end.
@@ -49,15 +56,19 @@ func (p *pursuit) work(ctx context.Context) error {
 	p.opts.Executor.EndBackground()
 
 	round, work := p.goal.last(), &Work{}
-	if work.State, err = p.snapshots.Take(ctx); err == nil {
+	work.State, err = p.snapshots.Take(ctx)
+	if err == nil {
 		work.Changes, err = p.snapshots.Changes(ctx, round.before, work.State)
 	}
 	if err != nil {
 		return fmt.Errorf("record the workspace: %w", err)
 	}
-	work.ChangeCount, work.Changes = len(work.Changes), work.Changes[:min(len(work.Changes), maxListedFiles)]
+	work.ChangeCount = len(work.Changes)
+	work.Changes = work.Changes[:min(len(work.Changes), maxListedFiles)]
 	said, obstacle := readResult(run.Result)
-	if work.Said, work.Obstacle = textfile.Clip(said, maxSaidBytes), textfile.Clip(cmp.Or(obstacle, round.obstacle), maxSaidBytes); run.Failure != nil {
+	work.Said = textfile.Clip(said, maxSaidBytes)
+	work.Obstacle = textfile.Clip(cmp.Or(obstacle, round.obstacle), maxSaidBytes)
+	if run.Failure != nil {
 		work.Error = textfile.Clip(run.Failure.Message, maxSaidBytes)
 	}
 	if p.goal.Workflow == nil {
@@ -68,6 +79,7 @@ func (p *pursuit) work(ctx context.Context) error {
 	return p.record(fmt.Sprintf("worked  files changed: %d", work.ChangeCount), entry{Work: work})
 }
 
+// workInput returns that of the latest round's run: the goal's workflow, or else one agent.
 func (p *pursuit) workInput(ctx context.Context) (input workflow.Input, err error) {
 	g := &p.goal
 	round, previous := g.last(), &g.Rounds[len(g.Rounds)-2]
@@ -79,10 +91,13 @@ func (p *pursuit) workInput(ctx context.Context) (input workflow.Input, err erro
 		args.Checks = append(args.Checks, previous.Evidence.Checks...)
 	}
 	if g.Workflow != nil {
-		input.Program, input.Roles = g.Workflow, g.Roles
+		input = workflow.Input{Program: g.Workflow, Roles: g.Roles, Aliases: p.opts.Aliases}
 		input.Args, err = overlay(g.Args, args)
-	} else if input, err = builtIn(ctx, "worker.ts", workerScript, map[string]string{"prompt": args.Prompt}); previous.Work != nil {
-		input.Conversations = map[string]string{workerRole: previous.Work.Head}
+	} else {
+		input, err = builtIn(ctx, "worker.ts", workerScript, map[string]string{"prompt": args.Prompt})
+		if previous.Work != nil {
+			input.Conversations = map[string]string{workerRole: previous.Work.Head}
+		}
 	}
 	input.Name = fmt.Sprintf("round %d of %s", round.Number, g.ID)
 	return input, err
@@ -111,10 +126,10 @@ func readResult(result json.RawMessage) (said, obstacle string) {
 		_ = json.Unmarshal(result, &fields) // Most results have no such field.
 		return string(result), strings.TrimSpace(fields.Blocked)
 	}
-	if found := regexp.MustCompile(`(?m)^[\s*_#>-]*BLOCKED[*_]*:[\s*_]*(.+)`).FindStringSubmatch(said); found != nil {
+	if found := blockedLine.FindStringSubmatch(said); found != nil {
 		obstacle = strings.TrimSpace(found[1])
 	}
-	if regexp.MustCompile(`(?i)^(no|none|nothing|n/a|false)?\W*$`).MatchString(obstacle) {
+	if noObstacle.MatchString(obstacle) {
 		return said, ""
 	}
 	return said, obstacle
@@ -127,7 +142,8 @@ func (p *pursuit) lastTurn(run string) (head string, err error) {
 		if err != nil {
 			return "", err
 		}
-		if event.Kind == journal.NodeSettled && event.Outcome.Failure != nil && event.Outcome.Failure.Code == facade.ContextLimit {
+		failed := event.Kind == journal.NodeSettled && event.Outcome.Failure != nil
+		if failed && event.Outcome.Failure.Code == facade.ContextLimit {
 			return "", nil
 		}
 		head = cmp.Or(event.Head, head)

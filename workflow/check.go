@@ -63,9 +63,15 @@ func checkAlone(ctx context.Context, source string, opts CheckOptions) (*facade.
 		return nil, nil, fmt.Errorf("%s: %w", opts.Name, err)
 	}
 	if strings.TrimSpace(body) == "" {
-		return nil, nil, fmt.Errorf(`%s: the script is empty; write at least one statement, such as: return await files.glob("*")`, opts.Name)
+		return nil, nil, fmt.Errorf(
+			`%s: the script is empty; write at least one statement, such as: return await files.glob("*")`, opts.Name)
 	}
-	stages := compile.Options{Name: opts.Name, HeaderLines: header.Lines, ResolveModel: opts.ResolveModel, Snippet: opts.Snippet}
+	stages := compile.Options{
+		Name:         opts.Name,
+		HeaderLines:  header.Lines,
+		ResolveModel: opts.ResolveModel,
+		Snippet:      opts.Snippet,
+	}
 	program, diagnostics, err := compileIn(ctx, opts.Child, source, stages)
 	if err != nil {
 		return nil, nil, err
@@ -79,7 +85,9 @@ func checkAlone(ctx context.Context, source string, opts CheckOptions) (*facade.
 	return program, diagnostics, err
 }
 
-func compileIn(ctx context.Context, child []string, source string, opts compile.Options) (*facade.Program, []facade.Diagnostic, error) {
+func compileIn(
+	ctx context.Context, child []string, source string, opts compile.Options,
+) (*facade.Program, []facade.Diagnostic, error) {
 	if len(child) > 0 {
 		return compileInChild(ctx, child, source, opts)
 	}

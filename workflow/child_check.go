@@ -12,26 +12,35 @@ import (
 	"github.com/glmflow/glmflow/internal/script/compile"
 )
 
-// A checkRequest arrives without the function in its options. The child asks instead.
+// A checkRequest is what the process of a check is sent first.
 type checkRequest struct {
-	Source  string
+	// Source is the script.
+	Source string
+	// Options arrive without their function ResolveModel. The process asks its parent instead.
 	Options compile.Options
 }
 
-// A checkReply has a Result or an Error, or else asks about a Model, and gets the text of an error back.
+// A checkReply is a message from that process. One field is set.
 type checkReply struct {
+	// Model asks whether that model can be used. The answer is the text of an error, or empty.
 	Model string
 	// Result is a checkResult as JSON, which keeps an empty list apart from none.
 	Result []byte
-	Error  string
+	// Error says why there is no result.
+	Error string
 }
 
+// A checkResult is what Check returns, but for its error.
 type checkResult struct {
-	Program     *facade.Program
+	// Program can run if there are no Diagnostics.
+	Program *facade.Program
+	// Diagnostics are the script's faults.
 	Diagnostics []facade.Diagnostic
 }
 
-func compileInChild(ctx context.Context, command []string, source string, opts compile.Options) (*facade.Program, []facade.Diagnostic, error) {
+func compileInChild(
+	ctx context.Context, command []string, source string, opts compile.Options,
+) (*facade.Program, []facade.Diagnostic, error) {
 	process, err := child.Start(command, child.CheckRole)
 	if err != nil {
 		return nil, nil, err
@@ -54,9 +63,11 @@ func compileInChild(ctx context.Context, command []string, source string, opts c
 	case ctx.Err() != nil:
 		return nil, nil, fmt.Errorf("the check of %s was stopped: %w", opts.Name, context.Cause(ctx))
 	case overrun != nil && overrun.Resource == child.Time:
-		return nil, nil, fmt.Errorf("%s: the check took more than %s; %s, or raise %s", opts.Name, overrun.Limits.Time, simplify, child.TimeVariable)
+		return nil, nil, fmt.Errorf("%s: the check took more than %s; %s, or raise %s",
+			opts.Name, overrun.Limits.Time, simplify, child.TimeVariable)
 	case overrun != nil:
-		return nil, nil, fmt.Errorf("%s: the check needed more than %d MiB of memory; %s, or raise %s", opts.Name, overrun.Limits.MiB, simplify, child.MemoryVariable)
+		return nil, nil, fmt.Errorf("%s: the check needed more than %d MiB of memory; %s, or raise %s",
+			opts.Name, overrun.Limits.MiB, simplify, child.MemoryVariable)
 	case err != nil:
 		return nil, nil, fmt.Errorf("check %s: %w", opts.Name, err)
 	case reply.Error != "":

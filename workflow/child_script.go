@@ -16,30 +16,42 @@ const maxStepBytes = child.MaxMessageBytes - 64<<20
 // aheadBytes bounds the outcomes that a script's process is sent before it needs them.
 const aheadBytes = 1 << 20
 
+// A startRequest is what a script's process is sent first.
 type startRequest struct {
+	// Program is the script.
 	Program *facade.Program
+	// Options have its arguments, and the id of its run.
 	Options runtime.Options
 }
 
+// A settleRequest brings it an outcome. Several go in one message.
 type settleRequest struct {
-	Node    string
+	// Node is the call that is settled.
+	Node string
+	// Outcome is what it gets.
 	Outcome facade.Outcome
 }
 
+// A stepReply is its answer to each of those.
 type stepReply struct {
-	Step  runtime.Step
+	// Step is what the script did next.
+	Step runtime.Step
+	// Error says why it could not go on. Empty means that it could.
 	Error string
 }
 
 // inChild is a script in a process of its own.
 type inChild struct {
+	// process runs the script.
 	process *child.Process
-	start   startRequest
+	// start is its first message.
+	start startRequest
 	// runaway is set once the script has passed a limit.
 	runaway *facade.Failure
-	// expected holds the outcomes that are to be settled next. The process has been sent the first few.
+	// expected holds the outcomes that are to be settled next.
 	expected []settleRequest
-	sent     int
+	// sent counts those of them that the process has been sent.
+	sent int
 }
 
 func startInChild(command []string, program *facade.Program, opts runtime.Options) (vm, error) {
@@ -62,7 +74,8 @@ func (c *inChild) Settle(node string, outcome facade.Outcome) (runtime.Step, err
 		return runtime.Step{}, fmt.Errorf("internal fault: %s is settled where %s was expected", node, next)
 	}
 	c.sendAhead()
-	c.expected, c.sent = c.expected[1:], c.sent-1
+	c.expected = c.expected[1:]
+	c.sent--
 	return c.step(node)
 }
 
@@ -127,14 +140,17 @@ func runaway(overrun *child.Overrun, after *facade.Site) *facade.Failure {
 	failure := &facade.Failure{Code: facade.ScriptRunaway, Line: overrun.Line, Column: overrun.Column}
 	switch overrun.Resource {
 	case child.Time:
-		failure.Message = fmt.Sprintf("the script computed for more than %s without waiting for a call%s; look for a loop that never ends or a "+
-			"regular expression that backtracks, move heavy work into a command, or raise %s", overrun.Limits.Time, where, child.TimeVariable)
+		failure.Message = fmt.Sprintf("the script computed for more than %s without waiting for a call%s; "+
+			"look for a loop that never ends or a regular expression that backtracks, "+
+			"move heavy work into a command, or raise %s", overrun.Limits.Time, where, child.TimeVariable)
 	case child.Stack:
-		failure.Message = fmt.Sprintf("the script went too deep for its stack of %d MiB%s; look for a value that holds itself, "+
-			"or is nested many thousands of levels deep", overrun.Limits.MiB/4, where)
+		failure.Message = fmt.Sprintf("the script went too deep for its stack of %d MiB%s; "+
+			"look for a value that holds itself, or is nested many thousands of levels deep",
+			overrun.Limits.MiB/4, where)
 	default:
-		failure.Message = fmt.Sprintf("the script needed more than %d MiB of memory%s; look for a value that grows without end, "+
-			"keep large data in files, or raise %s", overrun.Limits.MiB, where, child.MemoryVariable)
+		failure.Message = fmt.Sprintf("the script needed more than %d MiB of memory%s; "+
+			"look for a value that grows without end, keep large data in files, or raise %s",
+			overrun.Limits.MiB, where, child.MemoryVariable)
 	}
 	return failure
 }
@@ -146,19 +162,22 @@ func serveScript(parent *child.Parent) {
 	var script *runtime.Script
 	var step runtime.Step
 	var err error
-	if parent.Work(func() { script, err = runtime.New(start.Program, start.Options) }, nil); err != nil {
+	parent.Work(func() { script, err = runtime.New(start.Program, start.Options) }, nil)
+	if err != nil {
 		parent.Send(stepReply{Error: err.Error()})
 		return
 	}
 	locate := script.Locate
 	parent.Work(func() { step, err = script.Start() }, locate)
 	// Each reply is sent at once, so that a death leaves no doubt about the step that caused it.
-	for queue := []settleRequest(nil); ; queue = queue[1:] {
-		if parent.Send(stepReply{bounded(step), errorText(err)}); len(queue) == 0 {
-			queue = nil
-			parent.Receive(&queue)
+	parent.Send(stepReply{bounded(step), errorText(err)})
+	for {
+		var outcomes []settleRequest
+		parent.Receive(&outcomes)
+		for _, request := range outcomes {
+			parent.Work(func() { step, err = script.Settle(request.Node, request.Outcome) }, locate)
+			parent.Send(stepReply{bounded(step), errorText(err)})
 		}
-		parent.Work(func() { step, err = script.Settle(queue[0].Node, queue[0].Outcome) }, locate)
 	}
 }
 
@@ -175,5 +194,6 @@ func bounded(step runtime.Step) runtime.Step {
 		return step
 	}
 	return runtime.Step{Done: true, Failure: facade.Failf(facade.ScriptRunaway,
-		"the script made calls with more than %d MiB of arguments without waiting for any; make them in batches, or pass paths instead of text", maxStepBytes>>20)}
+		"the script made calls with more than %d MiB of arguments without waiting for any; make them in batches, "+
+			"or pass paths instead of text", maxStepBytes>>20)}
 }

@@ -8,17 +8,14 @@ import (
 	"github.com/glmflow/glmflow/internal/script/validate"
 )
 
-func (l *loop) isClaude(n *node) bool {
-	return n.call.Op == facade.OpAsk && l.sites[n.call.Site].Dialect == facade.DialectClaude
-}
-
-// adaptToClaude gives an ask of that dialect the schema from its call, and the run's model in place of one that is not set up.
-func (l *loop) adaptToClaude(n *node, ask *facade.Ask) *facade.Failure {
+// adaptToClaude completes an ask in Claude Code's dialect. Its schema is its call's second argument, and
+// the run's model replaces a short name that is none of the user's aliases.
+func adaptToClaude(n *node, ask *facade.Ask, runModel string, aliases []string) *facade.Failure {
 	if n.role.refusal != nil {
 		return n.role.refusal
 	}
-	if !dialect.IsHonoured(ask.Model, l.header.Aliases) {
-		ask.Model = l.launch.Model
+	if !dialect.IsHonoured(ask.Model, aliases) {
+		ask.Model = runModel
 	}
 	if len(n.call.Args) < 2 {
 		return nil
@@ -30,11 +27,12 @@ func (l *loop) adaptToClaude(n *node, ask *facade.Ask) *facade.Failure {
 	return nil
 }
 
-// failIfRefused makes it the ask's failure, and so null in that dialect, when a provider refuses its request as such.
-// Every other fault of a provider still stops the run.
+// failIfRefused turns a provider's refusal of an invalid request into the ask's failure, which a
+// script in that dialect sees as null. Every other fault of a provider still stops the run.
 func failIfRefused(outcome facade.Outcome, err error) (facade.Outcome, error) {
-	if stop, ok := errors.AsType[*facade.Stop](err); ok && stop.Provider != nil && stop.Provider.Kind == "invalid_request" {
-		return facade.Outcome{Failure: facade.Failf(facade.DriverError, "%s", stop.Message), State: outcome.State}, nil
+	stop, ok := errors.AsType[*facade.Stop](err)
+	if !ok || stop.Provider == nil || stop.Provider.Kind != "invalid_request" {
+		return outcome, err
 	}
-	return outcome, err
+	return facade.Outcome{Failure: facade.Failf(facade.DriverError, "%s", stop.Message), State: outcome.State}, nil
 }

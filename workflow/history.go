@@ -10,48 +10,65 @@ import (
 	"github.com/glmflow/glmflow/journal"
 )
 
-// A history is the fold of the events of a line of runs: the predecessors', and then those of the
-// loop's own. It knows the state of the workspace, what work was done, and what has changed since.
-// Its clock counts events.
+// A history is what follows from the events of a run's predecessors, oldest first, and then from
+// the run's own. It knows the state of the workspace, what work was done, and what has changed since.
 type history struct {
+	// journal has the blobs and the large outcomes that events refer to.
 	journal *journal.Journal
-	clock   int
-	// run counts the runs from 1, and own is the number of the loop's.
-	run, own int
+	// clock counts the events so far. Every "when" in a history is a reading of it.
+	clock int
+	// run is the number of the run whose events are being read. The oldest is 1.
+	run int
+	// own is the number of the loop's own run, which comes last.
+	own int
 
-	// tree holds the digests of the workspace's files. It is nil before the first survey.
+	// tree holds the digests of the workspace's files, by path. It is nil before the first survey.
 	tree map[string]string
 	// touched lists the files that work has read or written, which are surveyed even if git ignores them.
-	touched   []string
+	// It is only appended to, so a survey may read a copy of the slice on another goroutine.
+	touched []string
+	// isTouched holds the same paths as a set.
 	isTouched map[string]bool
 	// scripts holds the paths of the runs' own scripts.
 	scripts map[string]bool
 
 	// The rest is empty for a run with no predecessor.
-	works   []*work
-	byNode  map[nodeID]*work
-	changes []*change
-	byPath  map[string][]*change
-	// foreign holds the changes from outside any run, and replayed those of the work that the
-	// loop's run has reused. lastReplayed is the highest clock among the latter.
-	foreign, replayed []*change
-	lastReplayed      int
-	// worked says that the loop's run has started an ask or a command, and executed that it has
-	// started a command or used a shell.
-	worked, executed bool
-	// calling holds the asks that are in a tool call, and killed those that were when a launch was
-	// killed, until the next survey.
-	calling, killed map[*work]bool
 
-	// These are of the run being folded: by node, when it was called or a role's last ask settled,
-	// and the work that an error of the script would cast doubt on.
-	called  map[string]int
-	doubted []*work
-	// isUndone is journal.Run's Undone.
+	// works holds all the earlier work.
+	works []*work
+	// byNode holds it under each node that has had it.
+	byNode map[nodeID]*work
+	// changes holds all changes to files, in order.
+	changes []*change
+	// byPath holds them by file.
+	byPath map[string][]*change
+	// foreign holds those from outside any run.
+	foreign []*change
+	// adopted holds those that the loop's run has made its own, by reusing the work that made them
+	// or by writing the same again.
+	adopted []*change
+	// lastAdopted is when the latest of those was made.
+	lastAdopted int
+
+	// startedWork says that the loop's run has started an ask, a command or a merge.
+	startedWork bool
+	// ranCommand says that it has started a command of the script's, or that an agent has used a shell.
+	ranCommand bool
+	// calling holds the asks that are in a tool call.
+	calling map[*work]bool
+	// killed holds those that were in one when a launch was killed, until the next survey.
+	killed map[*work]bool
+
+	// readyAt holds, for the run being read, when each node was queued, and under a role's node when
+	// its last call settled.
+	readyAt map[string]int
+	// suspects holds the work of that run whose outcome may be to blame if its script now fails.
+	suspects []*work
+	// isUndone says that that run's changes were taken back.
 	isUndone bool
 }
 
-// loadHistory folds the line of runs that ends with last. An empty one gives no predecessors.
+// loadHistory reads the run last and all its predecessors. An empty id gives a history with none.
 func loadHistory(j *journal.Journal, last string) (*history, error) {
 	var line []journal.Run
 	for id := last; id != ""; {
@@ -59,19 +76,26 @@ func loadHistory(j *journal.Journal, last string) (*history, error) {
 		if err != nil {
 			return nil, fmt.Errorf("read the earlier work: %w", err)
 		}
-		line, id = append(line, run), run.Follows
+		line = append(line, run)
+		id = run.Follows
 	}
 	h := &history{
-		journal: j, own: len(line) + 1, isTouched: map[string]bool{}, scripts: map[string]bool{},
-		byNode: map[nodeID]*work{}, byPath: map[string][]*change{}, calling: map[*work]bool{}, killed: map[*work]bool{},
+		journal:   j,
+		own:       len(line) + 1,
+		isTouched: map[string]bool{},
+		scripts:   map[string]bool{},
+		byNode:    map[nodeID]*work{},
+		byPath:    map[string][]*change{},
+		calling:   map[*work]bool{},
+		killed:    map[*work]bool{},
 	}
 	for _, run := range slices.Backward(line) {
 		h.isUndone = run.Undone
 		for event, err := range j.Events(run.ID, 0) {
-			if err == nil {
-				err = h.read(&event)
-			}
 			if err != nil {
+				return nil, err
+			}
+			if err := h.read(&event); err != nil {
 				return nil, err
 			}
 		}
@@ -79,9 +103,10 @@ func loadHistory(j *journal.Journal, last string) (*history, error) {
 	return h, nil
 }
 
-// read folds in an event from the journal.
+// read takes in an event from the journal, with the first survey if the event names its blob.
 func (h *history) read(event *journal.Event) error {
-	if h.apply(event); event.Change == nil || event.Change.Tree == "" {
+	h.apply(event)
+	if event.Change == nil || event.Change.Tree == "" {
 		return nil
 	}
 	data, err := h.journal.Blob(event.Change.Tree)
@@ -91,33 +116,65 @@ func (h *history) read(event *journal.Event) error {
 	return json.Unmarshal(data, &h.tree)
 }
 
+// apply takes in the next event.
 func (h *history) apply(event *journal.Event) {
 	h.clock++
-	if trace := event.Footprint; trace != nil {
-		for _, path := range slices.Concat(trace.Read, trace.Wrote) {
+	if footprint := event.Footprint; footprint != nil {
+		for _, path := range slices.Concat(footprint.Read, footprint.Wrote) {
 			if !h.isTouched[path] {
-				h.isTouched[path], h.touched = true, append(h.touched, path)
+				h.isTouched[path] = true
+				h.touched = append(h.touched, path)
 			}
 		}
 	}
 	h.applyKill(event)
-	switch {
-	case event.Kind == journal.RunCreated:
-		h.run, h.called, h.doubted = h.run+1, map[string]int{}, nil
+	switch kind := event.Kind; {
+	case kind == journal.RunCreated:
+		h.run++
+		h.readyAt = map[string]int{}
+		h.suspects = nil
 		h.scripts[event.Header.ScriptPath] = true
-	case event.Kind == journal.WorkspaceChanged:
+	case kind == journal.WorkspaceChanged:
 		h.applyChange(event)
 	case h.run == h.own:
-		h.worked = h.worked || event.Kind == journal.NodeStarted && isCostly(event.Op)
-		h.executed = h.executed || event.Kind == journal.NodeStarted && event.Op == facade.OpRun && event.Role == "" || event.Footprint != nil && event.Footprint.Shell
-		h.applyOwnMatch(event.Match)
-	case event.Kind == journal.NodeQueued:
-		h.called[event.Node] = h.clock
-	case event.Kind == journal.NodeStarted, event.Kind == journal.NodeProgressed, event.Kind == journal.NodeSettled:
+		h.applyOwn(event)
+	case kind == journal.NodeQueued:
+		h.readyAt[event.Node] = h.clock
+	case kind == journal.NodeStarted, kind == journal.NodeProgressed, kind == journal.NodeSettled:
 		h.applyToWork(event)
-	case event.Kind == journal.RunSettled && event.Ending.Status == journal.Errored:
-		for _, w := range h.doubted {
+	case kind == journal.RunSettled && event.Ending.Status == journal.Errored:
+		for _, w := range h.suspects {
 			w.fault = cmp.Or(w.fault, "the script failed after it")
 		}
+	}
+}
+
+// applyOwn takes in an event of the loop's own run, whose nodes are not work to reuse.
+func (h *history) applyOwn(event *journal.Event) {
+	if event.Kind == journal.NodeStarted {
+		h.startedWork = h.startedWork || event.Op.Effect() == facade.Acts
+		h.ranCommand = h.ranCommand || event.Op == facade.OpRun && event.Role == ""
+	}
+	if event.Footprint != nil && event.Footprint.Shell {
+		h.ranCommand = true
+	}
+
+	if event.Match == nil {
+		return
+	}
+	w := h.byNode[nodeID{event.Match.Run, event.Match.Node}]
+	if w == nil {
+		return
+	}
+	w.taken = true
+	if event.Match.Verdict != journal.Reused {
+		return
+	}
+	for _, c := range w.changes {
+		h.adopt(c)
+	}
+	for _, c := range w.redone {
+		c.redone = true
+		h.adopt(c)
 	}
 }

@@ -11,69 +11,92 @@ import (
 // keptOutcomeBytes bounds the outcomes that a history holds. Larger ones are read when they are reused.
 const keptOutcomeBytes = 4 << 10
 
+// A nodeID is a run's id, and that of a node in it.
 type nodeID struct{ run, node string }
 
-// A work is a node of an earlier run that was started. When a successor takes it over, it becomes
-// that run's.
+// A work is a node of an earlier run that was started. When a successor reuses it or goes on from
+// it, it becomes that run's.
 type work struct {
+	// nodeID is its node in the last run that had it.
 	nodeID
-	op         facade.Op
-	key, label string
-	// role, command and once are its event's.
-	role, command, once string
-	// owner is the number of the run that has it, and place its event's there.
-	owner, place int
-	// ready and settled are when, in that run, its input was known and it ended. A change from
-	// outside counts if it came after since. done is when it really ended, in whichever run.
-	ready, settled, since, done int
-	// ends holds settled as it was in each run that has had it.
-	ends map[int]int
+	// op is what its call asked for.
+	op facade.Op
+	// key is the hash of its input.
+	key string
+	// label describes it to people.
+	label string
+	// role is the node that opened its role. It is empty for a call on none.
+	role string
+	// command is the hash of a command's program and arguments.
+	command string
+	// once is the program of a command that was to run once.
+	once string
+	// owner is the number of the last run that had it.
+	owner int
+	// position is the node's in that run.
+	position int
 
-	// seq is the event that holds the outcome, which may also be kept. Zero means unfinished.
-	seq     int64
+	// ready is when, in that run, its input was known.
+	ready int
+	// settled is when it ended there, or made its last step.
+	settled int
+	// settledIn holds settled as it was in each run that has had it, by the run's number.
+	settledIn map[int]int
+	// since is when its owner took it up. A change from outside counts against it if it came later.
+	since int
+	// done is when its task really ended, in whichever run.
+	done int
+	// started is when its task last started.
+	started int
+	// copied is the start after which it first worked on a copy of the workspace, on another machine. Zero means never.
+	copied int
+
+	// seq is the number of the event that holds its outcome. Zero means that it did not finish.
+	seq int64
+	// outcome is that outcome, if it is small.
 	outcome *facade.Outcome
-	head    string
-	usage   facade.Usage
-	// state is that of an isolated role's checkout afterwards.
+	// head is an ask's last turn.
+	head string
+	// usage is what it has cost.
+	usage facade.Usage
+	// state identifies the files of an isolated role's checkout afterwards.
 	state string
-	// fault says why it has to run again, whatever the workspace holds.
-	fault string
-	// wrote says that it changed something, or may have, and inUndone that it ran in a run that was undone.
-	wrote, inUndone bool
-	// taken says that a node of a successor has used it up.
-	taken bool
 
-	// files holds when it first touched each.
-	files map[string]int
-	// started is its latest start, and copied the one after which it first went to work on a copy of the workspace.
-	started, copied int
-	pattern         string
-	namesOnly       bool
-	shell, searched bool
+	// fault says why it has to run again, whatever the workspace holds. Empty means that it need not.
+	fault string
 	// doubt stays once a successor has reused it although it may have seen a change.
 	doubt journal.Doubt
-	// changes holds those that it may have made, and redone the earlier ones that it made over again.
-	changes, redone []*change
+	// taken says that a node of a successor has used it up.
+	taken bool
+	// inUndone says that it ran in a run whose changes were taken back.
+	inUndone bool
+
+	// files holds, by path, when it first read or wrote each file.
+	files map[string]int
+	// pattern is the glob of a read that depends on all that it matches.
+	pattern string
+	// namesOnly says that it depends only on which files those are.
+	namesOnly bool
+	// shell says that it ran something that may have used any file.
+	shell bool
+	// searched says that it looked through files that are not among its files.
+	searched bool
+	// wrote says that it changed something, or may have.
+	wrote bool
+	// changes holds those that it may have made.
+	changes []*change
+	// redone holds the earlier changes that it made over again.
+	redone []*change
 }
 
-func (h *history) applyOwnMatch(match *journal.Match) {
-	if match == nil {
-		return
+func (w *work) isFinished() bool { return w.seq != 0 }
+
+// touch notes that the work has used a file, unless it has before.
+func (w *work) touch(path string, clock int) {
+	if w.files == nil {
+		w.files = map[string]int{}
 	}
-	w := h.byNode[nodeID{match.Run, match.Node}]
-	if w == nil {
-		return
-	}
-	if w.taken = true; match.Verdict != journal.Reused {
-		return
-	}
-	for _, c := range w.changes {
-		h.replay(c)
-	}
-	for _, c := range w.redone {
-		c.redone = true
-		h.replay(c)
-	}
+	w.files[path] = cmp.Or(w.files[path], clock)
 }
 
 // workOf returns the work that an event of an earlier run is about.
@@ -83,86 +106,114 @@ func (h *history) workOf(event *journal.Event) *work {
 		return w
 	}
 	var w *work
-	if match := event.Match; match != nil {
-		if w = h.byNode[nodeID{match.Run, match.Node}]; w != nil && match.Verdict == journal.Ran {
-			w.taken, w = true, nil
-		}
+	if event.Match != nil {
+		w = h.byNode[nodeID{event.Match.Run, event.Match.Node}]
+	}
+	if w != nil && event.Match.Verdict == journal.Ran { // The node replaces that work.
+		w.taken = true
+		w = nil
 	}
 	if w == nil {
-		w = &work{op: event.Op, label: event.Label, ends: map[int]int{}}
+		w = &work{op: event.Op, label: event.Label, settledIn: map[int]int{}}
 		h.works = append(h.works, w)
-	} else {
-		w.fault, w.doubt = "", event.Match.Doubt
+	} else { // The node takes that work over.
+		w.fault = ""
+		w.doubt = event.Match.Doubt
 	}
-	w.nodeID, w.key, w.owner, w.place, w.since = id, event.Key, h.run, event.Place, h.clock
-	w.role, w.command, w.once = event.Role, event.Command, event.Once
-	w.ready = cmp.Or(max(h.called[event.Node], h.called[event.Role]), h.clock)
+	w.nodeID = id
+	w.key = event.Key
+	w.role = event.Role
+	w.command = event.Command
+	w.once = event.Once
+	w.owner = h.run
+	w.position = event.Place
+	w.since = h.clock
+	w.ready = cmp.Or(max(h.readyAt[event.Node], h.readyAt[event.Role]), h.clock)
 	h.byNode[id] = w
 	return w
 }
 
+// applyToWork takes in a start, a step or an outcome of a node in an earlier run.
 func (h *history) applyToWork(event *journal.Event) {
 	w := h.workOf(event)
 	w.usage = w.usage.Add(event.Usage)
-	if w.settled, w.ends[h.run], w.head = h.clock, h.clock, cmp.Or(event.Head, w.head); w.seq == 0 {
+	w.head = cmp.Or(event.Head, w.head)
+	w.settled = h.clock
+	w.settledIn[h.run] = h.clock
+	if !w.isFinished() {
 		w.done = h.clock
 	}
 	if event.Kind == journal.NodeStarted {
 		w.started = h.clock
+		if w.op == facade.OpRun { // A command starts afresh each time, and sees the files as they are then.
+			w.since = h.clock
+		}
 	} else if event.Dispatch != nil && w.copied == 0 {
 		w.copied = w.started
 	}
-	if trace := event.Footprint; trace != nil {
-		for _, path := range slices.Concat(trace.Read, trace.Wrote) {
-			w.touch(path, cmp.Or(w.copied, h.clock))
-		}
-		w.pattern, w.namesOnly = trace.Pattern, trace.NamesOnly
-		w.shell, w.searched = w.shell || trace.Shell, w.searched || trace.Searched
-		if w.wrote = w.wrote || len(trace.Wrote) > 0; trace.Ignored {
-			w.fault = "it looks in a folder that git ignores"
-		}
+	if event.Footprint != nil {
+		w.addFootprint(event.Footprint, cmp.Or(w.copied, h.clock))
 	}
-	w.inUndone = w.inUndone || h.isUndone && (event.State != "" || event.Match == nil || event.Match.Verdict != journal.Reused)
-	if delete(h.calling, w); event.Calling {
+	wasReused := event.Match != nil && event.Match.Verdict == journal.Reused
+	if h.isUndone && (event.State != "" || !wasReused) {
+		w.inUndone = true
+	}
+	if event.Calling {
 		h.calling[w] = true
+	} else {
+		delete(h.calling, w)
 	}
-	if event.Kind == journal.NodeStarted && w.op == facade.OpRun {
-		w.since = h.clock
+	if event.Kind == journal.NodeSettled {
+		h.applyOutcome(w, event)
 	}
-	if event.Kind != journal.NodeSettled {
-		return
+}
+
+// addFootprint notes what a step touched. seenAt is when the files were as the step found them.
+func (w *work) addFootprint(footprint *facade.Footprint, seenAt int) {
+	for _, path := range slices.Concat(footprint.Read, footprint.Wrote) {
+		w.touch(path, seenAt)
 	}
-	if w.seq, w.outcome = event.Seq, nil; len(event.Outcome.Value) <= keptOutcomeBytes {
+	w.pattern = footprint.Pattern
+	w.namesOnly = footprint.NamesOnly
+	w.shell = w.shell || footprint.Shell
+	w.searched = w.searched || footprint.Searched
+	w.wrote = w.wrote || len(footprint.Wrote) > 0
+	if footprint.Ignored {
+		w.fault = "it looks in a folder that git ignores"
+	}
+}
+
+func (h *history) applyOutcome(w *work, event *journal.Event) {
+	w.seq = event.Seq
+	w.state = event.State
+	w.outcome = nil
+	if len(event.Outcome.Value) <= keptOutcomeBytes {
 		w.outcome = event.Outcome
-	}
-	if w.state = event.State; event.Role != "" {
-		h.called[event.Role] = h.clock
 	}
 	if event.Outcome.Failure != nil {
 		w.fault = "it failed"
 	}
+	if event.Role != "" {
+		h.readyAt[event.Role] = h.clock
+	}
+
 	// A script that throws because a command exited badly, a person said no or time ran out, would
 	// only throw again if it were handed the same.
 	switch w.op {
-	case facade.OpAsk:
-		h.doubted = slices.DeleteFunc(h.doubted, func(other *work) bool { return other.op != facade.OpSleep || other.settled < w.ready })
+	case facade.OpAsk: // The script has gone on. Only a sleep that raced with this ask is still suspect.
+		h.suspects = slices.DeleteFunc(h.suspects, func(other *work) bool {
+			return other.op != facade.OpSleep || other.settled < w.ready
+		})
 	case facade.OpSleep:
-		h.doubted = append(h.doubted, w)
+		h.suspects = append(h.suspects, w)
 	case facade.OpHuman:
-		h.doubted = []*work{w}
+		h.suspects = []*work{w}
 	case facade.OpRun:
-		h.doubted = slices.DeleteFunc(h.doubted, func(w *work) bool { return w.op == facade.OpHuman })
+		h.suspects = slices.DeleteFunc(h.suspects, func(other *work) bool { return other.op == facade.OpHuman })
 		if code := event.Outcome.ExitCode(); code != nil && *code != 0 {
-			h.doubted = append(h.doubted, w)
+			h.suspects = append(h.suspects, w)
 		}
 	}
-}
-
-func (w *work) touch(path string, clock int) {
-	if w.files == nil {
-		w.files = map[string]int{}
-	}
-	w.files[path] = cmp.Or(w.files[path], clock)
 }
 
 // outcomeOf returns the outcome of a work that has one.

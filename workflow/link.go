@@ -16,7 +16,9 @@ const maxChildren = 100
 
 // A linker checks the workflows that a script runs, and those that they run, and makes them part of its program.
 type linker struct {
+	// root is the outer script's program, which gets the others.
 	root *facade.Program
+	// opts are those of its check.
 	opts CheckOptions
 }
 
@@ -30,16 +32,19 @@ func link(ctx context.Context, root *facade.Program, opts CheckOptions) error {
 	return nil
 }
 
-// add links the workflow that a site runs, if it runs one. The root reaches the site from call, through the workflows in path.
+// add links the workflow that a site runs, if it runs one. The root reaches the site from call, through the
+// workflows in path.
 func (l linker) add(ctx context.Context, call, site facade.Site, path []string) error {
 	name := site.Child
-	switch path = append(path, name); {
+	path = append(path, name)
+	switch {
 	case site.Op != facade.OpWorkflow:
 		return nil
 	case name == "":
 		return errors.New("the name of a workflow must not be empty")
 	case slices.Index(path, name) < len(path)-1:
-		return fmt.Errorf("these workflows run each other in a cycle: %s; use a loop instead", strings.Join(path, " -> "))
+		return fmt.Errorf("these workflows run each other in a cycle: %s; use a loop instead",
+			strings.Join(path, " -> "))
 	case l.root.Children[name] != nil:
 		return nil
 	case len(l.root.Children) == maxChildren:
@@ -47,12 +52,14 @@ func (l linker) add(ctx context.Context, call, site facade.Site, path []string) 
 	}
 	child, err := l.check(ctx, name)
 	if err != nil && site.Dialect == facade.DialectClaude && ctx.Err() == nil {
+		// In that dialect the call throws, and only if it is reached.
 		if l.root.Unusable == nil {
 			l.root.Unusable = map[string]string{}
 		}
 		l.root.Unusable[name] = err.Error()
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return fmt.Errorf("the workflow %q cannot be run: %w", name, err)
 	}
 	l.merge(call, name, child)
@@ -79,8 +86,10 @@ func (l linker) check(ctx context.Context, name string) (*facade.Program, error)
 	case err != nil:
 		return nil, err
 	case len(diagnostics) > 0:
-		return nil, fmt.Errorf("%s:%d:%d: %s See all its faults with: glmflow check %[1]s", file, diagnostics[0].Line, diagnostics[0].Column, diagnostics[0].Message)
-	case slices.ContainsFunc(child.Plan.Sites, func(site facade.Site) bool { return site.Op == facade.OpHole && !site.Filled }):
+		first := diagnostics[0]
+		return nil, fmt.Errorf("%s:%d:%d: %s See all its faults with: glmflow check %[1]s",
+			file, first.Line, first.Column, first.Message)
+	case child.HasOpenHole():
 		return nil, errors.New("it has an open hole, which only the outer script may have")
 	}
 	return child, nil
@@ -88,13 +97,17 @@ func (l linker) check(ctx context.Context, name string) (*facade.Program, error)
 
 // merge adds a child's plan to the root's. Its sites take the place of the call that leads to them.
 func (l linker) merge(call facade.Site, name string, child *facade.Program) {
-	root, plan, prefix := l.root, &l.root.Plan, facade.ChildPrefix(name)
+	root, plan := l.root, &l.root.Plan
+	prefix := facade.ChildPrefix(name)
 	if root.Children == nil {
 		root.Children = map[string]*facade.Program{}
 	}
-	root.Children[name], root.Hash = child, fmt.Sprintf("%x", sha256.Sum256([]byte(root.Hash+child.Hash)))
+	root.Children[name] = child
+	root.Hash = fmt.Sprintf("%x", sha256.Sum256([]byte(root.Hash+child.Hash)))
 	for _, site := range child.Plan.Sites {
-		site.ID, site.Line, site.Column, site.Roles = prefix+site.ID, call.Line, call.Column, slices.Clone(site.Roles)
+		site.ID = prefix + site.ID
+		site.Line, site.Column = call.Line, call.Column
+		site.Roles = slices.Clone(site.Roles)
 		for i := range site.Roles {
 			site.Roles[i] = prefix + site.Roles[i]
 		}

@@ -30,7 +30,11 @@ func checkSpec(call facade.Call) ([]byte, error) {
 			required(name, want, valid)
 		}
 	}
-	const text, field, fields = "a string that is not empty", `like {field: "name"}`, `a list of one or more like {field: "name"}`
+	const (
+		text   = "a string that is not empty"
+		field  = `like {field: "name"}`
+		fields = `a list of one or more like {field: "name"}`
+	)
 	switch call.Op {
 	case facade.OpChart:
 		required("x", field, isField)

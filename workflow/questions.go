@@ -1,11 +1,8 @@
 package workflow
 
 import (
-	"context"
+	"cmp"
 	"encoding/json"
-	"errors"
-	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -17,137 +14,155 @@ import (
 
 const maxQuestionBytes = 16 << 10
 
+// questions holds all that a run has asked: agents' questions, the script's to a person, and the
+// holes that want a body. A task that waits for an answer gives up its slot meanwhile.
+type questions struct {
+	// byID holds them, answered or not.
+	byID map[questionID]*question
+	// log gets the events of asking and answering.
+	log *recorder
+	// queues take back the slot of a task that waits, and give it one again.
+	queues *queues
+	// status is halted when the run cannot wait for an answer.
+	status *status
+	// noWait says that it can never wait.
+	noWait bool
+	// approvalTimeout is how long it waits for an approval.
+	approvalTimeout time.Duration
+	// overdue is called, on another goroutine, when that time is up. It leads to giveUpOn.
+	overdue func(*question)
+}
+
+// A questionID is the node that asks, and the key that tells its questions apart.
 type questionID struct{ node, key string }
 
-// A question is an agent's, a script's to a person, or a hole's for a body. Its answer may come
-// before the task asks again after a resume.
+// A question is one of them. After a resume, its answer may be there before the task asks again.
 type question struct {
 	questionID
-	// raised and closed say which of its two events the journal has.
-	raised, closed bool
-	answer         json.RawMessage
-	// waiter and reply are set while a task waits.
+	// raised says that the journal has its QuestionRaised.
+	raised bool
+	// closed says that the journal has its QuestionAnswered.
+	closed bool
+	// answer is nil until there is one.
+	answer json.RawMessage
+	// waiter is the node that waits for the answer, or nil.
 	waiter *node
-	reply  chan<- json.RawMessage
+	// reply takes the answer to that node's task.
+	reply chan<- json.RawMessage
 	// deadline runs while an approval is waited for.
 	deadline *time.Timer
 }
 
-func (l *loop) question(node, key string) *question {
+func newQuestions(launch journal.Launch, log *recorder, q *queues, s *status, overdue func(*question)) *questions {
+	return &questions{
+		byID:            map[questionID]*question{},
+		log:             log,
+		queues:          q,
+		status:          s,
+		noWait:          launch.NoWait,
+		approvalTimeout: cmp.Or(launch.ApprovalTimeout, journal.DefaultApprovalTimeout),
+		overdue:         overdue,
+	}
+}
+
+// get returns a node's question with that key, and makes it if it is new.
+func (qs *questions) get(node, key string) *question {
 	id := questionID{node, key}
-	if l.questions[id] == nil {
-		l.questions[id] = &question{questionID: id}
+	if qs.byID[id] == nil {
+		qs.byID[id] = &question{questionID: id}
 	}
-	return l.questions[id]
+	return qs.byID[id]
 }
 
-// listen passes on the requests of other processes until ctx ends. A stop goes round the loop,
-// which may be busy in the script.
-func (l *loop) listen(ctx context.Context, launch int, stop context.CancelCauseFunc) {
-	l.opts.Journal.Listen(ctx, l.id, launch, stop, func(request journal.Request) {
-		select {
-		case l.messages <- message{request: &request}:
-		case <-ctx.Done():
-		}
-	})
+// replay takes in a QuestionRaised or a QuestionAnswered from the journal.
+func (qs *questions) replay(event *journal.Event) {
+	q := qs.get(event.Node, event.Question.Key)
+	q.raised = true
+	q.closed = event.Kind == journal.QuestionAnswered
 }
 
-// inquire raises a task's question, and parks the task unless the answer is there.
-func (l *loop) inquire(n *node, asked facade.Question, reply chan<- json.RawMessage) {
-	if l.isFilled(n) {
-		reply <- nil
-		return
-	}
-	q := l.question(n.call.Node, asked.Key)
+// raise journals a task's question, and parks the task until reply gets the answer.
+func (qs *questions) raise(n *node, asked facade.Question, reply chan<- json.RawMessage) {
+	q := qs.get(n.call.Node, asked.Key)
 	if !q.raised {
+		asked.Text = textfile.Clip(asked.Text, maxQuestionBytes)
+		asked.Context = textfile.Clip(asked.Context, maxQuestionBytes)
 		event := n.event(journal.QuestionRaised)
-		event.Question = &facade.Question{Key: asked.Key, Text: textfile.Clip(asked.Text, maxQuestionBytes), Context: textfile.Clip(asked.Context, maxQuestionBytes), Choices: asked.Choices}
-		l.append(event)
+		event.Question = &asked
+		qs.log.append(event)
 	}
-	q.raised, q.waiter, q.reply = true, n, reply
-	if l.queues.park(n); q.answer != nil {
-		l.deliver(q)
-	} else if l.launch.NoWait {
-		l.halt(limitReached("%s needs an answer, and the run was told not to wait; answer it, and resume", n.call.Node))
-	} else if asked.Choices != nil {
-		l.awaitApproval(q)
+	q.raised = true
+	q.waiter = n
+	q.reply = reply
+	qs.queues.park(n)
+	switch {
+	case q.answer != nil:
+		qs.deliver(q)
+	case qs.noWait:
+		qs.status.halt(limitReached("",
+			"%s needs an answer, and the run was told not to wait; answer it, and resume", n.call.Node))
+	case asked.Choices != nil:
+		q.deadline = time.AfterFunc(qs.approvalTimeout, func() { qs.overdue(q) })
 	}
 }
 
-// loadAnswers takes in the answers that came while the run was stopped.
-func (l *loop) loadAnswers() error {
-	requests, err := l.opts.Journal.Requests(l.id, 0)
-	for _, request := range requests {
-		if l.filledRemotely = l.filledRemotely || request.Untrusted; request.Answer != nil {
-			l.question(request.Node, request.Key).answer = request.Answer
+// answer takes in the answer that a request brings, and passes it on if a task is waiting for it.
+func (qs *questions) answer(request journal.Request) {
+	q := qs.get(request.Node, request.Key)
+	q.answer = request.Answer
+	if q.waiter != nil {
+		qs.deliver(q)
+	}
+}
+
+// deliverWhere lets the waiting nodes go on for which isDone reports true, in the order of their ids.
+func (qs *questions) deliverWhere(isDone func(*node) bool) {
+	var done []*question
+	for _, q := range qs.byID {
+		if q.waiter != nil && isDone(q.waiter) {
+			done = append(done, q)
 		}
 	}
-	return err
+	slices.SortFunc(done, func(a, b *question) int { return strings.Compare(a.node, b.node) })
+	for _, q := range done {
+		qs.deliver(q)
+	}
 }
 
-func (l *loop) isFilled(n *node) bool {
-	return n.call.Op == facade.OpHole && l.sites[n.call.Site].Filled
-}
-
-func (l *loop) deliver(q *question) {
+// deliver journals that a question is answered, and gives its task the answer once that has a slot.
+func (qs *questions) deliver(q *question) {
 	if q.deadline != nil {
 		q.deadline.Stop()
 	}
 	if !q.closed {
-		l.append(journal.Event{Kind: journal.QuestionAnswered, Node: q.node, Question: &facade.Question{Key: q.key}})
+		event := journal.Event{Kind: journal.QuestionAnswered, Node: q.node, Question: &facade.Question{Key: q.key}}
+		qs.log.append(event)
 	}
-	l.queues.wake(q.waiter, func() { q.reply <- q.answer })
-	q.closed, q.waiter = true, nil
+	qs.queues.wake(q.waiter, func() { q.reply <- q.answer })
+	q.closed = true
+	q.waiter = nil
 }
 
-// obey carries out an answer, a fill or a new concurrency.
-func (l *loop) obey(ctx context.Context, request journal.Request) error {
-	switch {
-	case l.stop != nil || l.ending != nil:
-	case request.Answer != nil:
-		q := l.question(request.Node, request.Key)
-		if q.answer = request.Answer; q.waiter != nil {
-			l.deliver(q)
-		}
-	case request.Concurrency > 0 && request.Launch == l.writer.Run().Launches:
-		l.queues.askSlots, l.launch.Concurrency = l.queues.askSlots+request.Concurrency-l.launch.Concurrency, request.Concurrency
-		launch := l.launch
-		l.append(journal.Event{Kind: journal.RunRetuned, Launch: &launch})
-	case request.Base == l.program.Hash: // Earlier fills are in the program that a resume loads.
-		l.filledRemotely = l.filledRemotely || request.Untrusted
-		if err := l.reload(ctx, request.Program); err != nil {
-			return fmt.Errorf("fill a hole: %w", err)
-		}
-		for _, q := range slices.SortedFunc(maps.Values(l.questions), func(a, b *question) int { return strings.Compare(a.node, b.node) }) {
-			if q.waiter != nil && l.isFilled(q.waiter) {
-				l.deliver(q)
-			}
-		}
+// giveUpOn stops the run if a request for approval is still open at its deadline.
+func (qs *questions) giveUpOn(q *question) {
+	if q.waiter != nil {
+		qs.status.halt(limitReached("",
+			"nobody answered a request for approval within %s; answer it, and resume", qs.approvalTimeout))
 	}
-	return nil
 }
 
-// reload replaces the script with one that has a hole filled, and brings it to the same point.
-// It makes the same calls on the way, so the tasks that are running go on undisturbed.
-func (l *loop) reload(ctx context.Context, blob string) error {
-	program, err := l.opts.Journal.Program(blob)
-	if err == nil {
-		err = l.load(ctx, program)
-	}
-	if err != nil {
-		return err
-	}
-	step, err := l.script.Start()
-	for event, readErr := range l.recorded() {
-		if err = errors.Join(err, readErr); err != nil {
-			return err
-		}
-		if event.Kind == journal.NodeSettled {
-			step, err = l.script.Settle(event.Node, *event.Outcome)
+func (qs *questions) stopDeadlines() {
+	for _, q := range qs.byID {
+		if q.deadline != nil {
+			q.deadline.Stop()
 		}
 	}
-	if err == nil && step.Done {
-		return errors.New("the filled script ended before it came to the hole")
+}
+
+// tellOverdue is the loop's questions.overdue.
+func (l *loop) tellOverdue(q *question) {
+	select {
+	case l.inbox <- approvalOverdue{q}:
+	case <-l.work.Done():
 	}
-	return err
 }

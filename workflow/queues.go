@@ -11,56 +11,98 @@ import (
 // maxReads bounds the open files and git processes of a fan-out of reads.
 const maxReads = 64
 
-// queues decide which nodes run next. Replay settles nodes that never left their queue, so a
-// queue may hold entries that are out of date, and skips them.
+// queues decide which nodes run next. Replay and reuse settle nodes that never left their queue,
+// so a queue may hold entries that are out of date, and skips them.
 type queues struct {
+	// askSlots is how many more calls on roles may run now. It is below zero after the concurrency was lowered.
 	askSlots int
-	ready    roleHeap
-	// waking holds what lets the asks go on that were parked and now have their answer.
+	// ready holds the roles whose next call waits for such a slot.
+	ready heapOf[*role]
+	// waking holds a function for each parked ask that has its answer, which lets it go on. They
+	// get their slots before any new ask.
 	waking []func()
-	// Artifacts go one at a time, so that their versions follow the order of the calls.
-	commands, reads, sleeps, publishes lane
+
+	// commands holds the script's own, which are on no role.
+	commands lane
+	// reads holds the calls of files and git, and those that wait for a person.
+	reads lane
+	// sleeps has no limit.
+	sleeps lane
+	// publishes has one slot, so that the versions of artifacts follow the order of the calls.
+	publishes lane
 }
 
 // A lane runs nodes first come, first served.
 type lane struct {
-	slots   int
+	// slots is how many more may run now.
+	slots int
+	// waiting holds those that have yet to.
 	waiting []*node
 }
 
-func newQueues(launch journal.Launch) queues {
-	return queues{
-		askSlots: launch.Concurrency,
-		commands: lane{slots: launch.MaxCommands}, reads: lane{slots: maxReads}, sleeps: lane{slots: math.MaxInt}, publishes: lane{slots: 1},
+func newQueues(launch journal.Launch) *queues {
+	return &queues{
+		askSlots:  launch.Concurrency,
+		ready:     heapOf[*role]{less: goesFirst},
+		commands:  lane{slots: launch.MaxCommands},
+		reads:     lane{slots: maxReads},
+		sleeps:    lane{slots: math.MaxInt},
+		publishes: lane{slots: 1},
 	}
 }
 
+// goesFirst gives a free slot to the role that was opened first, after those whose work is running elsewhere.
+func goesFirst(a, b *role) bool {
+	if a.isAway() != b.isAway() {
+		return a.isAway()
+	}
+	return a.number < b.number
+}
+
+func (r *role) isAway() bool { return len(r.pending) > 0 && r.pending[0].isAway() }
+
+// reorder is needed once it has changed which roles are away.
+func (q *queues) reorder() { heap.Init(&q.ready) }
+
+// laneOf returns that of a node which is on no role.
 func (q *queues) laneOf(n *node) *lane {
 	switch {
 	case n.call.Op == facade.OpRun:
 		return &q.commands
 	case n.call.Op == facade.OpSleep:
 		return &q.sleeps
-	case isPublish(n.call.Op):
+	case n.isPublish():
 		return &q.publishes
 	default:
 		return &q.reads
 	}
 }
 
+// add puts a node at the end of its lane, or behind the other calls on its role.
 func (q *queues) add(n *node) {
 	if n.role == nil {
 		lane := q.laneOf(n)
 		lane.waiting = append(lane.waiting, n)
-	} else if n.role.asks = append(n.role.asks, n); len(n.role.asks) == 1 {
+		return
+	}
+	n.role.pending = append(n.role.pending, n)
+	if n.isNext() {
 		q.offer(n.role)
+	}
+}
+
+// offer lets a role wait for a slot, if it has a call to make.
+func (q *queues) offer(r *role) {
+	if len(r.pending) > 0 && !r.queued {
+		r.queued = true
+		q.ready.add(r)
 	}
 }
 
 // release frees the slot of a node that ran.
 func (q *queues) release(n *node) {
 	switch {
-	case n.parked:
+	case n.parked: // It has none.
 	case n.role != nil:
 		q.askSlots++
 	default:
@@ -74,7 +116,7 @@ func (q *queues) park(n *node) {
 	n.parked = true
 }
 
-// wake calls goOn once a parked node may run again. Only an ask needs a slot for that.
+// wake calls goOn once a parked node may run again. Only a call on a role needs a slot for that.
 func (q *queues) wake(n *node, goOn func()) {
 	if n.role == nil {
 		goOn()
@@ -86,44 +128,49 @@ func (q *queues) wake(n *node, goOn func()) {
 	})
 }
 
-// settled lets the role of an ask go on to its next.
+// settled marks a node as done, and lets its role go on to its next call.
 func (q *queues) settled(n *node) {
 	n.settled = true
 	if r := n.role; r != nil {
-		r.asks[0], r.asks, r.head = nil, r.asks[1:], n.head
+		r.head = n.head
+		r.pending[0] = nil // The node can be collected.
+		r.pending = r.pending[1:]
 		q.offer(r)
-	} else if lane := q.laneOf(n); len(lane.waiting) > 0 && lane.waiting[0] == n {
-		lane.pop()
+		return
 	}
-}
-
-func (q *queues) offer(r *role) {
-	if len(r.asks) > 0 && !r.ready {
-		r.ready = true
-		heap.Push(&q.ready, r)
+	// A long replay would otherwise keep all its nodes.
+	if lane := q.laneOf(n); len(lane.waiting) > 0 && lane.waiting[0] == n {
+		lane.pop()
 	}
 }
 
 // take returns the nodes that may start now, and takes their slots.
 func (q *queues) take() []*node {
-	nodes := q.publishes.take(q.commands.take(q.reads.take(q.sleeps.take(nil))))
-	for ; q.askSlots > 0 && len(q.waking) > 0; q.waking = q.waking[1:] {
+	nodes := q.sleeps.take(nil)
+	nodes = q.reads.take(nodes)
+	nodes = q.commands.take(nodes)
+	nodes = q.publishes.take(nodes)
+	for q.askSlots > 0 && len(q.waking) > 0 {
 		q.askSlots--
 		q.waking[0]()
+		q.waking = q.waking[1:]
 	}
-	for len(q.ready) > 0 && (q.askSlots > 0 || q.ready[0].isAway()) {
-		r, _ := heap.Pop(&q.ready).(*role)
-		if r.ready = false; len(r.asks) > 0 {
+	for q.ready.Len() > 0 && (q.askSlots > 0 || q.ready.first().isAway()) {
+		r := q.ready.takeFirst()
+		r.queued = false
+		if len(r.pending) > 0 {
 			q.askSlots--
-			nodes = append(nodes, r.asks[0])
+			nodes = append(nodes, r.pending[0])
 		}
 	}
 	return nodes
 }
 
+// take appends to nodes those of the lane that may start now, and takes their slots.
 func (l *lane) take(nodes []*node) []*node {
 	for l.slots > 0 && len(l.waiting) > 0 {
-		if n := l.pop(); !n.settled {
+		n := l.pop()
+		if !n.settled {
 			l.slots--
 			nodes = append(nodes, n)
 		}
@@ -133,32 +180,7 @@ func (l *lane) take(nodes []*node) []*node {
 
 func (l *lane) pop() *node {
 	n := l.waiting[0]
-	l.waiting[0], l.waiting = nil, l.waiting[1:]
+	l.waiting[0] = nil // The node can be collected.
+	l.waiting = l.waiting[1:]
 	return n
-}
-
-func (r *role) isAway() bool { return len(r.asks) > 0 && r.asks[0].isAway() }
-
-// A roleHeap gives a free slot to the role that was opened first, after those whose work is running elsewhere.
-type roleHeap []*role
-
-func (h roleHeap) Len() int      { return len(h) }
-func (h roleHeap) Swap(i, j int) { h[i], h[j] = h[j], h[i] }
-
-func (h roleHeap) Less(i, j int) bool {
-	if away := h[i].isAway(); away != h[j].isAway() {
-		return away
-	}
-	return h[i].number < h[j].number
-}
-
-func (h *roleHeap) Push(item any) {
-	r, _ := item.(*role)
-	*h = append(*h, r)
-}
-
-func (h *roleHeap) Pop() any {
-	last := (*h)[len(*h)-1]
-	*h = (*h)[:len(*h)-1]
-	return last
 }

@@ -10,40 +10,137 @@ import (
 	"github.com/glmflow/glmflow/journal"
 )
 
-// recorded yields the run's events, each of whose outcomes the caller settles unless it ends or stops.
-// It reads them in a goroutine, and tells the script of them ahead of time.
+// A page of events is read while the one before it is replayed. It ends at either of these sizes.
+const (
+	pageEvents = 512
+	pageBytes  = 4 << 20
+)
+
+// replay starts the script, and brings it to where the journal ends.
+//
+// The script's calls fill the batch just as they did the first time, and each recorded event
+// removes its equal from the front of the batch. What is left at the end is new to the journal.
+func (l *loop) replay() error {
+	l.log.replaying = true
+	defer func() { l.log.replaying = false }()
+	l.accept(l.script.Start())
+	for event, err := range l.recorded() {
+		if err != nil {
+			return err
+		}
+		if err := l.log.history.read(&event); err != nil {
+			return err
+		}
+		if l.opts.Recall != nil {
+			l.opts.Recall(event)
+		}
+		if l.status.stop != nil {
+			return fmt.Errorf("replay %s: %w", l.log.runID, l.status.stop)
+		}
+		if mismatch := l.replayEvent(&event); mismatch != nil {
+			return l.failureOf(mismatch, &event)
+		}
+	}
+	return l.checkConversations()
+}
+
+// replayEvent takes in one recorded event, or says how the script has departed from it.
+func (l *loop) replayEvent(event *journal.Event) *facade.Mismatch {
+	switch event.Kind {
+	case journal.RunCreated, journal.RunLaunched, journal.RunRetuned, journal.RunStopping, journal.RunSettled,
+		journal.WorkspaceChanged:
+		return nil // The script neither causes these nor sees them.
+	case journal.QuestionRaised, journal.QuestionAnswered:
+		l.questions.replay(event)
+		return nil
+	case journal.NodeStarted, journal.NodeProgressed, journal.NodeSettled:
+		return l.replayNode(event)
+	}
+	// A step of the script caused the event, and has just caused it again.
+	batch := &l.log.batch
+	if len(batch.Events) == 0 {
+		return &facade.Mismatch{Expected: event.Key}
+	}
+	again := batch.Events[0]
+	if again.Kind != event.Kind || again.Node != event.Node || again.Key != event.Key {
+		return &facade.Mismatch{Expected: event.Key, Got: again.Key}
+	}
+	batch.Events = batch.Events[1:]
+	return nil
+}
+
+// replayNode restores what a node's task had done.
+func (l *loop) replayNode(event *journal.Event) *facade.Mismatch {
+	n := l.calls.open[event.Node]
+	if n == nil || !n.isNext() {
+		return &facade.Mismatch{Expected: event.Key}
+	}
+	n.fixInput(l.script.siteOf(n))
+	if event.Kind != journal.NodeProgressed && event.Key != n.key {
+		return &facade.Mismatch{Expected: event.Key, Got: n.key}
+	}
+	n.usage = n.usage.Add(event.Usage)
+	n.head = cmp.Or(event.Head, n.head)
+	n.intent = cmp.Or(event.Intent, n.intent)
+	if event.Dispatch != nil {
+		n.dispatch = *event.Dispatch
+	}
+	switch event.Kind {
+	case journal.NodeStarted:
+		n.starts++
+		n.until = event.Until
+	case journal.NodeSettled:
+		l.settle(n, event)
+	}
+	return nil
+}
+
+// failureOf explains why the replay did not make a recorded event.
+func (l *loop) failureOf(mismatch *facade.Mismatch, event *journal.Event) *facade.Failure {
+	// A slower machine, or a lower limit, can end a stretch that once went through.
+	if ending := l.status.ending; ending != nil && ending.Failure != nil &&
+		ending.Failure.Code == facade.ScriptRunaway {
+		return ending.Failure
+	}
+	failure := facade.Failf(facade.InputHashMismatch,
+		"the script did not repeat itself: the journal has %s %s, which the replay made with other input or not "+
+			"at all; resume with the glmflow that began the run, or start a new one", event.Kind, event.Node)
+	failure.Mismatch = mismatch
+	if site := l.script.program.Site(event.Node); site != nil {
+		failure.Line, failure.Column = site.Line, site.Column
+		failure.Message = fmt.Sprintf("%s:%d: %s", l.script.program.Name, site.Line, failure.Message)
+	}
+	return failure
+}
+
+// checkConversations reads the turns that the waiting asks will need, so that damage is found
+// before the run is changed.
+func (l *loop) checkConversations() error {
+	for _, n := range l.calls.open {
+		if n.role == nil || !n.isNext() {
+			continue
+		}
+		n.fixInput(l.script.siteOf(n))
+		if _, err := l.opts.Journal.Turns("", n.head); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// recorded yields the run's events. It tells the script of their outcomes ahead of time, so the
+// caller must settle each of those, unless it gives up.
 func (l *loop) recorded() iter.Seq2[journal.Event, error] {
-	const pageEvents, pageBytes = 512, 4 << 20
 	return func(yield func(journal.Event, error) bool) {
-		pages, enough := make(chan []journal.Event, 1), make(chan struct{})
+		pages := make(chan []journal.Event, 1)
+		enough := make(chan struct{})
+		var fault error
 		var reader sync.WaitGroup
 		defer reader.Wait()
 		defer close(enough)
-		var fault error
 		reader.Go(func() {
 			defer close(pages)
-			page, size := []journal.Event(nil), 0
-			send := func() bool {
-				select {
-				case pages <- page:
-					page, size = make([]journal.Event, 0, len(page)), 0
-					return true
-				case <-enough:
-					return false
-				}
-			}
-			for event, err := range l.opts.Journal.Events(l.id, 0) {
-				if fault = err; err != nil {
-					break
-				}
-				if page, size = append(page, event), size+len(event.Item); event.Outcome != nil {
-					size += len(event.Outcome.Value)
-				}
-				if (len(page) == pageEvents || size > pageBytes) && !send() {
-					return
-				}
-			}
-			send()
+			fault = readPages(l.opts.Journal, l.log.runID, pages, enough)
 		})
 		for page := range pages {
 			l.script.Expect(page)
@@ -59,93 +156,37 @@ func (l *loop) recorded() iter.Seq2[journal.Event, error] {
 	}
 }
 
-// replay brings the script to where the journal ends.
-//
-// The script's calls fill the batch just as they did the first time, and each recorded event
-// strikes its twin off the front. What is left at the end is what the journal has yet to get.
-func (l *loop) replay() error {
-	for event, err := range l.recorded() {
-		if err == nil {
-			err = l.history.read(&event)
+// readPages sends a run's events to pages, until there are no more or enough is closed.
+func readPages(j *journal.Journal, run string, pages chan<- []journal.Event, enough <-chan struct{}) error {
+	var page []journal.Event
+	size := 0
+	send := func() bool {
+		select {
+		case pages <- page:
+			page = make([]journal.Event, 0, len(page))
+			size = 0
+			return true
+		case <-enough:
+			return false
 		}
+	}
+	for event, err := range j.Events(run, 0) {
 		if err != nil {
+			send()
 			return err
 		}
-		if l.opts.Recall != nil {
-			l.opts.Recall(event)
+		page = append(page, event)
+		size += len(event.Item)
+		if event.Outcome != nil {
+			size += len(event.Outcome.Value)
 		}
-		if l.stop != nil {
-			return fmt.Errorf("replay %s: %w", l.id, l.stop)
-		}
-		if mismatch := l.replayEvent(&event); mismatch != nil {
-			// A slower machine, or a lower limit, can end a stretch that once went through.
-			if l.ending != nil && l.ending.Failure != nil && l.ending.Failure.Code == facade.ScriptRunaway {
-				return l.ending.Failure
-			}
-			failure := facade.Failf(facade.InputHashMismatch, "the script did not repeat itself: the journal has %s %s, which the "+
-				"replay made with other input or not at all; resume with the glmflow that began the run, or start a new one", event.Kind, event.Node)
-			failure.Mismatch = mismatch
-			if site := l.program.Site(event.Node); site != nil {
-				failure.Line, failure.Column = site.Line, site.Column
-				failure.Message = fmt.Sprintf("%s:%d: %s", l.program.Name, site.Line, failure.Message)
-			}
-			return failure
-		}
-	}
-	return l.checkConversations()
-}
-
-func (l *loop) replayEvent(event *journal.Event) *facade.Mismatch {
-	switch event.Kind {
-	case journal.RunCreated, journal.RunLaunched, journal.RunRetuned, journal.RunStopping, journal.RunSettled, journal.WorkspaceChanged:
-	case journal.QuestionRaised, journal.QuestionAnswered:
-		q := l.question(event.Node, event.Question.Key)
-		q.raised, q.closed = true, event.Kind == journal.QuestionAnswered
-	case journal.NodeStarted, journal.NodeProgressed, journal.NodeSettled:
-		n := l.open[event.Node]
-		if n == nil || n.role != nil && n.role.asks[0] != n {
-			return &facade.Mismatch{Expected: event.Key}
-		}
-		l.prepare(n)
-		if event.Kind != journal.NodeProgressed && event.Key != n.key {
-			return &facade.Mismatch{Expected: event.Key, Got: n.key}
-		}
-		if n.usage = n.usage.Add(event.Usage); event.Head != "" {
-			n.head = event.Head
-		}
-		if event.Dispatch != nil {
-			n.dispatch = *event.Dispatch
-		}
-		if n.intent = cmp.Or(event.Intent, n.intent); event.Kind == journal.NodeStarted {
-			n.starts, n.until = n.starts+1, event.Until
-		}
-		if event.Kind == journal.NodeSettled {
-			l.settle(n, event)
-		}
-	default:
-		if len(l.batch.Events) == 0 {
-			return &facade.Mismatch{Expected: event.Key}
-		}
-		twin := l.batch.Events[0]
-		if twin.Kind != event.Kind || twin.Node != event.Node || twin.Key != event.Key {
-			return &facade.Mismatch{Expected: event.Key, Got: twin.Key}
-		}
-		l.batch.Events = l.batch.Events[1:]
-	}
-	return nil
-}
-
-// checkConversations reads the turns that the waiting asks will need, so that damage is found
-// before the run is changed.
-func (l *loop) checkConversations() error {
-	for _, n := range l.open {
-		if n.role == nil || n.role.asks[0] != n {
+		if len(page) < pageEvents && size <= pageBytes {
 			continue
 		}
-		l.prepare(n)
-		if _, err := l.opts.Journal.Turns("", n.head); err != nil {
-			return err
+		if !send() {
+			return nil
 		}
 	}
+	send()
 	return nil
 }

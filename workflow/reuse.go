@@ -2,36 +2,62 @@ package workflow
 
 import (
 	"cmp"
-	"container/heap"
-	"context"
+	"fmt"
 	"slices"
 
 	"github.com/glmflow/glmflow/facade"
 	"github.com/glmflow/glmflow/journal"
 )
 
-// A matcher hands a successor's nodes the work of earlier runs, by key.
+// reusedPerCommit bounds the events of reused nodes that wait in the batch.
+const reusedPerCommit = 1024
+
+// A matcher hands a successor's nodes the work of earlier runs, by key. A nil one is that of a run
+// with no predecessor, and matches nothing.
 type matcher struct {
-	// byKey and byLabel hold the work that is left, in the order of the calls. The latest run's comes first.
-	byKey, byLabel map[string][]*work
-	// byCommand holds the commands by journal.Event's Command, and byProgram by its Once.
-	byCommand, byProgram map[string][]*work
-	// newOnce holds the once commands that matched nothing, until findRepeats has seen them.
-	newOnce []*node
+	// history has the earlier work, and knows whether it still holds.
+	history *history
+	// rerun names the phases, sites and nodes that reuse nothing.
+	rerun []string
+
+	// byKey holds the earlier work by its key. Each list, here and below, has the latest run's work
+	// first, and a run's work in the order of its calls.
+	byKey map[string][]*work
+	// byLabel holds the asks by their label, to tell a changed ask from a new one.
+	byLabel map[string][]*work
+	// byCommand holds the commands by the hash of their program and arguments.
+	byCommand map[string][]*work
+	// byProgram holds the commands that were to run once, by their program.
+	byProgram map[string][]*work
 	// reasons holds, by key, why the last work that was passed over did not hold.
 	reasons map[string]string
-	// fresh holds the nodes whose input has become known, and due those that have their outcome,
-	// with the artifacts that came between them.
-	fresh []*node
-	due   dueHeap
+
+	// undecided holds the nodes whose input has become known, and that have yet to be matched.
+	undecided []*node
+	// due holds the nodes that reuse an outcome, and the artifacts that came between them, in the
+	// order in which their earlier work ended.
+	due heapOf[*node]
+	// newOnce holds the once commands that matched nothing, until findRepeats has seen them.
+	newOnce []*node
 }
 
-func newMatcher(h *history) *matcher {
-	m := &matcher{byKey: map[string][]*work{}, byLabel: map[string][]*work{}, reasons: map[string]string{}}
-	m.byCommand, m.byProgram = map[string][]*work{}, map[string][]*work{}
-	slices.SortFunc(h.works, func(a, b *work) int { return cmp.Or(b.owner-a.owner, a.place-b.place, a.ready-b.ready) })
+func newMatcher(h *history, rerun []string) *matcher {
+	m := &matcher{
+		history:   h,
+		rerun:     rerun,
+		byKey:     map[string][]*work{},
+		byLabel:   map[string][]*work{},
+		byCommand: map[string][]*work{},
+		byProgram: map[string][]*work{},
+		reasons:   map[string]string{},
+		due:       heapOf[*node]{less: endedFirst},
+	}
+	slices.SortFunc(h.works, func(a, b *work) int {
+		return cmp.Or(b.owner-a.owner, a.position-b.position, a.ready-b.ready)
+	})
 	for _, w := range h.works {
-		if m.byKey[w.key] = append(m.byKey[w.key], w); w.op == facade.OpAsk {
+		m.byKey[w.key] = append(m.byKey[w.key], w)
+		if w.op == facade.OpAsk {
 			m.byLabel[w.label] = append(m.byLabel[w.label], w)
 		}
 		if w.command != "" {
@@ -44,23 +70,30 @@ func newMatcher(h *history) *matcher {
 	return m
 }
 
-// offer notes a node whose input is known. A nil matcher is that of a run with no predecessor.
+func endedFirst(a, b *node) bool {
+	return cmp.Or(b.earlier.owner-a.earlier.owner, a.earlier.settled-b.earlier.settled) < 0
+}
+
+// offer notes a node whose input is known.
 func (m *matcher) offer(n *node) {
 	if m != nil && n.call.Op != facade.OpHole {
-		m.fresh = append(m.fresh, n)
+		m.undecided = append(m.undecided, n)
 	}
 }
 
-// isHeld reports whether reuse waits for an artifact to be published.
-func (m *matcher) isHeld() bool { return m != nil && len(m.due) > 0 }
+// isUndecided reports whether some nodes wait for a survey before they can be matched.
+func (m *matcher) isUndecided() bool { return m != nil && len(m.undecided) > 0 }
 
-// front returns the first work in a list that is not used up.
+// waitsForArtifact reports whether reuse cannot go on until an artifact is published.
+func (m *matcher) waitsForArtifact() bool { return m != nil && m.due.Len() > 0 }
+
+// front returns the first work under a key that is not used up, and drops those before it.
 func front(lists map[string][]*work, key string) *work {
-	for list := lists[key]; len(list) > 0; list = lists[key] {
-		if !list[0].taken {
-			return list[0]
+	for len(lists[key]) > 0 {
+		if w := lists[key][0]; !w.taken {
+			return w
 		}
-		lists[key] = list[1:]
+		lists[key] = lists[key][1:]
 	}
 	return nil
 }
@@ -68,130 +101,181 @@ func front(lists map[string][]*work, key string) *work {
 // reuse settles every node that earlier work answers, in the order in which that work ended, so
 // that races come out as they did. It comes before any node starts, except that an artifact is
 // published anew at its place in that order.
-func (l *loop) reuse(ctx context.Context) {
-	const groupEvents = 1024
-	if l.matcher != nil {
-		defer l.matcher.findRepeats()
+func (l *loop) reuse() {
+	m := l.matcher
+	if m == nil {
+		return
 	}
-	for m := l.matcher; m != nil && l.stop == nil && l.ending == nil; {
-		for ; len(m.fresh) > 0; m.fresh = m.fresh[1:] {
-			if n := m.fresh[0]; !n.settled && n.starts == 0 {
-				l.match(ctx, n)
+	for !l.status.isOver() {
+		if !l.matchUndecided() {
+			return
+		}
+		if m.due.Len() == 0 || m.due.first().isPublish() && !m.due.first().settled {
+			break
+		}
+		n := m.due.takeFirst()
+		if !n.settled {
+			l.settleReused(n)
+		}
+	}
+	m.findRepeats()
+}
+
+// matchUndecided matches the nodes that were offered. It reports false if one has to wait for a survey.
+func (l *loop) matchUndecided() bool {
+	m := l.matcher
+	for len(m.undecided) > 0 {
+		n := m.undecided[0]
+		if !n.settled && n.starts == 0 {
+			n.fixInput(l.script.siteOf(n))
+			mayBeReused := !n.isPublish() && front(m.byKey, n.key) != nil
+			if mayBeReused && !l.tracker.isFreshForReuse() {
+				return false
 			}
+			m.match(n)
 		}
-		if len(m.due) == 0 || l.stop != nil || isPublish(m.due[0].call.Op) && !m.due[0].settled {
-			return
-		}
-		n, _ := heap.Pop(&m.due).(*node)
-		if n.settled {
-			continue
-		}
-		event := n.event(journal.NodeSettled)
-		var err error
-		if event.Outcome, err = l.history.outcomeOf(n.earlier); err != nil {
-			l.halt(err)
-			return
-		}
-		n.match.Usage = n.earlier.usage
-		if event.Match, event.State = n.match, n.earlier.state; n.earlier.head != "" {
-			n.head, event.Head = n.earlier.head, n.earlier.head
-		}
-		// Nothing is acted on before the next commit, so this may settle ahead of it.
-		l.append(event)
-		if l.settle(n, &event); len(l.batch.Events) >= groupEvents {
-			l.halt(l.commit())
-		}
+		m.undecided = m.undecided[1:]
+	}
+	return true
+}
+
+// settleReused gives a node the outcome of its earlier work. Nothing is acted on before the next
+// commit, so this may settle ahead of that.
+func (l *loop) settleReused(n *node) {
+	outcome, err := l.matcher.history.outcomeOf(n.earlier)
+	if err != nil {
+		l.status.halt(err)
+		return
+	}
+	n.match.Usage = n.earlier.usage
+	n.head = cmp.Or(n.earlier.head, n.head)
+	event := n.event(journal.NodeSettled)
+	event.Outcome = outcome
+	event.Match = n.match
+	event.State = n.earlier.state
+	event.Head = n.earlier.head
+	l.log.append(event)
+	l.settle(n, &event)
+	if len(l.log.batch.Events) >= reusedPerCommit {
+		l.status.halt(l.log.commit())
 	}
 }
 
-// match decides what becomes of a node.
-func (l *loop) match(ctx context.Context, n *node) {
-	l.prepare(n)
-	m, h := l.matcher, l.history
-	if isPublish(n.call.Op) {
-		if w := front(m.byKey, n.key); w != nil {
-			w.taken, n.earlier = true, w
-			n.match = &journal.Match{Verdict: journal.Ran, Run: w.run, Node: w.node, Reason: "each run publishes its own artifacts"}
-			heap.Push(&m.due, n)
+// match decides whether a node reuses earlier work, goes on from it, or runs anew.
+func (m *matcher) match(n *node) {
+	if n.isPublish() {
+		m.matchArtifact(n)
+		return
+	}
+	w, stale := m.take(n.key, n.call.IsOnce())
+	if w == nil {
+		n.match = &journal.Match{Verdict: journal.Ran, Reason: m.whyUnmatched(n, stale)}
+		if n.call.IsOnce() {
+			m.newOnce = append(m.newOnce, n)
 		}
 		return
 	}
-	if l.watch.outdated && front(m.byKey, n.key) != nil {
-		l.survey(ctx)
-	}
-	w, reason := m.take(n.key, h.staleness, n.call.IsOnce())
-	if w != nil && slices.ContainsFunc(l.header.Rerun, n.isNamed) {
-		reason = "it was asked to run again"
-	}
-	if w != nil && w.seq == 0 && n.isIsolated() {
-		reason = "it did not finish, and its checkout was the earlier run's"
-	}
-	n.earlier, n.match = w, &journal.Match{Verdict: journal.Ran, Reason: reason}
+
+	n.earlier = w
+	n.repeats = true
+	n.match = &journal.Match{Verdict: journal.Ran, Run: w.run, Node: w.node}
 	switch {
-	case w == nil:
-		n.match.Reason = cmp.Or(reason, "no earlier node had this input")
-		if n.call.IsOnce() {
-			m.newOnce = append(m.newOnce, n)
-		} else if reason == "" && n.role != nil && front(m.byLabel, n.label) != nil {
-			n.match.Reason = "its instructions, persona or type, or what its role has said so far, differ"
-		}
-	case reason != "":
-	case w.seq == 0:
-		n.match.Verdict, n.match.Reason = journal.Continued, "it did not finish, and goes on from its last turn"
+	case !w.isFinished() && n.isIsolated():
+		n.match.Reason = "it did not finish, and its checkout was the earlier run's"
+	case slices.ContainsFunc(m.rerun, n.isNamed):
+		n.match.Reason = "it was asked to run again"
+	case stale != "":
+		n.match.Reason = stale
+	case !w.isFinished():
+		n.match.Verdict = journal.Continued
+		n.match.Reason = "it did not finish, and goes on from its last turn"
+		n.match.Doubt, _ = m.history.doubtOf(w)
 		n.head = w.head
-		n.match.Doubt, _ = h.doubtOf(w)
 	default:
-		n.match.Doubt, reason = h.doubtOf(w)
-		n.match.Verdict, n.match.Reason = journal.Reused, cmp.Or(reason, "its input, and what it depends on, are the same")
-		heap.Push(&m.due, n)
+		doubt, why := m.history.doubtOf(w)
+		n.match.Verdict = journal.Reused
+		n.match.Reason = cmp.Or(why, "its input, and what it depends on, are the same")
+		n.match.Doubt = doubt
+		m.due.add(n)
 	}
-	if n.match.Unsure = n.match.Doubt != ""; w != nil {
-		n.repeats, n.match.Run, n.match.Node = true, w.run, w.node
-	}
+	n.match.Unsure = n.match.Doubt != ""
 }
 
-// take uses up the next work with a key, and says why it does not hold, if it does not. Such work
-// is passed over for one that was called after it ended, as a retry in the script is. Among calls
-// that ran side by side, each keeps its place, and so does every call if inPlace.
-func (m *matcher) take(key string, staleness func(*work) string, inPlace bool) (*work, string) {
-	for w := front(m.byKey, key); w != nil; {
-		reason := staleness(w)
-		if m.byKey[key] = m.byKey[key][1:]; reason != "" {
-			m.reasons[key] = reason
+// matchArtifact keeps an artifact's place in the order of the earlier outcomes.
+func (m *matcher) matchArtifact(n *node) {
+	w := front(m.byKey, n.key)
+	if w == nil {
+		return
+	}
+	w.taken = true
+	n.earlier = w
+	n.match = &journal.Match{
+		Verdict: journal.Ran,
+		Run:     w.run,
+		Node:    w.node,
+		Reason:  "each run publishes its own artifacts",
+	}
+	m.due.add(n)
+}
+
+// whyUnmatched says why no earlier work is left for a node. stale is why the last with its key did not hold.
+func (m *matcher) whyUnmatched(n *node, stale string) string {
+	switch {
+	case stale != "":
+		return stale
+	case !n.call.IsOnce() && n.role != nil && front(m.byLabel, n.label) != nil:
+		return "its instructions, persona or type, or what its role has said so far, differ"
+	}
+	return "no earlier node had this input"
+}
+
+// take uses up the next work with a key, and says why that is stale, if it is. With inPlace, the
+// node gets the work of its own turn even if a later one would hold.
+func (m *matcher) take(key string, inPlace bool) (w *work, stale string) {
+	w = front(m.byKey, key)
+	for w != nil {
+		stale = m.history.staleness(w)
+		m.byKey[key] = m.byKey[key][1:]
+		if stale != "" {
+			m.reasons[key] = stale
 		}
 		next := front(m.byKey, key)
-		if reason == "" || inPlace || next == nil || next.owner == w.owner && next.ready < w.settled || staleness(next) != "" && next.owner != w.owner {
+		if stale == "" || inPlace || next == nil || !m.standsInFor(next, w) {
 			w.taken = true
-			return w, reason
+			return w, stale
 		}
 		w = next
 	}
 	return nil, m.reasons[key]
 }
 
+// standsInFor reports whether stale work is passed over for the next with its key. Within one run it is
+// if the next was called after it ended, as a retry in the script is; calls that ran side by side each
+// keep their place. The work of an older run stands in only if it still holds.
+func (m *matcher) standsInFor(next, stale *work) bool {
+	if next.owner == stale.owner {
+		return next.ready >= stale.settled
+	}
+	return m.history.staleness(next) == ""
+}
+
+// findRepeats decides which of the once commands that matched nothing may be earlier ones in another
+// form. It comes after all reuse, which uses up the earlier commands that are still in the script.
+func (m *matcher) findRepeats() {
+	for _, n := range m.newOnce {
+		command, program := n.commandIdentity()
+		if front(m.byCommand, command) != nil {
+			n.repeats = true
+			n.match.Reason = "it had other options"
+		} else if w := front(m.byProgram, program); w != nil {
+			n.repeats = true
+			n.match.Reason = fmt.Sprintf("with other arguments, as `%s`", w.label)
+		}
+	}
+	m.newOnce = nil
+}
+
 // isNamed reports whether name is the node's phase, site or id.
 func (n *node) isNamed(name string) bool {
 	return name == n.call.Phase || name == n.call.Site || name == n.call.Node
-}
-
-// A dueHeap holds reused nodes in the order in which their work ended.
-type dueHeap []*node
-
-func (h dueHeap) Len() int      { return len(h) }
-func (h dueHeap) Swap(i, j int) { h[i], h[j] = h[j], h[i] }
-
-func (h dueHeap) Less(i, j int) bool {
-	a, b := h[i].earlier, h[j].earlier
-	return cmp.Or(b.owner-a.owner, a.settled-b.settled) < 0
-}
-
-func (h *dueHeap) Push(item any) {
-	n, _ := item.(*node)
-	*h = append(*h, n)
-}
-
-func (h *dueHeap) Pop() any {
-	last := (*h)[len(*h)-1]
-	*h = (*h)[:len(*h)-1]
-	return last
 }

@@ -1,90 +1,88 @@
 package workflow
 
 import (
-	"github.com/glmflow/glmflow/facade"
 	"github.com/glmflow/glmflow/journal"
-	"github.com/glmflow/glmflow/runtime"
 )
 
-func (l *loop) commitAndSettle(group []message) error {
-	first := len(l.batch.Events)
-	for _, m := range group {
-		event := m.node.event(journal.NodeSettled)
-		event.State = m.outcome.State
-		if event.Outcome, event.Footprint = &m.outcome, m.outcome.Footprint; m.node.starts == 0 {
-			event.Match = m.node.match
+// settleAll commits the batch with the outcomes in it, and gives those to the script.
+//
+// Whether an artifact is accepted depends on what the script has declared by then. So each
+// artifact starts a new commit, and every outcome before it is settled first.
+func (l *loop) settleAll(outcomes []taskEnded) error {
+	for {
+		size := min(1, len(outcomes))
+		for size < len(outcomes) && !outcomes[size].node.isPublish() {
+			size++
 		}
-		if isPublish(m.node.call.Op) {
-			if l.stop != nil {
-				continue // The script is not up to date, and publishing again costs nothing.
-			}
-			*event.Outcome, event.Artifact = l.artifacts.publish(m.node.call, m.outcome, &l.batch)
+		err := l.commitAndSettle(outcomes[:size])
+		outcomes = outcomes[size:]
+		if err != nil || len(outcomes) == 0 {
+			return err
 		}
-		l.batch.Durable = l.batch.Durable || isCostly(m.node.call.Op)
-		l.append(event)
 	}
-	settled := l.batch.Events[first:]
-	// The script may work during the commit: it does no I/O, and its steps are taken in only afterwards.
-	// Paid work does not wait for that message to be sent.
-	paid := l.batch.Durable
-	if !paid {
-		l.expect(settled)
+}
+
+func (l *loop) commitAndSettle(outcomes []taskEnded) error {
+	first := len(l.log.batch.Events)
+	for _, ended := range outcomes {
+		l.recordOutcome(ended)
 	}
-	if err := l.commit(); err != nil {
+	settled := l.log.batch.Events[first:]
+
+	// The script may work during the commit: it does no I/O, and its steps are taken in only
+	// afterwards. Sending it the outcomes takes a moment, though, and paid work is committed first.
+	paid := l.log.batch.Durable
+	if !paid && !l.status.isOver() {
+		l.script.Expect(settled)
+	}
+	if err := l.log.commit(); err != nil {
 		return err
 	}
-	if paid {
-		l.expect(settled)
+	if paid && !l.status.isOver() {
+		l.script.Expect(settled)
 	}
 	for i := range settled {
-		l.settle(l.open[settled[i].Node], &settled[i])
+		l.settle(l.calls.open[settled[i].Node], &settled[i])
 	}
 	return nil
 }
 
-func (l *loop) expect(settled []journal.Event) {
-	if l.ending == nil && l.stop == nil {
-		l.script.Expect(settled)
+// recordOutcome adds a node's outcome to the batch.
+func (l *loop) recordOutcome(ended taskEnded) {
+	n, outcome := ended.node, ended.outcome
+	event := n.event(journal.NodeSettled)
+	event.Outcome = &outcome
+	event.State = outcome.State
+	event.Footprint = outcome.Footprint
+	if n.starts == 0 { // Otherwise its NodeStarted has the match.
+		event.Match = n.match
 	}
+	if n.isPublish() {
+		if l.status.stop != nil {
+			return // The script is not up to date, and publishing again costs nothing.
+		}
+		outcome, event.Artifact = l.artifacts.publish(n.call, outcome, &l.log.batch)
+	}
+	if n.isCostly() {
+		l.log.makeDurable()
+	}
+	l.log.append(event)
 }
 
-// settle hands a committed outcome to the script. Live work and replay both come through here.
+// settle hands a committed outcome to the script. Live work, reuse and replay all come through here.
 func (l *loop) settle(n *node, event *journal.Event) {
-	if delete(l.open, n.call.Node); event.State != "" {
+	delete(l.calls.open, n.call.Node)
+	if event.State != "" {
 		n.role.state = event.State
 	}
-	if l.queues.settled(n); n.role != nil && len(n.role.asks) > 0 {
-		l.matcher.offer(n.role.asks[0])
+	l.queues.settled(n)
+	if n.role != nil && len(n.role.pending) > 0 {
+		l.matcher.offer(n.role.pending[0])
 	}
 	if event.Artifact != nil {
 		l.artifacts.add(*event.Artifact)
 	}
-	if l.ending == nil && l.stop == nil {
+	if !l.status.isOver() {
 		l.accept(l.script.Settle(n.call.Node, *event.Outcome))
 	}
-}
-
-// accept takes in what the script did in one step.
-func (l *loop) accept(step runtime.Step, err error) {
-	l.halt(err)
-	for _, call := range step.Calls {
-		if failure := l.admit(call); failure != nil {
-			l.fail(call.Site, failure)
-			return
-		}
-	}
-	if step.Done {
-		l.ending = &journal.Ending{Status: journal.Completed, Result: step.Result, Failure: step.Failure, Unhandled: step.Unhandled}
-		if step.Failure != nil {
-			l.ending.Status = journal.Errored
-		}
-	}
-}
-
-// fail ends the run with a failure that the script cannot catch.
-func (l *loop) fail(site string, failure *facade.Failure) {
-	if at := l.sites[site]; at != nil {
-		failure.Line, failure.Column = at.Line, at.Column
-	}
-	l.ending = &journal.Ending{Status: journal.Errored, Failure: failure}
 }

@@ -14,85 +14,98 @@ import (
 )
 
 // Whether earlier work still holds is judged against the state that its run left, so the changes
-// that its own run made after it do not count. Three kinds do: those from outside any run, those
-// of a later run that had not reused it, and those of later work that the successor has put before it.
+// that its own run made after it do not count. Three kinds do:
+//
+//   - those from outside any run
+//   - those of a later run that had not reused it
+//   - those of work that came after it then, and that the successor has put before it
 
 // staleness says why w has to run again, or returns "".
 func (h *history) staleness(w *work) string {
+	changedSomething := w.wrote || w.state != "" || len(w.changes)+len(w.redone) > 0
+	canGoOn := w.op == facade.OpAsk && w.head != ""
 	switch {
 	case w.fault != "":
 		return w.fault
-	case w.inUndone && (w.wrote || w.state != "" || len(w.changes)+len(w.redone) > 0):
+	case w.inUndone && changedSomething:
 		return "its run was undone"
-	case w.seq == 0 && (w.op != facade.OpAsk || w.head == ""):
+	case !w.isFinished() && !canGoOn:
 		return "it did not finish"
-	case (w.op == facade.OpHuman || w.op == facade.OpSleep) && h.worked:
+	case w.op.Effect() == facade.Waits && h.startedWork:
 		return "work before it ran again"
 	}
-	if depends := h.scopeOf(w); depends != nil {
+	if dependsOn := h.scopeOf(w); dependsOn != nil {
 		if h.tree[facade.SurveyPartial] != "" {
 			return "the workspace is too large to tell whether it has changed"
 		}
-		if c := h.changeIn(w, depends, w.namesOnly); c != nil {
-			return h.describe(c, w)
+		if c := h.changeIn(w, dependsOn, w.namesOnly); c != nil {
+			return describe(c, w)
 		}
 	}
-	if w.op == facade.OpRun {
-		return h.undone(w)
-	}
-	for _, path := range slices.Sorted(maps.Keys(w.files)) {
-		if c := h.changeTo(w, path); c != nil {
-			return h.describe(c, w)
+	if w.op != facade.OpRun { // A command's scope covers its files.
+		for _, path := range slices.Sorted(maps.Keys(w.files)) {
+			if c := h.changeTo(w, path); c != nil {
+				return describe(c, w)
+			}
 		}
 	}
-	return h.undone(w)
+	return h.lostEdits(w)
 }
 
 // scopeOf returns which files w depends on, besides those that it touched. Nil means none.
 func (h *history) scopeOf(w *work) func(path string) bool {
-	switch w.op {
-	case facade.OpRun, facade.OpHuman:
+	switch w.op.Operation().Depends {
+	case facade.OnAllFiles:
 		return h.isWork
-	case facade.OpGitChangedFiles, facade.OpGitDiff, facade.OpGitStatus:
+	case facade.OnAllFilesAndRefs:
 		return func(path string) bool { return h.isWork(path) || path == facade.SurveyRefs }
-	case facade.OpGitLog:
+	case facade.OnHead:
 		return func(path string) bool { return path == facade.SurveyHead }
-	case facade.OpGlob, facade.OpGrep:
+	case facade.OnPattern:
 		return func(path string) bool {
-			return h.isWork(path) && !isOfGit(path) && (path == w.pattern || doublestar.MatchUnvalidated(w.pattern, path))
+			isFile := h.isWork(path) && !strings.HasPrefix(path, ".git/")
+			return isFile && (path == w.pattern || doublestar.MatchUnvalidated(w.pattern, path))
 		}
 	}
 	return nil
 }
 
-// isWork reports whether a change to path is one to the work, and not to what directs it.
+// isWork reports whether path is part of what a run works on. The script, glmflow's own folder and
+// git's refs are not.
 func (h *history) isWork(path string) bool {
 	return !h.scripts[path] && path != facade.SurveyRefs && !strings.HasPrefix(path, ".glmflow/")
 }
 
-func isOfGit(path string) bool { return strings.HasPrefix(path, ".git/") }
+// firstWhere returns the index of the first change from which on holds reports true.
+func firstWhere(changes []*change, holds func(*change) bool) int {
+	return sort.Search(len(changes), func(i int) bool { return holds(changes[i]) })
+}
 
-// changeIn returns a change that counts against w among the files that it depends on.
-func (h *history) changeIn(w *work, depends func(string) bool, namesOnly bool) *change {
+// changeIn returns a change that counts against w among the files that it depends on, or nil. With
+// namesOnly, only a file that came or went counts.
+func (h *history) changeIn(w *work, dependsOn func(string) bool, namesOnly bool) *change {
 	differ := func(a, b string) bool { return a != b && (!namesOnly || a == "" || b == "") }
-	later := h.changes[sort.Search(len(h.changes), func(i int) bool { return h.changes[i].run > w.owner }):]
-	foreign := h.foreign[sort.Search(len(h.foreign), func(i int) bool { return h.foreign[i].clock > w.since }):]
-	foreign = foreign[:sort.Search(len(foreign), func(i int) bool { return foreign[i].run > w.owner })]
-	// Only a file's first change tells what w knew, and it may have been put back since.
+	inLaterRun := func(c *change) bool { return c.run > w.owner }
+	later := h.changes[firstWhere(h.changes, inLaterRun):]
+	foreign := h.foreign[firstWhere(h.foreign, func(c *change) bool { return c.clock > w.since }):]
+	foreign = foreign[:firstWhere(foreign, inLaterRun)]
+
+	// Only a file's first change tells what w knew, and the file may have been put back since.
 	seen := map[string]bool{}
 	for _, changes := range [][]*change{foreign, later} {
 		for _, c := range changes {
-			if !depends(c.path) || seen[c.path] {
+			if !dependsOn(c.path) || seen[c.path] {
 				continue
 			}
-			if seen[c.path] = true; differ(c.before, h.tree[c.path]) && !h.isBack(w, c) {
+			seen[c.path] = true
+			if differ(c.before, h.tree[c.path]) && !h.isBack(w, c) {
 				return c
 			}
 		}
 	}
-	if h.lastReplayed > w.done {
-		for _, c := range h.replayed {
-			if w.precedes(c) && depends(c.path) && differ(c.before, c.after) {
+	if h.lastAdopted > w.done {
+		for _, c := range h.adopted {
+			if w.precedes(c) && dependsOn(c.path) && differ(c.before, c.after) {
 				return c
 			}
 		}
@@ -100,19 +113,22 @@ func (h *history) changeIn(w *work, depends func(string) bool, namesOnly bool) *
 	return nil
 }
 
-// changeTo returns a change that counts against w to a file that it touched.
+// changeTo returns a change that counts against w to a file that it touched, or nil.
 func (h *history) changeTo(w *work, path string) *change {
-	changes, restored := h.byPath[path], false
-	for _, c := range changes[sort.Search(len(changes), func(i int) bool { return changes[i].clock > w.done || changes[i].clock > w.files[path] }):] {
+	changes := h.byPath[path]
+	seenAt := min(w.done, w.files[path])
+	restored := false
+	for _, c := range changes[firstWhere(changes, func(c *change) bool { return c.clock > seenAt }):] {
+		authorIsKnown := len(c.by) == 1 || c.redone
 		switch {
 		case h.isBack(w, c):
 			return nil
-		case c.replayed && (len(c.by) == 1 || c.redone) && w.precedes(c):
+		case c.adopted && authorIsKnown && w.precedes(c):
 			return c
 		case restored || !w.isOutdatedBy(c):
 		case c.before != h.tree[path]:
 			return c
-		default:
+		default: // The file is again as it was before c.
 			restored = true
 		}
 	}
@@ -121,35 +137,47 @@ func (h *history) changeTo(w *work, path string) *change {
 
 // isBack reports whether c came after w, and its file is again as it was when w ended.
 func (h *history) isBack(w *work, c *change) bool {
+	if c.clock <= w.done {
+		return false
+	}
 	changes := h.byPath[c.path]
-	return c.clock > w.done && changes[sort.Search(len(changes), func(i int) bool { return changes[i].clock > w.done })].before == h.tree[c.path]
+	first := changes[firstWhere(changes, func(c *change) bool { return c.clock > w.done })]
+	return first.before == h.tree[c.path]
 }
 
 // precedes reports whether the run that made c had w before it.
-func (w *work) precedes(c *change) bool { return w.ends[c.run] != 0 && w.ends[c.run] < c.clock }
-
-func (w *work) isOutdatedBy(c *change) bool {
-	return (c.run > w.owner || c.by == nil && c.clock > w.since) && !slices.Contains(c.excused, w)
+func (w *work) precedes(c *change) bool {
+	settled := w.settledIn[c.run]
+	return settled != 0 && settled < c.clock
 }
 
-// undone says which edits of an ask or a command are gone: one that it may have made with a shell and that has
-// been taken back since its run, or all that it is known to have made.
-func (h *history) undone(w *work) string {
-	first, last := map[string]*change{}, map[string]string{}
+// isOutdatedBy reports whether c is a later run's, or an edit from outside since w's owner took it up.
+func (w *work) isOutdatedBy(c *change) bool {
+	isLaterEdit := c.by == nil && c.clock > w.since
+	return (c.run > w.owner || isLaterEdit) && !slices.Contains(c.excused, w)
+}
+
+// lostEdits says which edits of an ask or a command are gone, or returns "". That is so if all the files
+// that it is known to have changed are as they were before it, or one that its shell may have changed.
+func (h *history) lostEdits(w *work) string {
+	before, after := map[string]string{}, map[string]string{}
 	for _, c := range w.changes {
-		if w.files[c.path] == 0 {
+		if w.files[c.path] == 0 { // Other nodes may have made it.
 			if w.shell && h.tree[c.path] == c.before && slices.ContainsFunc(h.byPath[c.path], w.isOutdatedBy) {
 				return "an edit to " + c.path + " that it may have made is gone"
 			}
-		} else if last[c.path] = c.after; first[c.path] == nil {
-			first[c.path] = c
+			continue
 		}
+		if _, ok := before[c.path]; !ok {
+			before[c.path] = c.before
+		}
+		after[c.path] = c.after
 	}
 	gone := ""
-	for _, path := range slices.Sorted(maps.Keys(first)) {
-		switch before := first[path].before; {
-		case before == last[path] || path == facade.SurveyRefs:
-		case before != h.tree[path]:
+	for _, path := range slices.Sorted(maps.Keys(before)) {
+		switch {
+		case before[path] == after[path] || path == facade.SurveyRefs:
+		case before[path] != h.tree[path]:
 			return ""
 		default:
 			gone = "its edit to " + path + " is gone"
@@ -160,22 +188,27 @@ func (h *history) undone(w *work) string {
 
 // doubtOf says why work that is not known to be out of date may be so, and puts that in words.
 func (h *history) doubtOf(w *work) (journal.Doubt, string) {
-	if w.op == facade.OpRun && h.executed {
-		return journal.DoubtIgnored, "the files that git sees are the same, but a command before it ran again, and may have changed some that git ignores"
+	if w.op == facade.OpRun && h.ranCommand {
+		return journal.DoubtIgnored, "the files that git sees are the same, but a command before it ran again, " +
+			"and may have changed some that git ignores"
 	}
 	for _, path := range slices.Sorted(maps.Keys(w.files)) {
 		for _, c := range h.byPath[path] {
 			switch {
 			case c.clock < w.files[path] || c.before == h.tree[path] || !h.isWork(path) || w.op == facade.OpRun:
 			case slices.Contains(c.excused, w):
-				return journal.DoubtKill, path + " has changed, which may be the work of the tool call in which its role was killed"
+				return journal.DoubtKill,
+					path + " has changed, which may be the work of the tool call in which its role was killed"
 			case c.unnamed && c.clock > w.done:
-				return journal.DoubtCredit, fmt.Sprintf("%s changed after it while %s ran, which does not name it, so a person may have edited it", path, c.by[0])
+				return journal.DoubtCredit, fmt.Sprintf(
+					"%s changed after it while %s ran, which does not name it, so a person may have edited it",
+					path, c.by[0])
 			}
 		}
 	}
 	if (w.shell || w.searched) && (h.tree[facade.SurveyPartial] != "" || h.changeIn(w, h.isWork, false) != nil) {
-		return journal.DoubtShell, "the files that it is known to have used are the same, but with a shell or a search it may have seen others that changed"
+		return journal.DoubtShell, "the files that it is known to have used are the same, " +
+			"but with a shell or a search it may have seen others that changed"
 	}
 	if w.doubt != "" {
 		return w.doubt, "nothing has changed since an earlier run reused it, when it may have been out of date"
@@ -183,7 +216,8 @@ func (h *history) doubtOf(w *work) (journal.Doubt, string) {
 	return "", ""
 }
 
-func (h *history) describe(c *change, w *work) string {
+// describe says how c has outdated w.
+func describe(c *change, w *work) string {
 	switch name := nameOf(c.path); {
 	case c.by == nil:
 		return name + " was changed outside the run"
@@ -194,6 +228,7 @@ func (h *history) describe(c *change, w *work) string {
 	}
 }
 
+// nameOf returns what people call an entry of a survey.
 func nameOf(path string) string {
 	switch path {
 	case facade.SurveyHead:

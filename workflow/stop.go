@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/glmflow/glmflow/facade"
@@ -16,55 +14,62 @@ import (
 // drainTime is how long running work may go on after a limit or a provider has stopped the run.
 const drainTime = 2 * time.Minute
 
+// A status says whether a launch is over. The loop and its parts share one.
+type status struct {
+	// ending is set once the script has completed or errored.
+	ending *journal.Ending
+	// stop is the first fault of the machinery, or wish to pause.
+	stop error
+}
+
 // halt stops the run for err, unless that is nil or the run is stopping already.
-func (l *loop) halt(err error) {
-	if l.stop == nil {
-		l.stop = err
+func (s *status) halt(err error) {
+	if s.stop == nil {
+		s.stop = err
 	}
 }
 
-// windDown ends the tasks of a launch that has ended or stopped. After a limit or a provider's
-// refusal, those that are at work may finish what would otherwise be paid for twice.
+// isOver reports whether the script will be given nothing more.
+func (s *status) isOver() bool { return s.ending != nil || s.stop != nil }
+
+// letsWorkFinish reports whether a limit or a provider's refusal is what ends the launch.
+func (s *status) letsWorkFinish() bool {
+	stop, ok := errors.AsType[*facade.Stop](s.stop)
+	return ok && s.ending == nil && (stop.Reason == facade.StopLimit || stop.Reason == facade.StopProvider)
+}
+
+// windDown ends the tasks of a launch that is over. After a limit or a provider's refusal, those
+// that are at work may finish what would otherwise be paid for twice.
 func (l *loop) windDown(abort context.CancelFunc) {
-	stop, _ := errors.AsType[*facade.Stop](l.stop)
-	if l.ending != nil || stop == nil || stop.Reason != facade.StopLimit && stop.Reason != facade.StopProvider {
+	if !l.status.letsWorkFinish() {
 		abort()
 		return
 	}
+	// Asks that were within the limit on asks may run to their end, however long that takes.
+	mayRunToEnd := l.budget.ranOutOfAsks()
 	working := 0
 	for n := range l.active {
 		if n.parked || n.idle {
 			n.cancel()
-		} else if isCostly(n.call.Op) {
+		} else if n.isCostly() && !n.ended {
 			working++
 		}
-		if !l.capped {
+		if !mayRunToEnd {
 			n.callBack()
 		}
 	}
 	if l.drain != nil {
 		return
 	}
-	// Asks that were within the limit on asks may run to their end.
-	if l.drain = time.AfterFunc(drainTime, abort); l.capped {
+	l.drain = time.AfterFunc(drainTime, abort)
+	if mayRunToEnd {
 		l.drain.Stop()
 	}
 	if working > 0 && l.work.Err() == nil {
-		l.append(journal.Event{Kind: journal.RunStopping, Text: fmt.Sprintf("nothing more starts, and what is running (%d) may finish: %v", working, l.stop)})
-		l.halt(l.commit())
+		text := fmt.Sprintf("nothing more starts, and what is running (%d) may finish: %v", working, l.status.stop)
+		l.log.append(journal.Event{Kind: journal.RunStopping, Text: text})
+		l.status.halt(l.log.commit())
 	}
-}
-
-// refuseWait stops a launch that may not wait.
-func (l *loop) refuseWait(wait *facade.Wait) error {
-	if !l.launch.NoWait || wait == nil {
-		return nil
-	}
-	reason := facade.StopProvider
-	if wait.Reason == facade.WaitWorker {
-		reason = facade.StopMachine
-	}
-	return &facade.Stop{Reason: reason, Provider: wait.Provider, Message: wait.Message + "\nThe run was told not to wait; resume it later."}
 }
 
 // finish records how the launch ended.
@@ -72,61 +77,50 @@ func (l *loop) finish(ctx context.Context) journal.Run {
 	if l.drain != nil {
 		l.drain.Stop()
 	}
-	if errors.Is(l.stop, runtime.ErrInterrupted) {
-		l.stop = context.Cause(ctx)
+	l.questions.stopDeadlines()
+
+	ending, stop := l.status.ending, l.status.stop
+	if errors.Is(stop, runtime.ErrInterrupted) {
+		stop = context.Cause(ctx)
 	}
-	if l.stop != nil && (l.ending == nil || l.publishing()) {
-		l.ending = stopped(l.stop, ctx.Err() != nil)
+	// A script that has ended is not done until its artifacts are published.
+	if stop != nil && (ending == nil || l.calls.isPublishing()) {
+		ending = stopped(stop, ctx.Err() != nil)
 	}
-	l.release(context.WithoutCancel(ctx))
-	l.append(journal.Event{Kind: journal.RunSettled, Ending: l.ending})
-	l.batch.Durable = l.batch.Durable || l.writer.Run().Nodes != journal.Nodes{}
-	err := l.commit()
-	run := l.writer.Run()
+	if releaser := l.executor.releaser; releaser != nil {
+		ctx := context.WithoutCancel(ctx)
+		ending.Controls = l.tracker.changedControls(ctx, releaser)
+		ending.Branches = releaser.Release(ctx, l.log.runID, ending.Status.IsFinal())
+		ending.Released = true
+	}
+
+	l.log.append(journal.Event{Kind: journal.RunSettled, Ending: ending})
+	if l.log.writer.Run().Nodes != (journal.Nodes{}) {
+		l.log.makeDurable()
+	}
+	err := l.log.commit()
+	run := l.log.writer.Run()
 	if err != nil {
 		run.Ending = *stopped(err, false)
 	}
 	return run
 }
 
-// release adds to the ending what the executor has kept, and which of git's controls have changed.
-func (l *loop) release(ctx context.Context) {
-	for _, q := range l.questions {
-		if q.deadline != nil {
-			q.deadline.Stop()
-		}
-	}
-	releaser, ok := l.opts.Executor.(Releaser)
-	if !ok {
-		return
-	}
-	if l.controls != nil {
-		now := releaser.Controls(ctx, l.header.Workspace)
-		for _, path := range slices.Concat(slices.Sorted(maps.Keys(now)), slices.Sorted(maps.Keys(l.controls))) {
-			if now[path] != l.controls[path] && !slices.Contains(l.ending.Controls, path) {
-				l.ending.Controls = append(l.ending.Controls, path)
-			}
-		}
-	}
-	l.ending.Branches, l.ending.Released = releaser.Release(ctx, l.id, l.ending.Status.IsFinal()), true
-}
-
-// publishing reports whether an artifact that the script asked for is still to be published.
-func (l *loop) publishing() bool {
-	for _, n := range l.open {
-		if isPublish(n.call.Op) {
-			return true
-		}
-	}
-	return false
-}
-
+// stopped returns the ending of a run that err has stopped. cancelled says that the launch's context has ended.
 func stopped(err error, cancelled bool) *journal.Ending {
-	stop := &facade.Stop{Reason: facade.StopMachine, Message: err.Error()}
-	if !errors.As(err, &stop) && cancelled {
-		stop.Reason = facade.StopInterrupted
+	stop, ok := errors.AsType[*facade.Stop](err)
+	if !ok {
+		stop = &facade.Stop{Reason: facade.StopMachine, Message: err.Error()}
+		if cancelled {
+			stop.Reason = facade.StopInterrupted
+		}
 	}
-	failure := &facade.Failure{Code: facade.Interrupted, Message: stop.Message, ProviderStop: stop.Provider}
+	failure := &facade.Failure{
+		Code:         facade.Interrupted,
+		Message:      stop.Message,
+		ProviderStop: stop.Provider,
+		Limit:        stop.Limit,
+	}
 	if stop.Reason == facade.StopProvider {
 		failure.Code = facade.ProviderStop
 	}

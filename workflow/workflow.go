@@ -18,39 +18,30 @@ import (
 	"errors"
 	"fmt"
 	goruntime "runtime"
+	"slices"
 	"sync"
 
 	"github.com/glmflow/glmflow/facade"
 	"github.com/glmflow/glmflow/journal"
 )
 
-// Why a run cannot be resumed: it has completed or errored, or a successor has taken over.
+// Why a run cannot be resumed.
 var (
-	ErrEnded      = errors.New("only a stopped run can be resumed")
+	// ErrEnded is for a run that has completed or errored.
+	ErrEnded = errors.New("only a stopped run can be resumed")
+	// ErrSuperseded is for a run that a successor has taken over from.
 	ErrSuperseded = errors.New("was superseded")
 )
 
-// An Executor carries out asks, reads and commands. It is called from many goroutines.
-type Executor interface {
-	// Execute returns the task's outcome, which for facade.OpFile is the file's bytes as a JSON
-	// string in base64. An error leaves the node unfinished and stops the run; a *facade.Stop
-	// gives the reason. Once ctx ends, Execute ends what it started and returns.
-	Execute(ctx context.Context, task facade.Task) (facade.Outcome, error)
-}
-
-// A Releaser is an Executor that has something to clean up, or to tell, when a launch ends.
-type Releaser interface {
-	// Release is called once no task of the run is left. It returns the branches on which it has kept the
-	// unmerged work of isolated roles. over says that the run will not be resumed.
-	Release(ctx context.Context, run string, over bool) []facade.Branch
-	// Controls returns a digest, by path, for each file by which the workspace's repository can make git run a program.
-	Controls(ctx context.Context, workspace string) map[string]string
-}
-
 // Options say how to run or resume. Journal and Executor are required.
 type Options struct {
-	Journal  *journal.Journal
+	// Journal stores the run.
+	Journal *journal.Journal
+	// Executor carries out the script's calls. If it is also a Surveyor or a Releaser, it is used as one.
 	Executor Executor
+	// Around, if set, is called in place of Executor.Execute, and may change a task or its outcome.
+	// Use it instead of wrapping the Executor, since a wrapper hides the Executor's other abilities.
+	Around func(ctx context.Context, task facade.Task, next Executor) (facade.Outcome, error)
 	// Launch holds the model and the limits. A field that is zero keeps its value from the
 	// run's last launch, or else has its default. NoWait and Workers are for this launch alone.
 	Launch journal.Launch
@@ -67,6 +58,7 @@ type Options struct {
 
 // Input is what a new run works on.
 type Input struct {
+	// Program is what Check has made of the script.
 	Program *facade.Program
 	// Workspace is an absolute path.
 	Workspace string
@@ -74,31 +66,42 @@ type Input struct {
 	Args json.RawMessage
 	// SearchPath is the PATH that commands are looked up in. It is only recorded.
 	SearchPath string
-	// Goal and Conversations are journal.Header's.
-	Goal          string
+	// Goal is the id of the goal that the run works for, if any.
+	Goal string
+	// Conversations holds, by a role's name, the stored turn that the role goes on from.
 	Conversations map[string]string
 	// Name labels the run. Empty means the program's name.
 	Name string
 	// Single refuses, with a *DuplicateError, to start what is running already: the same name,
 	// script, arguments and model in the same workspace.
 	Single bool
-	// Roles, Aliases, NoProject, Untrusted and Unconfined are journal.Header's.
-	Roles                map[string]facade.Persona
-	Aliases              []string
-	NoProject, Untrusted bool
-	Unconfined           []string
-	// ScriptPath is journal.Header's. An edit to that file is not one to the work.
+	// Roles holds, by name, the roles from files that the script may use.
+	Roles map[string]facade.Persona
+	// Aliases holds the user's short names for models. A script in Claude Code's dialect gets a model
+	// that it names only if that is one of them, or has a provider.
+	Aliases []string
+	// NoProject says that the settings and instructions in the workspace are ignored. It is only recorded.
+	NoProject bool
+	// Untrusted says that a model wrote the script, so that its commands are confined.
+	Untrusted bool
+	// Unconfined lists the commands that an untrusted script asks to have freed. It is only recorded.
+	Unconfined []string
+	// ScriptPath is the script's file, relative to the workspace. An edit to that file outdates no work.
 	ScriptPath string
 
 	// Succeeds is the whole id of a run in the same workspace that is not running. The new run
 	// reuses what still holds of its work, and of its predecessors' and successors', and takes over
-	// its model and limits. Rerun names the phases, sites and nodes that reuse nothing.
+	// its model and limits.
 	Succeeds string
-	Rerun    []string
+	// Rerun names the phases, sites and nodes of a successor that reuse nothing.
+	Rerun []string
 }
 
 // A DuplicateError names the run that a Single start would have doubled.
-type DuplicateError struct{ Run string }
+type DuplicateError struct {
+	// Run is the id of the one that is running.
+	Run string
+}
 
 func (e *DuplicateError) Error() string { return "the same start is already running as " + e.Run }
 
@@ -111,22 +114,27 @@ func Run(ctx context.Context, input Input, opts Options) (journal.Run, error) {
 	if err != nil {
 		return journal.Run{}, fmt.Errorf("store the program: %w", err)
 	}
-	header := &journal.Header{
-		Name: cmp.Or(input.Name, input.Program.Name), Workspace: input.Workspace, ScriptHash: input.Program.Hash, Args: input.Args,
-		SearchPath: input.SearchPath, Goal: input.Goal, Conversations: input.Conversations,
-		ScriptPath: input.ScriptPath, ResumedFrom: input.Succeeds, Rerun: input.Rerun, Roles: input.Roles, NoProject: input.NoProject,
-		Untrusted: input.Untrusted, Unconfined: input.Unconfined, Aliases: input.Aliases,
-	}
-	header.Start = keyOf("start", fmt.Appendf(nil, "%q", []string{input.Name, input.Workspace, header.ScriptHash, opts.Launch.Model}), input.Args)
-	release := func() {}
+	header := headerOf(input, opts.Launch.Model)
+
+	// The locks are held until the run is in the journal, where a rival start would see it.
+	var locks []func()
+	unlock := sync.OnceFunc(func() {
+		for _, release := range slices.Backward(locks) {
+			release()
+		}
+	})
+	defer unlock()
 	if input.Single {
-		if release, err = opts.Journal.LockStarts(); err != nil {
+		release, err := opts.Journal.LockStarts()
+		if err != nil {
 			return journal.Run{}, err
 		}
-		defer release()
-		if twin, err := opts.Journal.RunningTwin(header.Start); err != nil {
+		locks = append(locks, release)
+		twin, err := opts.Journal.RunningTwin(header.Start)
+		if err != nil {
 			return journal.Run{}, err
-		} else if twin != "" {
+		}
+		if twin != "" {
 			return journal.Run{}, &DuplicateError{twin}
 		}
 	}
@@ -135,35 +143,55 @@ func Run(ctx context.Context, input Input, opts Options) (journal.Run, error) {
 		if err != nil {
 			return journal.Run{}, err
 		}
-		others := release
-		release = sync.OnceFunc(func() {
-			_ = predecessor.Close()
-			others()
-		})
-		defer release()
-		header.Follows, opts.Launch = predecessor.Run().ID, withDefaults(opts.Launch, predecessor.Run().Launch)
+		locks = append(locks, func() { _ = predecessor.Close() })
+		header.Follows = predecessor.Run().ID
+		opts.Launch = opts.Launch.Or(predecessor.Run().Launch)
 	}
 	header.MaxTokens = opts.Launch.Budget.Tokens
+
 	writer, err := opts.Journal.Create()
 	if err != nil {
 		return journal.Run{}, err
 	}
 	defer func() { _ = writer.Close() }()
 	return own(ctx, writer, header, input.Program, opts, func(l *loop, startTimer func()) error {
-		header.Program = l.batch.AddBlob(program)
-		l.append(journal.Event{Kind: journal.RunCreated, Header: header})
-		l.append(journal.Event{Kind: journal.RunLaunched, Launch: &l.launch})
-		if err := l.commit(); err != nil {
+		header.Program = l.log.batch.AddBlob(program)
+		l.log.append(journal.Event{Kind: journal.RunCreated, Header: header})
+		l.log.append(journal.Event{Kind: journal.RunLaunched, Launch: &l.launch})
+		if err := l.log.commit(); err != nil {
 			return err
 		}
-		release()
+		unlock()
 		startTimer()
 		l.accept(l.script.Start())
 		return nil
 	})
 }
 
-// ownLatest takes ownership of the last run of a line, so that it stays the last.
+func headerOf(input Input, model string) *journal.Header {
+	start := fmt.Appendf(nil, "%q", []string{input.Name, input.Workspace, input.Program.Hash, model})
+	return &journal.Header{
+		Name:          cmp.Or(input.Name, input.Program.Name),
+		Workspace:     input.Workspace,
+		ScriptHash:    input.Program.Hash,
+		ScriptPath:    input.ScriptPath,
+		Args:          input.Args,
+		SearchPath:    input.SearchPath,
+		Goal:          input.Goal,
+		Conversations: input.Conversations,
+		Start:         keyOf("start", start, input.Args),
+		Roles:         input.Roles,
+		Aliases:       input.Aliases,
+		NoProject:     input.NoProject,
+		Untrusted:     input.Untrusted,
+		Unconfined:    input.Unconfined,
+		ResumedFrom:   input.Succeeds,
+		Rerun:         input.Rerun,
+	}
+}
+
+// ownLatest takes ownership of the last successor of a run, or of the run itself if it has none,
+// so that no other successor can be made meanwhile.
 func ownLatest(j *journal.Journal, id string) (*journal.Writer, error) {
 	for {
 		writer, err := j.Own(id)
@@ -184,11 +212,12 @@ func Resume(ctx context.Context, id string, opts Options) (journal.Run, error) {
 		return journal.Run{}, err
 	}
 	defer func() { _ = writer.Close() }()
-	if run := writer.Run(); run.Status != journal.Stopped {
+	switch run := writer.Run(); {
+	case run.Status != journal.Stopped:
 		return journal.Run{}, fmt.Errorf("%s has %s: %w", id, run.Status, ErrEnded)
-	} else if run.Successor != "" {
+	case run.Successor != "":
 		return journal.Run{}, fmt.Errorf("%s %w by %s; go on with that run", id, ErrSuperseded, run.Successor)
-	} else if run.Undone {
+	case run.Undone:
 		return journal.Run{}, fmt.Errorf("%s was undone, so only a successor can go on with it", id)
 	}
 	header, program, err := opts.Journal.Header(id)
@@ -196,20 +225,23 @@ func Resume(ctx context.Context, id string, opts Options) (journal.Run, error) {
 		return journal.Run{}, err
 	}
 	return own(ctx, writer, header, program, opts, func(l *loop, startTimer func()) error {
-		l.replaying = true
-		l.accept(l.script.Start())
-		if err := cmp.Or(l.replay(), l.loadAnswers()); err != nil {
+		if err := l.replay(); err != nil {
 			return err
 		}
-		l.replaying = false
-		l.findAway()
+		if err := l.loadRequests(); err != nil {
+			return err
+		}
+		l.reattach()
 		startTimer()
-		l.batch.Events = append([]journal.Event{{Kind: journal.RunLaunched, Launch: &l.launch}}, l.batch.Events...)
-		return l.commit()
+		// The events that the replay has left in the batch belong to the new launch.
+		launched := journal.Event{Kind: journal.RunLaunched, Launch: &l.launch}
+		l.log.batch.Events = slices.Insert(l.log.batch.Events, 0, launched)
+		return l.log.commit()
 	})
 }
 
-// own carries out one launch. begin brings the loop to where live work starts.
+// own carries out one launch of the run that writer owns. begin brings the loop to where live work
+// starts, and calls startTimer once the limit on time may stop the run.
 func own(ctx context.Context, writer *journal.Writer, header *journal.Header, program *facade.Program, opts Options,
 	begin func(l *loop, startTimer func()) error,
 ) (journal.Run, error) {
@@ -221,36 +253,27 @@ func own(ctx context.Context, writer *journal.Writer, header *journal.Header, pr
 	var listener sync.WaitGroup
 	defer listener.Wait()
 	defer stop(nil)
-	launch := writer.Run().Launches + 1
-	listener.Go(func() { l.listen(ctx, launch, stop) })
+	launchNumber := writer.Run().Launches + 1
+	listener.Go(func() { l.listen(ctx, launchNumber, stop) })
 
 	if err := l.load(ctx, program); err != nil {
 		return journal.Run{}, err
 	}
-	defer l.unload()
-	stopTimer := func() bool { return false }
-	defer func() { stopTimer() }()
-	if err := begin(l, func() { stopTimer = l.limitTime(stop) }); err != nil {
+	defer func() { l.script.close() }() // Filling a hole replaces the script.
+	defer l.budget.stopTimer()
+	if err := begin(l, func() { l.budget.startTimer(stop) }); err != nil {
 		return journal.Run{}, err
 	}
 	return l.run(ctx), nil
 }
 
-// withDefaults fills in what launch leaves open.
-func withDefaults(launch, last journal.Launch) journal.Launch {
+// defaultLaunch holds the values of a launch that neither the caller nor an earlier launch has set.
+func defaultLaunch() journal.Launch {
 	parallel := max(4, min(16, goruntime.NumCPU()-2))
-	if len(launch.Fallback) == 0 {
-		launch.Fallback = last.Fallback
-	}
 	return journal.Launch{
-		Fallback:    launch.Fallback,
-		Gateways:    launch.Gateways,
-		Model:       cmp.Or(launch.Model, last.Model),
-		Concurrency: max(1, cmp.Or(launch.Concurrency, last.Concurrency, parallel)),
-		MaxCommands: max(1, cmp.Or(launch.MaxCommands, last.MaxCommands, parallel)),
-		Budget:      launch.Budget.Or(last.Budget).Or(journal.Budget{Asks: DefaultAsks}),
-		NoWait:      launch.NoWait, Workers: launch.Workers,
-		Access: cmp.Or(launch.Access, last.Access).Narrow(""), Confirm: cmp.Or(launch.Confirm, last.Confirm),
-		ApprovalTimeout: launch.ApprovalTimeout, Commands: launch.Commands, Cautions: launch.Cautions,
+		Concurrency: parallel,
+		MaxCommands: parallel,
+		Budget:      journal.Budget{Asks: DefaultAsks},
+		Access:      facade.AccessWorkspace,
 	}
 }

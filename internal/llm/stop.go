@@ -82,7 +82,7 @@ func (c *Client) explain(m Model, f *fault, attempts int) (kind, cause, advice s
 		cause = fmt.Sprintf("still failed after %d attempts", attempts)
 		advice = fmt.Sprintf("Resume later, or raise retry_timeout (now %s) under %s.", p.RetryTimeout, c.table(p))
 		if f.class == classThrottled {
-			advice += " A lower --concurrency may help."
+			advice += " A lower concurrency may help."
 		}
 		if f.retryAfter > p.RetryTimeout {
 			cause, advice = "asks for a long wait", "Resume after "+localTime(f.resetAt)+"."

@@ -46,7 +46,7 @@ type GoalLimits struct {
 // DescribeGoal describes a goal, but for its Waiting.
 func DescribeGoal(g goal.Goal) Goal {
 	d := Goal{
-		GoalID: g.ID, Status: g.Status, Reason: g.Reason, Objective: g.Objective, Workspace: g.Workspace, Rounds: len(g.Rounds) - 1,
+		GoalID: g.ID, Status: g.Status, Reason: withFlag(g.Reason, g.Limit), Objective: g.Objective, Workspace: g.Workspace, Rounds: len(g.Rounds) - 1,
 		Usage: usageOf(g.Usage), ElapsedSeconds: g.Elapsed.Round(time.Millisecond).Seconds(),
 		Limits: GoalLimits{g.Limits.Rounds, limitsOf(g.Limits.Budget())},
 		Checks: g.Checks, Protect: g.Protect, Model: g.Model, Judge: g.Judge, CreatedAt: g.Created, UpdatedAt: g.Updated,

@@ -86,7 +86,7 @@ type Artifact struct {
 func Summarize(run journal.Run) Summary {
 	s := Summary{
 		RunID: run.ID, Name: run.Name, Workspace: run.Workspace, Status: run.Status, StopReason: run.StopReason,
-		CreatedAt: run.Created, UpdatedAt: run.Updated, Model: run.Launch.Model, Result: run.Result, Error: run.Failure,
+		CreatedAt: run.Created, UpdatedAt: run.Updated, Model: run.Launch.Model, Result: run.Result, Error: failureWithFlag(run.Failure),
 		Nodes: run.Nodes, Unhandled: run.Unhandled, ReportCount: run.Reports,
 		Usage: usageOf(run.Usage), GoalID: run.Goal, ResumedFrom: run.ResumedFrom, SupersededBy: run.Successor, Undone: run.Undone,
 		Access: run.Launch.Access, Branches: run.Branches, Reused: run.Reused, Asks: run.Asks, ActiveSeconds: run.Active.Seconds(), Limits: limitsOf(run.Launch.Budget),

@@ -1,0 +1,64 @@
+package workflow
+
+import (
+	"context"
+
+	"github.com/glmflow/glmflow/facade"
+)
+
+// An Executor carries out asks, reads and commands. It is called from many goroutines.
+type Executor interface {
+	// Execute returns the task's outcome, which for facade.OpFile is the file's bytes as a JSON
+	// string in base64. An error leaves the node unfinished and stops the run; a *facade.Stop
+	// gives the reason. Once ctx ends, Execute ends what it started and returns.
+	Execute(ctx context.Context, task facade.Task) (facade.Outcome, error)
+}
+
+// A Releaser is an Executor that has something to clean up, or to tell, when a launch ends.
+type Releaser interface {
+	// Release is called once no task of the run is left. It returns the branches on which it has kept the
+	// unmerged work of isolated roles. over says that the run will not be resumed.
+	Release(ctx context.Context, run string, over bool) []facade.Branch
+	// Controls returns a digest, by path, for each file by which the workspace's repository can make
+	// git run a program.
+	Controls(ctx context.Context, workspace string) map[string]string
+}
+
+// A Surveyor is an Executor that can tell what a workspace holds. With one, a run records every
+// change, and a successor runs again what a change has outdated. Without one, it reuses by input alone.
+type Surveyor interface {
+	// Survey returns a digest for each of the files that it is asked about. While it surveys the
+	// whole workspace, it may be asked about a few paths too, and the run waits for that answer.
+	Survey(ctx context.Context, survey facade.Survey) (digests map[string]string, err error)
+}
+
+// A quickExecutor says which tasks end at once, and use none of their callbacks.
+type quickExecutor interface{ IsQuick(facade.Op) bool }
+
+// abilities are all that a launch's Executor can do. This is the only place that asks for its type.
+type abilities struct {
+	// execute carries out a task, through Options.Around if that is set.
+	execute func(context.Context, facade.Task) (facade.Outcome, error)
+	// releaser is nil if the Executor is none.
+	releaser Releaser
+	// surveyor is nil if the Executor is none.
+	surveyor Surveyor
+	// quick is nil if no task may run on the loop's own goroutine.
+	quick quickExecutor
+}
+
+func abilitiesOf(opts Options) abilities {
+	var can abilities
+	can.releaser, _ = opts.Executor.(Releaser)
+	can.surveyor, _ = opts.Executor.(Surveyor)
+	if opts.Around == nil {
+		can.quick, _ = opts.Executor.(quickExecutor)
+	}
+	can.execute = func(ctx context.Context, task facade.Task) (facade.Outcome, error) {
+		if opts.Around != nil {
+			return opts.Around(ctx, task, opts.Executor)
+		}
+		return opts.Executor.Execute(ctx, task)
+	}
+	return can
+}

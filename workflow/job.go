@@ -1,0 +1,136 @@
+package workflow
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"github.com/glmflow/glmflow/facade"
+	"github.com/glmflow/glmflow/internal/clock"
+)
+
+// A job is what a node's goroutine does. It must not touch the loop or the node.
+type job func(context.Context) (facade.Outcome, error)
+
+// jobOf completes a node's task, and returns the job that carries it out. Most go to the executor.
+func (l *loop) jobOf(n *node, task facade.Task) job {
+	op := n.call.Op
+	var refusal *facade.Failure
+	task.Access, refusal = l.permissions.accessOf(n)
+	if n.isIsolated() {
+		task.Checkout = &facade.Checkout{
+			Role:   n.call.Role,
+			Name:   n.role.name,
+			State:  cmp.Or(n.dispatch.State, n.role.state),
+			Intent: n.intent,
+		}
+	} else if op == facade.OpDiff || op == facade.OpMerge {
+		refusal = facade.Failf(facade.DriverError,
+			`%s is for a role with a checkout of its own; give its persona isolation: "worktree"`, op)
+	}
+
+	switch {
+	case n == l.permissions.gate:
+		return inquiry(task, l.permissions.gateQuestion())
+	case n.asking:
+		return inquiry(task, approvalOf(n))
+	case refusal != nil:
+		return given(facade.Outcome{Failure: refusal})
+	case op == facade.OpAsk:
+		return l.askJob(n, task)
+	case op == facade.OpMarkdown:
+		return given(facade.Outcome{}) // Its content is among its arguments.
+	case op.Effect() == facade.Waits:
+		return l.waitJob(n, task)
+	case op == facade.OpRun && len(n.call.Args) > 1:
+		n.acting = string(n.call.Args[1])
+	}
+	return l.execution(task)
+}
+
+// execution returns the job that gives a task to the executor.
+func (l *loop) execution(task facade.Task) job {
+	execute := l.executor.execute
+	return func(ctx context.Context) (facade.Outcome, error) { return execute(ctx, task) }
+}
+
+// given returns the job whose outcome is known already.
+func given(outcome facade.Outcome) job {
+	return func(context.Context) (facade.Outcome, error) { return outcome, nil }
+}
+
+// inquiry returns the job whose outcome is the answer to a question.
+func inquiry(task facade.Task, question facade.Question) job {
+	return func(ctx context.Context) (facade.Outcome, error) {
+		answer, err := task.Inquire(ctx, question)
+		if task.Call.Op == facade.OpHole {
+			answer = nil // The answer is the hole's body, which is in the script by now.
+		}
+		return facade.Outcome{Value: answer}, err
+	}
+}
+
+// waitJob returns the job of a sleep, a hole or a question to a person. A rehearsal waits for none of them.
+func (l *loop) waitJob(n *node, task facade.Task) job {
+	if n.call.Op == facade.OpSleep {
+		_, failure := sleepOf(n.call)
+		if l.opts.Rehearsal && failure == nil {
+			return l.execution(task)
+		}
+		until := n.until
+		return func(ctx context.Context) (facade.Outcome, error) {
+			return facade.Outcome{Failure: failure}, clock.Until(ctx, until)
+		}
+	}
+	switch {
+	case l.opts.Rehearsal && !l.script.isFilled(n):
+		return l.execution(task)
+	case n.call.Op == facade.OpHole:
+		return inquiry(task, facade.Question{Text: textArg(n.call, 1)})
+	}
+	return inquiry(task, facade.Question{Text: textArg(n.call, 0)})
+}
+
+// askJob returns the job that reads an ask's conversation from the journal, and gives it to the executor.
+func (l *loop) askJob(n *node, task facade.Task) job {
+	p := n.role.persona
+	ask := &facade.Ask{
+		Role:         n.role.name,
+		System:       p.System,
+		Model:        cmp.Or(p.Model, l.launch.Model),
+		Fallback:     l.launch.Fallback,
+		Effort:       p.Effort,
+		Tools:        p.Tools,
+		Denied:       p.Denied,
+		WebSearches:  p.Budget.WebSearch,
+		Instructions: textArg(n.call, 0),
+		Schema:       l.script.siteOf(n).Schema,
+	}
+	task.Ask = ask
+	isClaude := l.script.isClaude(n)
+	if isClaude {
+		if failure := adaptToClaude(n, ask, l.launch.Model, l.header.Aliases); failure != nil {
+			return given(facade.Outcome{Failure: failure})
+		}
+	}
+	if strings.TrimSpace(ask.Instructions) == "" {
+		failure := facade.Failf(facade.DriverError, "ask needs instructions: a string that is not blank")
+		return given(facade.Outcome{Failure: failure})
+	}
+
+	j, execute := l.opts.Journal, l.execution(task)
+	// The role's earlier asks end at the first turn, and an earlier try of this one at the second.
+	historyEnd, ownEnd := n.role.head, n.head
+	return func(ctx context.Context) (outcome facade.Outcome, err error) {
+		if ask.History, err = j.Turns("", historyEnd); err != nil {
+			return outcome, err
+		}
+		if ask.Turns, err = j.Turns(historyEnd, ownEnd); err != nil {
+			return outcome, err
+		}
+		if isClaude {
+			return failIfRefused(execute(ctx))
+		}
+		return execute(ctx)
+	}
+}

@@ -1,0 +1,160 @@
+package workflow
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/glmflow/glmflow/facade"
+	"github.com/glmflow/glmflow/internal/plainjson"
+	"github.com/glmflow/glmflow/internal/textfile"
+	"github.com/glmflow/glmflow/journal"
+)
+
+const (
+	maxLabelBytes = 200
+	maxLogBytes   = 16 << 10
+)
+
+// A node is a call that the script waits for.
+type node struct {
+	// call is what the script asked for.
+	call facade.Call
+	// label describes the call to people, in one line.
+	label string
+	// position counts the run's awaited calls from 1. It is zero for an ask, a command or a merge,
+	// whose order their NodeQueued events give.
+	position int
+	// role is the one that the call was made on, or nil.
+	role *role
+	// key is the hash of the node's whole input. It is empty until fixInput has set it.
+	key string
+	// settled says that the node has its outcome.
+	settled bool
+
+	// The next fields last from one try to the next, since a replay restores them.
+
+	// starts counts the tries.
+	starts int
+	// head is the last turn that an ask has recorded, or else its role's last.
+	head string
+	// usage is what an ask has spent, over all its tries.
+	usage facade.Usage
+	// intent is what a merge has recorded that it is about to write.
+	intent string
+	// dispatch is what the executor has recorded of the node's work on another machine.
+	dispatch facade.Dispatch
+	// until is when a sleep ends.
+	until time.Time
+
+	// match says, in a successor, whether the node reuses earlier work, and why.
+	match *journal.Match
+	// earlier is the work that match names, or nil.
+	earlier *work
+	// repeats says that an earlier run started the same command.
+	repeats bool
+	// asking says that the task does not run the command or merge, but asks a person whether to.
+	asking bool
+	// approved says that the person said yes.
+	approved bool
+
+	// The rest is about the task that is running.
+
+	// cancel ends the task.
+	cancel context.CancelFunc
+	// recall tells a task on another machine to give back its allowance.
+	recall chan struct{}
+	// parked says that the task waits for an answer, and has given up its slot.
+	parked bool
+	// idle says that the task only waits, and would lose nothing by being cancelled.
+	idle bool
+	// ended says that the task has returned, though its outcome may still wait for a survey.
+	ended bool
+	// acting is the JSON text of its command's arguments, or of its latest tool calls. A file that
+	// it names is taken to be the node's doing.
+	acting string
+	// openCalls counts its tool calls that have no result yet.
+	openCalls int
+	// actsFreely says that it may change files at any time, as an installed coding agent does.
+	actsFreely bool
+}
+
+// isCostly reports whether doing the call twice costs money or changes the world.
+func (n *node) isCostly() bool { return n.call.Op.Effect() == facade.Acts }
+
+// isPublish reports whether the call adds a version of an artifact.
+func (n *node) isPublish() bool { return n.call.Op.Effect() == facade.Publishes }
+
+// isIsolated reports whether the call is on a role that has a checkout of its own.
+func (n *node) isIsolated() bool { return n.role != nil && n.role.persona.Isolation != "" }
+
+// isAway reports whether the node has work on another machine.
+func (n *node) isAway() bool { return n.dispatch.ID != "" }
+
+// mayWrite reports whether the running task may be changing the workspace's files.
+func (n *node) mayWrite() bool {
+	switch {
+	case n.call.Op == facade.OpMerge:
+		return true
+	case n.isIsolated():
+		return false
+	case n.call.Op == facade.OpRun && !n.asking:
+		return true
+	}
+	return n.openCalls > 0 || n.actsFreely
+}
+
+// callBack asks a task on another machine to give back its allowance, unless it has been asked already.
+func (n *node) callBack() {
+	select {
+	case n.recall <- struct{}{}:
+	default:
+	}
+}
+
+// event returns an event of the given kind about the node.
+func (n *node) event(kind journal.Kind) journal.Event {
+	event := journal.Event{
+		Kind:  kind,
+		Node:  n.call.Node,
+		Op:    n.call.Op,
+		Role:  n.call.Role,
+		Phase: n.call.Phase,
+		Label: n.label,
+		Place: n.position,
+		Key:   n.key,
+	}
+	event.Command, event.Once = n.commandIdentity()
+	return event
+}
+
+func labelOf(call facade.Call) string {
+	words := []string{textArg(call, 0)}
+	switch call.Op {
+	case facade.OpRun:
+		var args []string
+		_ = call.Arg(1, &args) // The executor refuses malformed arguments.
+		words = append(words, args...)
+	case facade.OpSleep:
+		length, _ := sleepOf(call)
+		return length.String()
+	case facade.OpGrep, facade.OpGitDiff:
+		words = append(words, textArg(call, 1))
+	}
+	return oneLine(strings.Join(words, " "))
+}
+
+// textArg returns an argument if it is a string, and else "".
+func textArg(call facade.Call, index int) string {
+	if index >= len(call.Args) {
+		return ""
+	}
+	text, _ := plainjson.Unquote(call.Args[index])
+	return text
+}
+
+// oneLine makes a label of text. It cuts a long text first, so as not to split all of it into words.
+func oneLine(text string) string {
+	words := strings.Fields(textfile.Clip(text, 4*maxLabelBytes))
+	return textfile.Clip(strings.Join(words, " "), maxLabelBytes)
+}

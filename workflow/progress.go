@@ -1,0 +1,106 @@
+package workflow
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/glmflow/glmflow/facade"
+	"github.com/glmflow/glmflow/internal/textfile"
+	"github.com/glmflow/glmflow/journal"
+)
+
+// recordProgress adds a step of a task to the batch. An error is for the task, and stops the run.
+func (l *loop) recordProgress(ctx context.Context, n *node, progress facade.Progress) error {
+	if progress.Dispatch != nil && progress.Dispatch.ID != n.dispatch.ID {
+		l.log.makeDurable()
+	}
+	if !l.budget.charge(n, progress) {
+		return l.status.stop
+	}
+	event := journal.Event{
+		Kind:      journal.NodeProgressed,
+		Node:      n.call.Node,
+		Subagent:  progress.StartsSubagent,
+		Usage:     progress.Usage,
+		Text:      textfile.Clip(progress.Notice, maxLogBytes),
+		Footprint: l.tracker.note(ctx, n, progress.Footprint),
+		WaitOver:  progress.WaitOver,
+		Dispatch:  progress.Dispatch,
+		Switch:    progress.Switch,
+		Intent:    progress.Intent,
+	}
+	n.usage = n.usage.Add(progress.Usage)
+	n.idle = progress.Wait != nil || progress.Notice != "" && !n.isAway()
+	n.actsFreely = n.actsFreely || progress.Acts
+	if progress.Intent != "" {
+		n.intent = progress.Intent
+		l.log.makeDurable()
+	}
+	var refusal error
+	if progress.Wait != nil && l.launch.NoWait {
+		refusal = refuseWait(progress.Wait)
+	} else {
+		event.Wait = progress.Wait
+	}
+	if err := l.recordTurns(n, progress.Turns, &event); err != nil {
+		return err
+	}
+	event.Calling = n.mayWrite()
+	l.log.append(event)
+	return refusal
+}
+
+// recordTurns adds turns to the node's conversation, and sums them up in their event.
+func (l *loop) recordTurns(n *node, turns []facade.Turn, event *journal.Event) error {
+	if len(turns) == 0 {
+		return nil
+	}
+	head, err := l.log.batch.AddTurns(n.head, turns)
+	if err != nil {
+		return fmt.Errorf("record a turn of %s: %w", n.call.Node, err)
+	}
+	n.head = head
+	event.Head = head
+
+	var tools []string
+	for _, turn := range turns {
+		switch {
+		case turn.Compaction != nil && turn.Text == "":
+			event.Compacted = "cleared"
+		case turn.Compaction != nil:
+			event.Compacted = "summarised"
+		case turn.Subagent != "": // All of a subagent's turns are within one tool call of the ask.
+		case turn.Speaker == facade.SpeakerModel:
+			n.openCalls = len(turn.ToolCalls)
+			n.acting = ""
+		case turn.Speaker == facade.SpeakerTool:
+			n.openCalls = max(0, n.openCalls-1)
+		}
+		for _, call := range turn.ToolCalls {
+			tools = append(tools, call.Name+" "+textfile.Clip(call.Arguments, maxLabelBytes/2))
+			n.acting += call.Arguments
+		}
+		if turn.Mark == facade.MarkRejected {
+			event.Rejections++
+		}
+		if turn.Speaker != facade.SpeakerUser { // Only a user's turn is free to make again.
+			l.log.makeDurable()
+		}
+	}
+	event.Label = oneLine(strings.Join(tools, ", "))
+	return nil
+}
+
+// refuseWait returns the stop of a launch that may not wait.
+func refuseWait(wait *facade.Wait) error {
+	reason := facade.StopProvider
+	if wait.Reason == facade.WaitWorker {
+		reason = facade.StopMachine
+	}
+	return &facade.Stop{
+		Reason:   reason,
+		Provider: wait.Provider,
+		Message:  wait.Message + "\nThe run was told not to wait; resume it later.",
+	}
+}

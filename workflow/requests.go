@@ -1,0 +1,82 @@
+package workflow
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/glmflow/glmflow/journal"
+)
+
+// listen passes on the requests that other processes write to the journal, until ctx ends. A request
+// to stop calls stop itself, since the loop may be busy in the script.
+func (l *loop) listen(ctx context.Context, launchNumber int, stop context.CancelCauseFunc) {
+	l.opts.Journal.Listen(ctx, l.log.runID, launchNumber, stop, func(request journal.Request) {
+		select {
+		case l.inbox <- requestArrived{request}:
+		case <-ctx.Done():
+		}
+	})
+}
+
+// loadRequests takes in what was asked of the run before this launch. The fills among that are in
+// the program that a resume loads.
+func (l *loop) loadRequests() error {
+	requests, err := l.opts.Journal.Requests(l.log.runID, 0)
+	for _, request := range requests {
+		if request.Untrusted {
+			l.permissions.untrusted = true
+		}
+		if request.Answer != nil {
+			l.questions.answer(request)
+		}
+	}
+	return err
+}
+
+// obey carries out an answer, a new concurrency or a fill.
+func (l *loop) obey(ctx context.Context, request journal.Request) error {
+	switch {
+	case l.status.isOver():
+	case request.Answer != nil:
+		l.questions.answer(request)
+	case request.Concurrency > 0 && request.Launch == l.log.writer.Run().Launches:
+		l.queues.askSlots += request.Concurrency - l.launch.Concurrency
+		l.launch.Concurrency = request.Concurrency
+		l.log.append(journal.Event{Kind: journal.RunRetuned, Launch: new(l.launch)})
+	case request.Base == l.script.program.Hash: // A fill of any other program is an earlier one.
+		if request.Untrusted {
+			l.permissions.untrusted = true
+		}
+		if err := l.reload(ctx, request.Program); err != nil {
+			return fmt.Errorf("fill a hole: %w", err)
+		}
+		l.questions.deliverWhere(l.script.isFilled)
+	}
+	return nil
+}
+
+// reload replaces the script with the program in a blob, which has a hole filled, and brings it to the
+// same point. It makes the same calls on the way, so the tasks that are running go on undisturbed.
+func (l *loop) reload(ctx context.Context, blob string) error {
+	program, err := l.opts.Journal.Program(blob)
+	if err != nil {
+		return err
+	}
+	if err := l.load(ctx, program); err != nil {
+		return err
+	}
+	step, err := l.script.Start()
+	for event, readErr := range l.recorded() {
+		if err != nil || readErr != nil {
+			return errors.Join(err, readErr)
+		}
+		if event.Kind == journal.NodeSettled {
+			step, err = l.script.Settle(event.Node, *event.Outcome)
+		}
+	}
+	if err == nil && step.Done {
+		return errors.New("the filled script ended before it came to the hole")
+	}
+	return err
+}
