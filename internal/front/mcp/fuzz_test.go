@@ -3,7 +3,6 @@ package mcp
 import (
 	"bytes"
 	"encoding/json"
-	"slices"
 	"strings"
 	"testing"
 
@@ -12,7 +11,7 @@ import (
 
 // What a tool accepts fits the schema that it shows, and what it refuses is refused in its own words.
 func FuzzInput(f *testing.F) {
-	tools := slices.Concat(runTools(), resumeTools(), authoringTools(), goalTools())
+	tools := allTools()
 	var schemas []*jsonschema.Schema
 	for _, t := range tools {
 		document, _ := jsonschema.UnmarshalJSON(bytes.NewReader(t.describe().RawInputSchema))
@@ -23,21 +22,23 @@ func FuzzInput(f *testing.F) {
 		schemas = append(schemas, compiler.MustCompile("mem:///input.json"))
 	}
 	for _, seed := range []string{
-		`{"script": "return 1", "args": "{\"a\": 1}", "max_asks": 2, "wait_seconds": null}`, `{"saved": "{\"name\": \"n\", \"args\": {}}"}`,
-		`{"objective": "o", "checks": ["true"], "max_cost": 0.5}`, `{"objective": "o", "checks": [null]}`, `{"run_id": "r", "retry_failed": true}`,
+		`{"script": "return 1", "args": "{\"a\": 1}", "max_asks": 2, "wait_seconds": null}`,
+		`{"saved": "{\"name\": \"n\", \"args\": {}}"}`,
+		`{"objective": "o", "checks": ["true"], "max_cost": 0.5}`,
+		`{"objective": "o", "checks": [null]}`, `{"run_id": "r", "retry_failed": true}`,
 		`{"statuses": ["running"], "limit": 1e2}`, `{"RUN_ID": 1}`, `null`, `[]`,
 	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		for i, tool := range tools {
-			if err := tool.parse([]byte(text), &input{}); err != nil {
+			if _, err := tool.decode([]byte(text)); err != nil {
 				if !strings.HasPrefix(err.Error(), tool.name+" did nothing: ") {
 					t.Errorf("%s: %v", tool.name, err)
 				}
 				continue
 			}
-			clean, _ := checkObject([]byte(text), tool.params, "")
+			clean, _ := checkObject([]byte(text), tool.schema, tool.inputType, "")
 			value := map[string]any{}
 			// A number in a script's own arguments may be too large to decode.
 			if json.Unmarshal(clean, &value) == nil && value != nil && schemas[i].Validate(value) != nil {

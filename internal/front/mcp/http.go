@@ -45,12 +45,14 @@ func (s *Server) ListenHTTP(ctx context.Context, opts HTTPOptions) error {
 	}
 	s.opts.Log(fmt.Sprintf("serving MCP at http://%s/mcp, with the bearer token in %s", listener.Addr(), opts.TokenFile))
 	if address, ok := listener.Addr().(*net.TCPAddr); ok && !address.IP.IsLoopback() {
-		s.opts.Log("warning: other machines can reach this address, the token travels unencrypted, and it lets its holder run commands as you")
+		s.opts.Log("warning: other machines can reach this address, the token travels unencrypted, " +
+			"and it lets its holder run commands as you")
 	}
 
 	web := &http.Server{
 		Handler:           s.httpHandler(token, append([]string{"localhost", "127.0.0.1", "::1", host}, opts.Hosts...)),
-		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
+		ReadHeaderTimeout: 10 * time.Second,
+		IdleTimeout:       2 * time.Minute,
 	}
 	failed := make(chan error, 1)
 	go func() { failed <- web.Serve(listener) }()
@@ -67,20 +69,26 @@ func (s *Server) ListenHTTP(ctx context.Context, opts HTTPOptions) error {
 	return nil
 }
 
+// httpHandler lets a request through to the protocol only if it uses one of hosts and has the token.
 func (s *Server) httpHandler(token string, hosts []string) http.Handler {
 	protocol := server.NewStreamableHTTPServer(s.mcp,
-		server.WithStateLess(true), server.WithMaxRequestBodyBytes(maxMessageBytes), server.WithDisableLocalhostProtection(true),
+		server.WithStateLess(true),
+		server.WithMaxRequestBodyBytes(maxMessageBytes),
+		server.WithDisableLocalhostProtection(true),
 		server.WithHTTPContextFunc(func(ctx context.Context, r *http.Request) context.Context {
 			return context.WithValue(ctx, connectionKey{}, r.Context())
 		}))
 	known := func(address *url.URL) bool {
-		return slices.ContainsFunc(hosts, func(host string) bool { return strings.EqualFold(host, address.Hostname()) })
+		return slices.ContainsFunc(hosts, func(host string) bool {
+			return strings.EqualFold(host, address.Hostname())
+		})
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		origin, badOrigin := url.Parse(r.Header.Get("Origin"))
 		switch {
 		case !known(&url.URL{Host: r.Host}):
-			http.Error(w, "this Host is not allowed; use localhost, or start the server with --allow-host", http.StatusForbidden)
+			const message = "this Host is not allowed; use localhost, or start the server with --allow-host"
+			http.Error(w, message, http.StatusForbidden)
 		case r.Header.Get("Origin") != "" && (badOrigin != nil || !known(origin)):
 			http.Error(w, "this Origin is not allowed", http.StatusForbidden)
 		case r.URL.Path == "/health":
@@ -90,7 +98,9 @@ func (s *Server) httpHandler(token string, hosts []string) http.Handler {
 			http.Error(w, "MCP is served at /mcp", http.StatusNotFound)
 		case !bearer.Matches(bearer.Given(r), token):
 			w.Header().Set("WWW-Authenticate", "Bearer")
-			http.Error(w, "send the header Authorization: Bearer TOKEN, with the token from the file that the server named at its start", http.StatusUnauthorized)
+			const message = "send the header Authorization: Bearer TOKEN, " +
+				"with the token from the file that the server named at its start"
+			http.Error(w, message, http.StatusUnauthorized)
 		case r.Method != http.MethodPost:
 			w.Header().Set("Allow", http.MethodPost)
 			http.Error(w, "the server is stateless, and takes only POST", http.StatusMethodNotAllowed)

@@ -6,49 +6,81 @@ import (
 	"sync"
 	"time"
 
+	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/mark3labs/mcp-go/server"
+
 	"github.com/glmflow/glmflow/internal/app"
 	"github.com/glmflow/glmflow/internal/view"
 )
 
 // How often a waiting client hears from the server.
 const (
+	// quickestProgress is the least time between two notifications of progress.
 	quickestProgress = 500 * time.Millisecond
-	slowestProgress  = 5 * time.Second
-	// keepAlive is for a client that asked for no progress, yet gives up on a silent connection.
-	keepAlive = 25 * time.Second
+	// slowestProgress is when one is sent although nothing has changed.
+	slowestProgress = 5 * time.Second
+	// longestSilence is for a client that asked for no progress, yet gives up on a silent connection.
+	longestSilence = 25 * time.Second
 )
 
 // A notifier tells a client how its call stands. Use it from one goroutine at a time.
 type notifier struct {
-	call   *call
-	sent   int
+	// server sends the notifications.
+	server *server.MCPServer
+	// token is what the client knows the call's progress by. Nil means that it asked for none.
+	token mcp.ProgressToken
+	// sent counts the notifications so far.
+	sent int
+	// sentAt is the time of the last one, or else of the start of the call.
 	sentAt time.Time
-	last   string
+	// last is the message of the last one.
+	last string
 }
 
-// say sends message if it is time for one.
+func newNotifier(sender *server.MCPServer, request mcp.CallToolRequest) *notifier {
+	n := &notifier{server: sender, sentAt: time.Now()}
+	if meta := request.Params.Meta; meta != nil {
+		n.token = meta.ProgressToken
+	}
+	return n
+}
+
+// say sends message if it is time for one: as progress if the client asked for that, and else as a log line.
 func (n *notifier) say(ctx context.Context, message string) {
-	since := time.Since(n.sentAt)
-	method, params := "notifications/message", map[string]any{"level": "info", "data": message}
-	if meta := n.call.request.Params.Meta; meta != nil && meta.ProgressToken != nil {
-		if since < quickestProgress || since < slowestProgress && message == n.last {
-			return
-		}
-		method, params = "notifications/progress", map[string]any{"progressToken": meta.ProgressToken, "progress": n.sent + 1, "message": message}
-	} else if since < keepAlive {
+	if time.Since(n.sentAt) < n.pauseBefore(message) {
 		return
 	}
-	n.sent, n.sentAt, n.last = n.sent+1, time.Now(), message
-	_ = n.call.server.mcp.SendNotificationToClient(ctx, method, params) // Only the reply must arrive.
+	n.sent++
+	n.sentAt = time.Now()
+	n.last = message
+	method := "notifications/message"
+	params := map[string]any{"level": "info", "data": message}
+	if n.token != nil {
+		method = "notifications/progress"
+		params = map[string]any{"progressToken": n.token, "progress": n.sent, "message": message}
+	}
+	_ = n.server.SendNotificationToClient(ctx, method, params) // Only the reply must arrive.
+}
+
+// pauseBefore returns how long after the last notification this message may be sent.
+func (n *notifier) pauseBefore(message string) time.Duration {
+	switch {
+	case n.token == nil:
+		return longestSilence
+	case message == n.last:
+		return slowestProgress
+	}
+	return quickestProgress
 }
 
 func progressOf(report *app.Report) string {
-	return view.Line(fmt.Sprintf("%s: %d nodes done, %d failed. %s", report.RunID, report.Nodes.Executed+report.Nodes.Replayed,
-		report.Nodes.Failed, report.State.Phase), lineChars)
+	done := report.Nodes.Executed + report.Nodes.Replayed
+	line := fmt.Sprintf("%s: %d nodes done, %d failed. %s", report.RunID, done, report.Nodes.Failed, report.State.Phase)
+	return view.Line(line, lineChars)
 }
 
 // keepAlive says that the call is still at work, until the function that it returns is called.
-func (c *call) keepAlive(ctx context.Context) (stop func()) {
+func (n *notifier) keepAlive(ctx context.Context) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	var ticking sync.WaitGroup
 	ticking.Go(func() {
@@ -57,7 +89,7 @@ func (c *call) keepAlive(ctx context.Context) (stop func()) {
 			case <-ctx.Done():
 				return
 			case <-time.After(time.Second):
-				c.notifier.say(ctx, "still running")
+				n.say(ctx, "still running")
 			}
 		}
 	})

@@ -1,24 +1,114 @@
 package mcp
 
 import (
-	"fmt"
+	"cmp"
+	"time"
+
+	"github.com/glmflow/glmflow/facade"
+	"github.com/glmflow/glmflow/internal/script/saved"
+	"github.com/glmflow/glmflow/journal"
 )
 
-func runIDParam() param {
-	return param{name: "run_id", kind: "string", about: "The run's id, or a unique start of it", required: true}
+// The structs here hold the parameters that several tools share. An input struct embeds them.
+
+// The defaults, which the descriptions below repeat.
+const (
+	defaultWaitSeconds = 20
+	defaultMaxChars    = 8000
+)
+
+type runParam struct {
+	// RunID names the run that the call is about.
+	RunID string `json:"run_id" jsonschema:"The run's id, or a unique start of it"`
 }
 
-func cwdParam() param {
-	return param{name: "cwd", kind: "string", about: "The workspace, within the client's roots or the server's folders. Default: the server's own"}
+type goalParam struct {
+	// GoalID names the goal that the call is about.
+	GoalID string `json:"goal_id" jsonschema:"The goal's id, or a unique start of it"`
 }
 
-func maxCharsParam() param {
-	return param{name: "max_chars", kind: "integer", about: fmt.Sprint("Where long values are cut. Default ", defaultMaxChars), least: 1, most: 500_000}
+type cwdParam struct {
+	// Cwd is absolute, or relative to the default folder. Empty means that folder.
+	Cwd string `json:"cwd,omitempty" jsonschema:"The workspace, within the client's roots or the server's folders. Default: the server's own"`
 }
 
-func waitParam(usual int) param {
-	return param{
-		name: "wait_seconds", kind: "number", most: 600,
-		about: fmt.Sprintf("How long to wait for it to end or to need an answer. Default %d. Keep it below your client's timeout", usual),
+type maxCharsParam struct {
+	// MaxChars counts characters, not bytes. Zero means defaultMaxChars.
+	MaxChars int `json:"max_chars,omitempty" range:"1,500000" jsonschema:"Where long values are cut. Default 8000"`
+}
+
+func (p maxCharsParam) maxChars() int { return cmp.Or(p.MaxChars, defaultMaxChars) }
+
+// waitParam is for tools that wait unless they are told not to.
+type waitParam struct {
+	// WaitSeconds is nil for defaultWaitSeconds. Zero means not to wait.
+	WaitSeconds *float64 `json:"wait_seconds,omitempty" range:"0,600" jsonschema:"How long to wait for it to end or to need an answer. Default 20. Keep it below your client's timeout"`
+}
+
+func (p waitParam) patience() time.Duration {
+	if p.WaitSeconds == nil {
+		return defaultWaitSeconds * time.Second
 	}
+	return seconds(*p.WaitSeconds)
 }
+
+// optionalWaitParam is for tools that reply at once unless they are told to wait.
+type optionalWaitParam struct {
+	// WaitSeconds that is zero means not to wait.
+	WaitSeconds float64 `json:"wait_seconds,omitempty" range:"0,600" jsonschema:"How long to wait for it to end or to need an answer. Default 0. Keep it below your client's timeout"`
+}
+
+func (p optionalWaitParam) patience() time.Duration { return seconds(p.WaitSeconds) }
+
+type concurrencyParam struct {
+	// MaxConcurrency is rounded down. Zero keeps that of the last launch, or else of the settings.
+	MaxConcurrency float64 `json:"max_concurrency,omitempty" range:"1,1e6" jsonschema:"How many asks run at once"`
+}
+
+func (p concurrencyParam) concurrency() int { return int(p.MaxConcurrency) }
+
+// budgetParams are the limits of a run or a goal. One that is zero stays as it was at the last
+// launch, or else is what app.App.UnderCeiling makes it.
+type budgetParams struct {
+	// MaxAsks counts subagents too.
+	MaxAsks int `json:"max_asks,omitempty" range:"1,1e9" jsonschema:"Stop after this many asks in all. Default 1000"`
+	// MaxTokens counts input and output.
+	MaxTokens int64 `json:"max_tokens,omitempty" range:"1,1e15" jsonschema:"Stop after this many tokens in all"`
+	// MaxCost needs a known price for each model.
+	MaxCost float64 `json:"max_cost,omitempty" range:"1e-6,1e9" jsonschema:"Stop after this many US dollars in all"`
+	// TimeoutSeconds does not count the time for which the run is stopped.
+	TimeoutSeconds float64 `json:"timeout_seconds,omitempty" range:"0.001,1e9" jsonschema:"Stop after this much active time in all"`
+}
+
+func (p budgetParams) budget() journal.Budget {
+	return journal.Budget{Asks: p.MaxAsks, Tokens: p.MaxTokens, CostUSD: p.MaxCost, Time: seconds(p.TimeoutSeconds)}
+}
+
+type rerunParam struct {
+	// Rerun makes a successor unless it is nil, even if it is empty.
+	Rerun []string `json:"rerun,omitempty" jsonschema:"Phases, sites or nodes that must run again although they could be reused"`
+}
+
+type unconfinedParam struct {
+	// Unconfined is only a request. Nil means that all commands stay confined.
+	Unconfined []string `json:"unconfined,omitempty" jsonschema:"Commands of the script that cannot work confined. The run first waits for your user to approve them"`
+}
+
+type accessParam struct {
+	// Access is empty for the usual one, which the settings give.
+	Access access `json:"access,omitempty" jsonschema:"Give read-only to keep the work from changing the workspace. Only your user can widen it"`
+}
+
+// access is a facade.Access that a model may name.
+type access string
+
+func (access) choices() []string {
+	return []string{string(facade.AccessReadOnly), string(facade.AccessWorkspace)}
+}
+
+// scope says where a saved workflow is kept.
+type scope string
+
+func (scope) choices() []string { return []string{saved.Project, saved.Global} }
+
+func seconds(n float64) time.Duration { return time.Duration(n * float64(time.Second)) }

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"unicode/utf8"
 
 	"github.com/mark3labs/mcp-go/mcp"
 
@@ -12,14 +11,11 @@ import (
 	"github.com/glmflow/glmflow/internal/app"
 	"github.com/glmflow/glmflow/internal/app/refusal"
 	"github.com/glmflow/glmflow/internal/plainjson"
-	"github.com/glmflow/glmflow/internal/view"
 	"github.com/glmflow/glmflow/journal"
 )
 
-const (
-	defaultMaxChars = 8000
-	maxDiagnostics  = 20
-)
+// maxDiagnostics is how many of the faults in a script a refusal holds.
+const maxDiagnostics = 20
 
 // result sends a reply whole as text and whole as structured content, because some clients show
 // the model only the one, and some only the other. A string is sent as text alone.
@@ -35,20 +31,28 @@ func result(reply any) *mcp.CallToolResult {
 
 // A refusalReply is the reply of a call that did nothing.
 type refusalReply struct {
-	OK          bool                `json:"ok"`
-	Code        refusal.Code        `json:"code"`
-	Response    string              `json:"response"`
+	// OK is always false.
+	OK bool `json:"ok"`
+	// Code is the kind of refusal, for programs.
+	Code refusal.Code `json:"code"`
+	// Response names the cause, and says what to do.
+	Response string `json:"response"`
+	// Diagnostics holds the first faults of a script that failed its check.
 	Diagnostics []facade.Diagnostic `json:"diagnostics,omitempty"`
-	DraftPath   string              `json:"draftPath,omitempty"`
-	RunID       string              `json:"runId,omitempty"`
-	Status      journal.Status      `json:"status,omitempty"`
+	// DraftPath is the file that such a script was saved to. Empty means that it was not saved.
+	DraftPath string `json:"draftPath,omitempty"`
+	// RunID is that of the run which the call was about. Empty means that it got to none.
+	RunID string `json:"runId,omitempty"`
+	// Status is that run's.
+	Status journal.Status `json:"status,omitempty"`
 }
 
 func refusalOf(err error) *refusalReply {
 	r := &refusalReply{Code: app.CodeOf(err), Response: err.Error()}
 	if faults, ok := errors.AsType[*app.ScriptError](err); ok {
 		r.Diagnostics = faults.Diagnostics[:min(len(faults.Diagnostics), maxDiagnostics)]
-		if r.Response += ", so nothing was done."; len(faults.Diagnostics) > maxDiagnostics {
+		r.Response += ", so nothing was done."
+		if len(faults.Diagnostics) > maxDiagnostics {
 			r.Response += fmt.Sprintf(" These are the first %d.", maxDiagnostics)
 		}
 		r.Response += " Fix each as its hint says. GetWorkflowGuide has the rules and the declarations."
@@ -56,46 +60,21 @@ func refusalOf(err error) *refusalReply {
 	return r
 }
 
-// refusalAbout is the refusal of a call about a run.
-func refusalAbout(run journal.Run, err error) *refusalReply {
-	r := refusalOf(err)
-	r.RunID, r.Status = run.ID, run.Status
+// concerning adds the run that the call was about, and returns r.
+func (r *refusalReply) concerning(run journal.Run) *refusalReply {
+	r.RunID = run.ID
+	r.Status = run.Status
 	return r
 }
 
-// slice returns at most limit characters of text from the character at offset, and how many
-// there are in all.
-func slice(text string, offset, limit int) (part string, total int) {
-	start, end := len(text), len(text)
-	for at := range text {
-		switch total {
-		case offset:
-			start = at
-		case offset + limit:
-			end = at
-		}
-		total++
-	}
-	return text[start:end], total
-}
+// refusalAbout is the refusal of a call about a run.
+func refusalAbout(run journal.Run, err error) *refusalReply { return refusalOf(err).concerning(run) }
 
-// cut shortens text to limit characters, with a mark that says where the rest is.
-func cut(text string, limit int, where string) string {
-	if part, total := slice(text, 0, limit); total > limit {
-		return fmt.Sprintf("%s… [cut: %d characters; %s]", part, total, where)
+// refusalAboutLatest is refusalAbout after an attempt that took time, during which the run's status
+// may have changed. It reads the run again.
+func refusalAboutLatest(a *app.App, run journal.Run, cause error) *refusalReply {
+	if latest, err := a.Locate(run.ID); err == nil {
+		run = latest
 	}
-	return text
-}
-
-// fit returns a value whole if it takes at most limit characters. Otherwise it returns the start
-// of its text as a string, and the length of that text.
-func fit(value json.RawMessage, limit int) (fitted json.RawMessage, total int) {
-	if utf8.RuneCount(value) <= limit {
-		return value, 0
-	}
-	part, total := slice(view.ValueText(value), 0, limit)
-	if total <= limit {
-		return value, 0
-	}
-	return []byte(plainjson.Text(part)), total
+	return refusalAbout(run, cause)
 }

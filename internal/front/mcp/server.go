@@ -3,30 +3,30 @@
 //
 // The server holds no state about runs. Each call reads the settings and the journal afresh, and
 // each run has a process of its own, so killing the server or its client loses nothing.
+//
+// Each tool is a struct that holds its arguments, from which its schema is derived. allTools lists them.
 package mcp
 
 import (
 	"context"
 	"encoding/json"
-	"slices"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 
-	"github.com/glmflow/glmflow/facade"
 	"github.com/glmflow/glmflow/internal/app"
-	"github.com/glmflow/glmflow/internal/app/guide"
 )
 
 // maxMessageBytes leaves room for the largest script and arguments, with their escapes.
 const maxMessageBytes = 8 << 20
 
-const instructions = "glmflow runs workflows: TypeScript scripts that direct many agents and commands, with every step journaled. " +
-	"Use one for work that fans out over many files or needs independent checks. Read GetWorkflowGuide before you write your " +
-	"first script, start it with CreateWorkflow, and follow it with GetWorkflowRun. For one objective that a command can prove met, use CreateGoal. " +
+// instructions is what a client is told when it connects.
+const instructions = "glmflow runs workflows: TypeScript scripts that direct many agents and commands, with every " +
+	"step journaled. Use one for work that fans out over many files or needs independent checks. Read " +
+	"GetWorkflowGuide before you write your first script, start it with CreateWorkflow, and follow it with " +
+	"GetWorkflowRun. For one objective that a command can prove met, use CreateGoal. " +
 	"Runs and goals go on after you disconnect."
 
 // Options set up a Server.
@@ -44,19 +44,28 @@ type Options struct {
 
 // A Server answers one client on standard streams, or many over HTTP.
 type Server struct {
+	// opts never change.
 	opts Options
-	mcp  *server.MCPServer
+	// mcp is the library's server, which speaks the protocol.
+	mcp *server.MCPServer
 
 	// overStdio says that there is one client, which can be asked for its roots.
 	overStdio bool
 	// inputClosed says that this client has sent all that it will, and waits for its answers.
 	inputClosed atomic.Bool
-	// serving ends when the server is told to, and waiting when calls should wait no longer.
-	serving, waiting   context.Context
-	shutDown, endWaits context.CancelFunc
 
+	// serving ends when the server is told to shut down, which cancels every call.
+	serving context.Context
+	// shutDown ends serving.
+	shutDown context.CancelFunc
+	// waiting ends when calls should stop waiting for their runs, and reply with what they have.
+	waiting context.Context
+	// endWaits ends waiting.
+	endWaits context.CancelFunc
+
+	// rootsMu guards roots, and is held while the client is asked for them.
 	rootsMu sync.Mutex
-	// roots is nil until the client has been asked.
+	// roots are the folders that the client has opened. It is nil until the client has been asked.
 	roots []string
 }
 
@@ -65,31 +74,24 @@ func New(opts Options) *Server {
 	s := &Server{opts: opts}
 	s.serving, s.shutDown = context.WithCancel(context.Background())
 	s.waiting, s.endWaits = context.WithCancel(s.serving)
-	s.mcp = server.NewMCPServer("glmflow", app.Version(), server.WithInstructions(instructions), server.WithRecovery(), server.WithLogging(),
-		server.WithToolCapabilities(false), server.WithResourceCapabilities(false, false), server.WithPromptCapabilities(false))
-	for _, t := range slices.Concat(runTools(), resumeTools(), authoringTools(), goalTools()) {
+	s.mcp = server.NewMCPServer("glmflow", app.Version(),
+		server.WithInstructions(instructions),
+		server.WithRecovery(),
+		server.WithLogging(),
+		server.WithToolCapabilities(false),
+		server.WithResourceCapabilities(false, false),
+		server.WithPromptCapabilities(false),
+	)
+	for _, t := range allTools() {
 		s.mcp.AddTool(t.describe(), s.handler(t))
 	}
 	s.mcp.AddNotificationHandler("notifications/roots/list_changed", func(context.Context, mcp.JSONRPCNotification) {
-		// The reader of the input calls this, and a call that waits for it may hold the lock.
+		// This runs on the goroutine that reads the input. A call may hold rootsMu while it waits
+		// for that goroutine to read the client's list, so taking the lock here could block both.
 		go s.forgetRoots()
 	})
-
-	resource := func(uri, name, description, mimeType string, text func() string) {
-		s.mcp.AddResource(mcp.NewResource(uri, name, mcp.WithResourceDescription(description), mcp.WithMIMEType(mimeType)),
-			func(context.Context, mcp.ReadResourceRequest) ([]mcp.ResourceContents, error) {
-				return []mcp.ResourceContents{mcp.TextResourceContents{URI: uri, MIMEType: mimeType, Text: text()}}, nil
-			})
-	}
-	resource("glmflow://guide", "guide", "How to write and run a workflow, with the declarations", "text/markdown", guide.Text)
-	resource("glmflow://facade.d.ts", "facade.d.ts", "The declarations of all that a script can see", "text/plain", facade.Declarations)
-
-	s.mcp.AddPrompt(mcp.NewPrompt("workflow", mcp.WithPromptDescription("Do a task with a workflow of many agents"),
-		mcp.WithArgument("task", mcp.ArgumentDescription("What the workflow should do"))),
-		func(_ context.Context, request mcp.GetPromptRequest) (*mcp.GetPromptResult, error) {
-			text := guide.Text() + "\n\nWrite a workflow for my task, and run it with CreateWorkflow.\n\n" + request.Params.Arguments["task"]
-			return mcp.NewGetPromptResult("", []mcp.PromptMessage{mcp.NewPromptMessage(mcp.RoleUser, mcp.NewTextContent(text))}), nil
-		})
+	s.addResources()
+	s.addPrompt()
 	return s
 }
 
@@ -98,9 +100,9 @@ type connectionKey struct{}
 
 // callContext returns a context that ends when the server does, or the caller has given up.
 //
-// The library's own ends too often. On stdio it ends when the input closes, though a client that
-// pipes in its calls still wants the answers. Over stateless HTTP it ends when any client cancels
-// a request of the same number.
+// The context that the library passes to a handler ends too often. On stdio it ends when the input
+// closes, though a client that pipes in its calls still wants the answers. Over stateless HTTP it
+// ends when any client cancels a request of the same number.
 func (s *Server) callContext(library context.Context) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(library))
 	caller := library
@@ -120,25 +122,25 @@ func (s *Server) callContext(library context.Context) (context.Context, context.
 	}
 }
 
-// handler checks a tool's input, opens its workspace, and turns what it returns into a result.
+// handler decodes the arguments of each call of a tool, has the tool handle them, and turns its
+// reply or its error into a result.
 func (s *Server) handler(t tool) server.ToolHandlerFunc {
 	return func(ctx context.Context, request mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		ctx, cancel := s.callContext(ctx)
-		defer cancel()
-		c := &call{server: s, request: request}
-		c.notifier = &notifier{call: c, sentAt: time.Now()}
-		defer c.close()
 		raw := request.Params.RawArguments
 		if raw == nil {
 			raw, _ = json.Marshal(request.Params.Arguments) // They came from JSON.
 		}
-		var reply any
-		err := t.parse(raw, &c.in)
-		if err == nil {
-			reply, err = t.run(ctx, c)
-		}
+		in, err := t.decode(raw)
 		if err != nil {
-			reply = refusalOf(err)
+			return result(refusalOf(err)), nil
+		}
+		ctx, cancel := s.callContext(ctx)
+		defer cancel()
+		c := &call{server: s, notifier: newNotifier(s.mcp, request)}
+		defer c.close()
+		reply, err := in.handle(ctx, c)
+		if err != nil {
+			return result(refusalOf(err)), nil
 		}
 		return result(reply), nil
 	}

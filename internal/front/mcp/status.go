@@ -1,8 +1,6 @@
 package mcp
 
 import (
-	"cmp"
-	"context"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -15,110 +13,148 @@ import (
 )
 
 const (
-	defaultWaitSeconds = 20
 	// statusBytes is what a status may take without its result, its error and its first question
-	// and hole. It is sent twice.
+	// and hole. It is small because each reply is sent twice, as text and as structured content.
 	statusBytes = 1800
-	listed      = 5
-	lineChars   = 160
+	// listed is how many entries a list in a reply usually keeps.
+	listed = 5
+	// lineChars is the length at which one entry is cut.
+	lineChars = 160
 )
 
-// A status is the reply about a run. What matters most comes first.
+// A status is the reply about a run. What matters most comes first, and what is zero is left out.
 type status struct {
-	OK         bool              `json:"ok"`
-	RunID      string            `json:"runId"`
-	Status     journal.Status    `json:"status"`
+	// OK is always true, even for a run that failed. A call that failed gets a refusalReply.
+	OK bool `json:"ok"`
+	// RunID is the whole id.
+	RunID string `json:"runId"`
+	// Status is the run's state now.
+	Status journal.Status `json:"status"`
+	// StopReason is empty unless the run is stopped.
 	StopReason facade.StopReason `json:"stopReason,omitempty"`
 	// Response says what to do next.
-	Response     string   `json:"response,omitempty"`
-	Duplicate    bool     `json:"duplicate,omitempty"`
-	ResumedFrom  string   `json:"resumedFrom,omitempty"`
-	SupersededBy string   `json:"supersededBy,omitempty"`
-	Retuned      *retuned `json:"retuned,omitempty"`
+	Response string `json:"response,omitempty"`
+	// Duplicate says that the same start was running already, and that this is that run.
+	Duplicate bool `json:"duplicate,omitempty"`
+	// ResumedFrom is the run that this one retries or amends.
+	ResumedFrom string `json:"resumedFrom,omitempty"`
+	// SupersededBy is the run that has taken over from this one.
+	SupersededBy string `json:"supersededBy,omitempty"`
+	// Retuned is set if the call has changed the run's concurrency in place.
+	Retuned *retuned `json:"retuned,omitempty"`
 
-	Error            *facade.Failure `json:"error,omitempty"`
-	Failures         []string        `json:"failures,omitempty"`
-	Warnings         []string        `json:"warnings,omitempty"`
-	Waiting          []facade.Wait   `json:"waiting,omitempty"`
-	PendingQuestions []question      `json:"pendingQuestions,omitempty"`
-	Holes            []question      `json:"holes,omitempty"`
-	Result           json.RawMessage `json:"result,omitempty"`
-	// ResultCut says that Result is only the start of its text.
-	ResultCut string     `json:"resultCut,omitempty"`
+	// Error is why the run failed or stopped.
+	Error *facade.Failure `json:"error,omitempty"`
+	// Failures has a line for each of the first calls that failed, and for errors that the script never saw.
+	Failures []string `json:"failures,omitempty"`
+	// Warnings are what the user should know, though it stopped nothing.
+	Warnings []string `json:"warnings,omitempty"`
+	// Waiting holds what the run waits for that needs no answer: a quota or the network.
+	Waiting []facade.Wait `json:"waiting,omitempty"`
+	// PendingQuestions holds the oldest questions that have no answer.
+	PendingQuestions []question `json:"pendingQuestions,omitempty"`
+	// Holes holds the oldest places where the script waits for code to be written.
+	Holes []question `json:"holes,omitempty"`
+	// Result is what the script returned.
+	Result json.RawMessage `json:"result,omitempty"`
+	// ResultCut is set if Result is only the start of its text, and says how to read on.
+	ResultCut string `json:"resultCut,omitempty"`
+	// Artifacts lists the outputs that the script has published, the primary one first.
 	Artifacts []artifact `json:"artifacts,omitempty"`
 
-	Commands []string        `json:"commands,omitempty"`
-	Confined string          `json:"confined,omitempty"`
+	// Commands lists all programs that the script may run. It is set when the script is new.
+	Commands []string `json:"commands,omitempty"`
+	// Confined says that commands run in the sandbox, and how the user can free them.
+	Confined string `json:"confined,omitempty"`
+	// Branches are the git branches that hold work which was not merged.
 	Branches []facade.Branch `json:"branches,omitempty"`
-	Roles    []string        `json:"roles,omitempty"`
+	// Roles names the script's agents. It is set when the script is new.
+	Roles []string `json:"roles,omitempty"`
 
-	Phase   string      `json:"phase,omitempty"`
-	Nodes   nodeCounts  `json:"nodes"`
-	Usage   view.Usage  `json:"usage,omitzero"`
-	Limits  view.Limits `json:"limits,omitzero"`
-	Reports int         `json:"reports,omitempty"`
-	Active  []string    `json:"active,omitempty"`
-	LogTail []string    `json:"logTail,omitempty"`
-	// More says that a list was shortened.
+	// Phase is the one that a running script has last entered.
+	Phase string `json:"phase,omitempty"`
+	// Nodes counts the script's calls, by how far they have got.
+	Nodes nodeCounts `json:"nodes"`
+	// Usage is what the run has spent on models.
+	Usage view.Usage `json:"usage,omitzero"`
+	// Limits is the run's budget. It is set after a launch, and when a limit has stopped the run.
+	Limits view.Limits `json:"limits,omitzero"`
+	// Reports counts the items that the script has passed to report().
+	Reports int `json:"reports,omitempty"`
+	// Active has a line for each of the first calls that are running.
+	Active []string `json:"active,omitempty"`
+	// LogTail holds the last lines that the script has logged.
+	LogTail []string `json:"logTail,omitempty"`
+	// More is set if a list was shortened, and says where to read all of it.
 	More string `json:"more,omitempty"`
 }
 
+// nodeCounts counts the awaited calls of a run.
 type nodeCounts struct {
+	// Nodes counts those that have their outcome.
 	journal.Nodes
-	Reused  int `json:"reused,omitempty"`
+	// Reused counts those of them that took it from an earlier run.
+	Reused int `json:"reused,omitempty"`
+	// Running counts those at work. Like the next two, it is zero unless the run is running.
 	Running int `json:"running,omitempty"`
+	// Waiting counts those that have started, and wait for something such as an answer.
 	Waiting int `json:"waiting,omitempty"`
-	Queued  int `json:"queued,omitempty"`
+	// Queued counts those that have yet to start.
+	Queued int `json:"queued,omitempty"`
 }
 
+// A question is one that the run waits to have answered, or a hole that it waits to have filled.
 type question struct {
-	QuestionID string          `json:"questionId,omitempty"`
-	HoleID     string          `json:"holeId,omitempty"`
-	From       string          `json:"from,omitempty"`
-	Name       string          `json:"name,omitempty"`
-	Line       int             `json:"line,omitempty"`
-	Question   string          `json:"question,omitempty"`
-	Prompt     string          `json:"prompt,omitempty"`
-	Context    string          `json:"context,omitempty"`
-	Type       string          `json:"type,omitempty"`
-	Schema     json.RawMessage `json:"schema,omitempty"`
+	// QuestionID is what ResolveWorkflowQuestion takes. It is empty for a hole.
+	QuestionID string `json:"questionId,omitempty"`
+	// HoleID is what FillWorkflowHole takes. It is empty for a question.
+	HoleID string `json:"holeId,omitempty"`
+	// From says who asks a question: "agent" or "script".
+	From string `json:"from,omitempty"`
+	// Name is that of the hole, or of the agent that asks. It may be empty.
+	Name string `json:"name,omitempty"`
+	// Line is that of the call in the script. Zero means unknown.
+	Line int `json:"line,omitempty"`
+	// Question is the text of a question.
+	Question string `json:"question,omitempty"`
+	// Prompt says what the body of a hole should do.
+	Prompt string `json:"prompt,omitempty"`
+	// Context is what the asker adds to help with the answer.
+	Context string `json:"context,omitempty"`
+	// Type is the TypeScript type of the answer, or of what the body returns.
+	Type string `json:"type,omitempty"`
+	// Schema is that type as a JSON Schema. It is nil if there is none, or if it is long.
+	Schema json.RawMessage `json:"schema,omitempty"`
 }
 
+// An artifact names one output of a run.
 type artifact struct {
-	ID      string `json:"id"`
-	Kind    string `json:"kind,omitempty"`
-	Primary bool   `json:"primary,omitempty"`
-	Path    string `json:"path,omitempty"`
+	// ID is what ReadWorkflowOutput takes.
+	ID string `json:"id"`
+	// Kind is such as "file" or "markdown". It is empty if the status had no room for it.
+	Kind string `json:"kind,omitempty"`
+	// Primary marks the run's main output.
+	Primary bool `json:"primary,omitempty"`
+	// Path is that of a copy on the disk. It too is dropped if there is no room.
+	Path string `json:"path,omitempty"`
 }
 
-func (c *call) maxChars() int { return cmp.Or(int(c.in.MaxChars), defaultMaxChars) }
-
-// patience returns a context that ends after the wait that the call asks for, or else after usual seconds.
-func (c *call) patience(ctx context.Context, usual float64) (context.Context, context.CancelFunc) {
-	ctx, cancel := context.WithTimeout(ctx, seconds(*cmp.Or(c.in.WaitSeconds, &usual)))
-	forget := context.AfterFunc(c.server.waiting, cancel)
-	return ctx, func() {
-		forget()
-		cancel()
-	}
-}
-
-// wait waits for a run, and describes it.
-func (c *call) wait(ctx context.Context, a *app.App, id string, usual float64) (*status, *app.Report, error) {
-	limited, cancel := c.patience(ctx, usual)
-	defer cancel()
-	report, err := a.Wait(limited, id, c.in.SkipOpenQuestions, func(report *app.Report) { c.notifier.say(ctx, progressOf(report)) })
-	if err != nil {
-		return nil, nil, err
-	}
-	return describe(report, c.maxChars()), report, nil
-}
-
-func describe(report *app.Report, maxChars int) *status {
+// statusOf makes the reply about a run. maxChars limits its result, and smaller shares of it limit
+// the error and the questions.
+func statusOf(report *app.Report, maxChars int) *status {
 	s := &status{
-		OK: true, RunID: report.RunID, Status: report.Status, StopReason: report.StopReason, Response: nextStep(report),
-		Nodes: nodeCounts{Nodes: report.Nodes, Reused: report.Reused}, Reports: report.ReportCount,
-		ResumedFrom: report.ResumedFrom, SupersededBy: report.SupersededBy, Warnings: report.Warnings, Branches: report.Branches[:min(len(report.Branches), 2*listed)], Waiting: report.Waiting.Delays(),
+		OK:           true,
+		RunID:        report.RunID,
+		Status:       report.Status,
+		StopReason:   report.StopReason,
+		Response:     nextStep(report),
+		ResumedFrom:  report.ResumedFrom,
+		SupersededBy: report.SupersededBy,
+		Warnings:     report.Warnings,
+		Waiting:      report.Waiting.Delays(),
+		Branches:     report.Branches[:min(len(report.Branches), 2*listed)],
+		Nodes:        nodeCounts{Nodes: report.Nodes, Reused: report.Reused},
+		Reports:      report.ReportCount,
 	}
 	if report.StopReason == facade.StopLimit {
 		s.Limits = report.Limits
@@ -126,19 +162,13 @@ func describe(report *app.Report, maxChars int) *status {
 	if report.Usage.InputTokens+report.Usage.OutputTokens > 0 {
 		s.Usage = report.Usage
 	}
-	for _, n := range report.Failures {
-		s.Failures = append(s.Failures, view.Line(fmt.Sprintf("%s %s: %v", n.ID, view.Line(n.Title(), lineChars/4), n.Failure), lineChars))
-	}
-	for _, failure := range report.Unhandled {
-		fate := map[bool]string{false: "never awaited", true: "gave null"}[failure.Swallowed]
-		s.Failures = append(s.Failures, view.Line(fmt.Sprintf("line %d, %s: %s", failure.Line, fate, failure.Message), lineChars))
-	}
+	s.addFailures(report)
 	for _, a := range report.Artifacts {
 		at := len(s.Artifacts)
 		if a.Primary {
 			at = 0
 		}
-		s.Artifacts = slices.Insert(s.Artifacts, at, artifact{a.ID, a.Kind, a.Primary, a.Path})
+		s.Artifacts = slices.Insert(s.Artifacts, at, artifact{ID: a.ID, Kind: a.Kind, Primary: a.Primary, Path: a.Path})
 	}
 	for _, line := range report.State.Logs[max(0, len(report.State.Logs)-listed):] {
 		s.LogTail = append(s.LogTail, view.Line(line, lineChars))
@@ -146,20 +176,31 @@ func describe(report *app.Report, maxChars int) *status {
 	if report.Status == journal.Running {
 		s.addProgress(report.State)
 	}
-	s.shrink(report.Nodes.Failed > listed)
-	s.addQuestions(report.Waiting.Questions(), maxChars)
+	s.shrink()
 
-	if failure := report.Error; failure != nil {
-		s.Error = &facade.Failure{
-			Code: failure.Code, Message: cut(failure.Message, maxChars/4+1, `read the part "summary"`), Line: failure.Line, Column: failure.Column,
-		}
-	}
-	var total int
-	if s.Result, total = fit(report.Result, maxChars); total > 0 {
-		s.ResultCut = fmt.Sprintf("This is the start of the result's text: %d of %d characters. Read on with ReadWorkflowOutput and offset %d.",
-			maxChars, total, maxChars)
-	}
+	// These come on top of statusBytes.
+	s.addQuestions(report.Waiting.Questions(), maxChars)
+	s.addEnding(report, maxChars)
 	return s
+}
+
+func (s *status) addFailures(report *app.Report) {
+	for _, node := range report.Failures {
+		line := fmt.Sprintf("%s %s: %v", node.ID, view.Line(node.Title(), lineChars/4), node.Failure)
+		s.Failures = append(s.Failures, view.Line(line, lineChars))
+	}
+	for _, failure := range report.Unhandled {
+		fate := "never awaited"
+		if failure.Swallowed {
+			fate = "gave null"
+		}
+		line := fmt.Sprintf("line %d, %s: %s", failure.Line, fate, failure.Message)
+		s.Failures = append(s.Failures, view.Line(line, lineChars))
+	}
+	s.Failures = s.Failures[:min(len(s.Failures), listed)]
+	if report.Nodes.Failed > listed {
+		s.More = moreNote
+	}
 }
 
 func (s *status) addProgress(state *view.State) {
@@ -171,25 +212,21 @@ func (s *status) addProgress(state *view.State) {
 		case view.NodeWaiting:
 			s.Nodes.Waiting++
 		case view.NodeRunning:
-			if s.Nodes.Running++; len(s.Active) < listed {
+			s.Nodes.Running++
+			if len(s.Active) < listed {
 				s.Active = append(s.Active, view.Line(n.ID+" "+n.Title(), lineChars/2))
 			}
 		}
 	}
 }
 
-const moreNote = `Lists are shortened. ReadWorkflowOutput has them whole: the parts "nodes", "logs", "questions" and "summary".`
+const moreNote = `Lists are shortened. ReadWorkflowOutput has them whole: ` +
+	`the parts "nodes", "logs", "questions" and "summary".`
 
 // shrink drops the least needed details until the status fits.
-func (s *status) shrink(shortened bool) {
-	s.Failures = s.Failures[:min(len(s.Failures), listed)]
-	for ; ; shortened = true {
-		if shortened {
-			s.More = moreNote
-		}
+func (s *status) shrink() {
+	for len(plainjson.Text(s)) > statusBytes {
 		switch {
-		case len(plainjson.Text(s)) <= statusBytes:
-			return
 		case len(s.LogTail) > 0:
 			s.LogTail = s.LogTail[1:]
 		case len(s.Active) > 0:
@@ -205,26 +242,19 @@ func (s *status) shrink(shortened bool) {
 		default:
 			return
 		}
+		s.More = moreNote
 	}
 }
 
-// addQuestions adds the oldest question and hole, and as many more as fit.
+// addQuestions adds the oldest question and the oldest hole, and as many more as fit.
 func (s *status) addQuestions(waiting []view.Question, maxChars int) {
 	for _, open := range waiting {
-		text := func(text string) string { return cut(text, maxChars/8+1, `read the part "questions"`) }
-		q := question{Name: view.Line(open.Name, lineChars), Line: open.Line, Context: text(open.Context), Type: text(open.Type)}
 		list := &s.PendingQuestions
 		if open.IsHole() {
-			list, q.HoleID, q.Prompt = &s.Holes, open.ID, text(open.Message)
-		} else {
-			q.QuestionID, q.From, q.Question = open.ID, open.From, text(open.Message)
+			list = &s.Holes
 		}
-		if len(open.Schema) <= maxChars/8 {
-			q.Schema = open.Schema
-		} else {
-			q.Type += ` (the part "questions" has its schema)`
-		}
-		if len(*list) == 0 || s.More == "" && len(plainjson.Text(s))+len(plainjson.Text(q)) <= statusBytes {
+		q := questionOf(open, maxChars/8)
+		if len(*list) == 0 || s.hasRoomFor(q) {
 			*list = append(*list, q)
 		} else {
 			s.More = moreNote
@@ -232,25 +262,60 @@ func (s *status) addQuestions(waiting []view.Question, maxChars int) {
 	}
 }
 
-func nextStep(report *app.Report) string {
-	switch {
-	case report.SupersededBy != "":
-		return "A successor has taken over; follow supersededBy."
-	case report.StopReason == facade.StopLimit && report.Waiting == nil:
-		return "It has reached a limit, and its finished work is kept. If your user agrees, ResumeWorkflowRun takes a higher one, up to the ceiling in their settings."
-	case report.Status == journal.Stopped:
-		return "It is stopped, and its finished work is kept. ResumeWorkflowRun goes on with it."
-	case report.Status == journal.Errored:
-		return "The script failed. Fix it with AmendWorkflow, which reuses the finished work. If the cause has passed, ResumeWorkflowRun runs what failed again."
-	case report.Status == journal.Completed && report.Nodes.Failed > 0:
-		return "It completed, but some nodes failed: weigh them before you trust the result. ResumeWorkflowRun with retry_failed runs them again."
-	case report.Status == journal.Completed:
-		return ""
-	case slices.ContainsFunc(report.Waiting.Questions(), func(q view.Question) bool { return q.Choices != nil }):
-		return "It needs an approval, which only your user can give, in a terminal: glmflow show " + view.ShortID(report.RunID)
-	case report.Waiting.Questions() != nil:
-		return `It needs an answer: use ResolveWorkflowQuestion, or FillWorkflowHole for a hole. A question from "script" is for your user to decide; ` +
-			"to wait for other work meanwhile, use skip_open_questions."
+// hasRoomFor is false once anything has been left out, so that a list has no gaps.
+func (s *status) hasRoomFor(q question) bool {
+	return s.More == "" && len(plainjson.Text(s))+len(plainjson.Text(q)) <= statusBytes
+}
+
+// questionOf cuts each text of a question to about limit characters.
+func questionOf(open view.Question, limit int) question {
+	shorten := func(text string) string { return cutWithDirections(text, limit+1, `read the part "questions"`) }
+	q := question{
+		Name:    view.Line(open.Name, lineChars),
+		Line:    open.Line,
+		Context: shorten(open.Context),
+		Type:    shorten(open.Type),
 	}
-	return "It is still running. Wait with GetWorkflowRun; do not start it again."
+	if open.IsHole() {
+		q.HoleID = open.ID
+		q.Prompt = shorten(open.Message)
+	} else {
+		q.QuestionID = open.ID
+		q.From = open.From
+		q.Question = shorten(open.Message)
+	}
+	if len(open.Schema) <= limit {
+		q.Schema = open.Schema
+	} else {
+		q.Type += ` (the part "questions" has its schema)`
+	}
+	return q
+}
+
+// addEnding adds the run's error and its result, if it has them.
+func (s *status) addEnding(report *app.Report, maxChars int) {
+	if failure := report.Error; failure != nil {
+		s.Error = &facade.Failure{
+			Code:    failure.Code,
+			Message: cutWithDirections(failure.Message, maxChars/4+1, `read the part "summary"`),
+			Line:    failure.Line,
+			Column:  failure.Column,
+		}
+	}
+	result, total := fitValue(report.Result, maxChars)
+	s.Result = result
+	if total > 0 {
+		s.ResultCut = fmt.Sprintf("This is the start of the result's text: %d of %d characters. "+
+			"Read on with ReadWorkflowOutput and offset %d.", maxChars, total, maxChars)
+	}
+}
+
+// addPlan says what the script may use. The commands are never shortened, since the user may have to approve them.
+func (s *status) addPlan(plan facade.Plan) {
+	const mostRoles = 20
+	s.Commands = plan.Commands
+	s.Roles = plan.Roles
+	if len(plan.Roles) > mostRoles {
+		s.Roles = append(slices.Clone(plan.Roles[:mostRoles]), fmt.Sprintf("(%d more)", len(plan.Roles)-mostRoles))
+	}
 }

@@ -12,7 +12,8 @@ import (
 )
 
 const (
-	// workers is the most that the library allows. A call that waits for a run holds one.
+	// workers is how many calls are served at once, and is the most that the library allows. A call
+	// that waits for a run holds one.
 	workers = 100
 	// lastWait is how long calls may still wait once the input has closed. The client may be gone.
 	lastWait = defaultWaitSeconds * time.Second
@@ -26,20 +27,24 @@ func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out, errOut io.Wr
 	server.WithWorkerPoolSize(workers)(stdio)
 	server.WithQueueSize(10_000)(stdio)
 	stdio.SetErrorLogger(log.New(errOut, "glmflow mcp: ", 0))
-	if err := stdio.Listen(ctx, &lineLimiter{server: s, in: bufio.NewReaderSize(in, 64<<10)}, out); !errors.Is(err, context.Canceled) {
-		return err
+	err := stdio.Listen(ctx, &lineLimiter{server: s, in: bufio.NewReaderSize(in, 64<<10)}, out)
+	if errors.Is(err, context.Canceled) {
+		return nil
 	}
-	return nil
+	return err
 }
 
 // A lineLimiter notes the end of the input, and cuts a message that is too long. What is left of
 // that does not parse, so it is refused, and the next one is read.
 type lineLimiter struct {
+	// server is told when the input ends.
 	server *Server
-	in     *bufio.Reader
-	// length is that of the current line so far, and ready what has yet to be passed on.
+	// in is the client's input, with one message on each line.
+	in *bufio.Reader
+	// length is that of the current line so far, in bytes.
 	length int
-	ready  []byte
+	// ready is what has been read from in, and has yet to be passed on.
+	ready []byte
 }
 
 func (l *lineLimiter) Read(p []byte) (int, error) {
@@ -50,13 +55,15 @@ func (l *lineLimiter) Read(p []byte) (int, error) {
 			time.AfterFunc(lastWait, l.server.endWaits)
 			return 0, err
 		}
-		if l.length += len(chunk); l.length <= maxMessageBytes {
+		endsLine := err == nil
+		l.length += len(chunk)
+		if l.length <= maxMessageBytes {
 			l.ready = chunk
-		} else if err == nil {
+		} else if endsLine {
 			l.server.opts.Log("a message was larger than the limit of 8 MiB, and was refused")
 			l.ready = []byte("?\n")
 		}
-		if err == nil {
+		if endsLine {
 			l.length = 0
 		}
 	}
