@@ -20,6 +20,7 @@ import (
 	"github.com/glmflow/glmflow/internal/agent/hooks"
 	"github.com/glmflow/glmflow/internal/agent/knowledge"
 	"github.com/glmflow/glmflow/internal/llm"
+	"github.com/glmflow/glmflow/internal/textfile"
 	"github.com/glmflow/glmflow/internal/workspace"
 )
 
@@ -27,53 +28,68 @@ const (
 	defaultMaxTurns = 1000
 	// maxContinuations bounds the replies in a row that may end at the output limit and go on.
 	maxContinuations = 3
-	maxRepairs       = 3
+	// maxRepairs is how many more attempts a model gets after its first result is rejected.
+	maxRepairs = 3
 	// maxFailures ends an agent that gets nothing done, long before the limit on turns would.
 	maxFailures = 20
-	maxNudges   = 1
+	// maxNudges is how often a model that answers a typed ask in text is reminded to submit a result.
+	maxNudges = 1
 )
 
 // Options say what an ask works with. Models and Workspace are required.
 type Options struct {
-	Models    *llm.Client
+	// Models resolves the ask's model, and sends its requests.
+	Models *llm.Client
+	// Workspace is where the tools read, write and run commands.
 	Workspace *workspace.Workspace
 	// Redact blanks secrets out of text before it is recorded or sent. Nil changes nothing.
 	Redact func(string) string
 	// MaxTurns limits the model's turns in one ask. Zero means 1,000.
 	MaxTurns int
-	// Inquire is facade.Task's. If it is set, the agent can escalate.
+	// Inquire puts a question to whoever started the run, and waits for the answer. If it is nil, the
+	// agent cannot escalate, and a call that needs an approval is refused.
 	Inquire func(context.Context, facade.Question) (json.RawMessage, error)
-	// Permit is facade.Task's. Nil permits every request.
+	// Permit is called before each request to a model, and an error stops it. Nil permits every request.
 	Permit func(context.Context) error
 
+	// Library holds the instructions and skills of the user and the project. Zero means none.
 	Library knowledge.Library
-	// Hooks may be nil.
+	// Hooks runs the user's hooks. Nil means that there are none.
 	Hooks *hooks.Runner
 	// External, if set, gives the further tools of a persona with these Tools, and notices for people.
 	External func(ctx context.Context, tools []string) (externals []External, notices []string, err error)
 	// Readable holds further folders that the file tools may read in.
 	Readable []string
 	// ReadOnly takes away the tools that write, and the shell too unless the workspace is confined.
-	// Confirm has a person approve each call of those.
-	ReadOnly, Confirm bool
+	ReadOnly bool
+	// Confirm has a person approve each call that may write or run a command.
+	Confirm bool
 	// Explain, if set, says what a command with this output seems to have been refused, or returns "".
 	Explain func(output string) string
 }
 
 // A loop is one attempt at an ask, or at the task of one of its subagents.
 type loop struct {
-	opts   Options
-	ask    facade.Ask
+	// opts say what it works with.
+	opts Options
+	// ask says what it is to do.
+	ask facade.Ask
+	// record stores a step, and returns once that is durable.
 	record func(context.Context, facade.Progress) error
-	// subagent is what its turns are marked with.
+	// subagent is the id of the tool call that started this loop, and marks its turns. It is empty
+	// for the loop of the ask itself.
 	subagent string
-	tools    []tool
+	// tools are those that the model is offered, apart from the one that takes the result.
+	tools []tool
 	// result is nil for an untyped ask.
 	result *resultType
-	// history and turns hold only its own. inherited is how many of the turns an earlier attempt made.
-	history, turns []facade.Turn
-	inherited      int
-	// seen holds the digests of files as the model knows them.
+	// history holds the turns of the role's earlier asks, without those of their subagents.
+	history []facade.Turn
+	// turns holds this loop's own turns so far.
+	turns []facade.Turn
+	// inherited is how many of the turns an earlier attempt made, before a resume.
+	inherited int
+	// seen holds, by path, the digests of files as the model knows them.
 	seen map[string]string
 	// limit is how many tokens the model took at the last request. Zero means unknown.
 	limit int
@@ -83,7 +99,9 @@ type loop struct {
 
 // Ask serves one ask, going on from ask.Turns. What the script may catch comes back in the
 // outcome. An error is a *facade.Stop, or that of ctx or of record, and leaves the ask unfinished.
-func Ask(ctx context.Context, opts Options, ask facade.Ask, record func(context.Context, facade.Progress) error) (facade.Outcome, error) {
+func Ask(
+	ctx context.Context, opts Options, ask facade.Ask, record func(context.Context, facade.Progress) error,
+) (facade.Outcome, error) {
 	if failure := checkToolNames(ask.Tools); failure != nil {
 		return facade.Outcome{Failure: failure}, nil
 	}
@@ -110,16 +128,20 @@ func newLoop(opts Options, ask facade.Ask, subagent string, record func(context.
 	own := func(turns []facade.Turn) []facade.Turn {
 		return slices.DeleteFunc(slices.Clone(turns), func(turn facade.Turn) bool { return turn.Subagent != subagent })
 	}
-	l := &loop{opts: opts, ask: ask, record: record, subagent: subagent, history: own(ask.History), turns: own(ask.Turns)}
-	l.inherited, l.seen = len(l.turns), seenIn(l.history, l.turns)
+	l := &loop{opts: opts, ask: ask, record: record, subagent: subagent}
+	l.history, l.turns = own(ask.History), own(ask.Turns)
+	l.inherited = len(l.turns)
+	l.seen = seenIn(l.history, l.turns)
 	return l
 }
 
 func (l *loop) serve(ctx context.Context) (facade.Outcome, error) {
 	if l.ask.Schema != nil {
 		var err error
-		if l.result, err = newResultType(l.ask.Schema, l.ask.Exact); err != nil {
-			return facade.Outcome{Failure: facade.Failf(facade.DriverError, "the type of this ask cannot be checked: %v", err)}, nil
+		l.result, err = newResultType(l.ask.Schema, l.ask.Exact)
+		if err != nil {
+			failure := facade.Failf(facade.DriverError, "the type of this ask cannot be checked: %v", err)
+			return facade.Outcome{Failure: failure}, nil
 		}
 	}
 	if err := l.gatherTools(ctx); err != nil {
@@ -155,7 +177,8 @@ func (l *loop) step(ctx context.Context) (*facade.Outcome, error) {
 		return failed(validationFailed(l.lastViolations(s), s.rejections))
 	case s.cuts > maxContinuations:
 		return failed(facade.Failf(facade.DriverError,
-			"the model's reply was cut at its output limit %d times in a row; ask for less at once, lower the effort, or raise max_tokens in the settings", s.cuts))
+			"the model's reply was cut at its output limit %d times in a row; "+
+				"ask for less at once, lower the effort, or raise max_tokens in the settings", s.cuts))
 	case s.last.Speaker != facade.SpeakerModel:
 		return l.proceed(ctx, s)
 	case s.cuts > 0:
@@ -178,17 +201,22 @@ func (l *loop) lastViolations(s state) []facade.Violation {
 
 // proceed has the model go on, unless the agent is getting nowhere.
 func (l *loop) proceed(ctx context.Context, s state) (*facade.Outcome, error) {
-	switch limit := cmp.Or(l.opts.MaxTurns, defaultMaxTurns); {
+	limit := cmp.Or(l.opts.MaxTurns, defaultMaxTurns)
+	switch {
 	case s.modelTurns >= limit:
-		return failed(facade.Failf(facade.DriverError, "the agent did not finish in %d turns, the limit for one ask; split the work into smaller asks", limit))
+		return failed(facade.Failf(facade.DriverError,
+			"the agent did not finish in %d turns, the limit for one ask; split the work into smaller asks", limit))
 	case s.stuck != nil:
-		return failed(facade.Failf(facade.DriverError, "the agent made the same failing call %d times: %s %s. The last result: %s",
-			maxRepeats, s.stuck.Name, clip(s.stuck.Arguments, 200), clip(s.last.Text, 500)))
+		return failed(facade.Failf(facade.DriverError,
+			"the agent made the same failing call %d times: %s %s. The last result: %s",
+			maxRepeats, s.stuck.Name, textfile.Clip(s.stuck.Arguments, 200), textfile.Clip(s.last.Text, 500)))
 	case s.failures >= maxFailures:
-		return failed(facade.Failf(facade.DriverError, "%d tool calls in a row were refused or failed. The last: %s", s.failures, clip(s.last.Text, 500)))
+		return failed(facade.Failf(facade.DriverError, "%d tool calls in a row were refused or failed. The last: %s",
+			s.failures, textfile.Clip(s.last.Text, 500)))
 	case s.rut.length >= maxRut:
-		return failed(facade.Failf(facade.DriverError, "the agent was in a loop, and stayed in it when it was told: for %d turns it repeated calls and got the same results. The last: %s %s",
-			s.rut.length, s.rut.call.Name, clip(s.rut.call.Arguments, 200)))
+		return failed(facade.Failf(facade.DriverError, "the agent was in a loop, and stayed in it when it was told: "+
+			"for %d turns it repeated calls and got the same results. The last: %s %s",
+			s.rut.length, s.rut.call.Name, textfile.Clip(s.rut.call.Arguments, 200)))
 	}
 	err := l.request(ctx, s)
 	if failure, ok := errors.AsType[*facade.Failure](err); ok {
@@ -220,9 +248,15 @@ func (l *loop) say(ctx context.Context, text string, mark facade.Mark) error {
 // add cleans turns before their first use, so that the loop acts on just what a resume will read.
 func (l *loop) add(ctx context.Context, progress facade.Progress, turns ...facade.Turn) error {
 	for _, turn := range turns {
-		turn.Text, turn.Reasoning, turn.Subagent = l.clean(turn.Text), l.clean(turn.Reasoning), l.subagent
+		turn.Text = l.clean(turn.Text)
+		turn.Reasoning = l.clean(turn.Reasoning)
+		turn.Subagent = l.subagent
 		for i, call := range turn.ToolCalls {
-			turn.ToolCalls[i] = facade.ToolCall{ID: validText(call.ID), Name: l.clean(call.Name), Arguments: l.clean(call.Arguments)}
+			turn.ToolCalls[i] = facade.ToolCall{
+				ID:        validText(call.ID),
+				Name:      l.clean(call.Name),
+				Arguments: l.clean(call.Arguments),
+			}
 		}
 		if kept := json.RawMessage(l.clean(string(turn.Provider))); json.Valid(kept) {
 			turn.Provider = kept

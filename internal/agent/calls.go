@@ -9,12 +9,15 @@ import (
 
 	"github.com/glmflow/glmflow/facade"
 	"github.com/glmflow/glmflow/internal/llm"
+	"github.com/glmflow/glmflow/internal/textfile"
 )
 
 const (
 	maxParallelCalls = 8
-	// A call that keeps failing is pointed out at toldAt, and ends the ask at maxRepeats.
-	toldAt, maxRepeats = 3, 6
+	// toldAt is how often the same call fails before that is pointed out to the model.
+	toldAt = 3
+	// maxRepeats is how often it fails before the ask ends.
+	maxRepeats = 6
 )
 
 // A halt is an error of a tool that is not the model's to deal with. It leaves the call open.
@@ -24,15 +27,22 @@ func (h halt) Unwrap() error { return h.error }
 
 // A job is one tool call on its way to a result.
 type job struct {
+	// call is as the model made it.
 	call facade.ToolCall
+	// tool is the one that it names. It is zero for an unknown name, and for the submission of a result.
 	tool tool
-	args arguments
-	// result is the tool's turn, unless err is set. context is what hooks add to either.
-	result  facade.Turn
-	err     error
+	// invocation is what the tool is given.
+	invocation invocation
+	// result is the turn that answers the call, unless err is set.
+	result facade.Turn
+	// err is why the call was refused, or how it failed.
+	err error
+	// context holds the notes, mostly from hooks, that are added to either answer.
 	context []string
-	// asked says that this attempt has put it to a person.
-	ran, asked bool
+	// ran says that the tool was started.
+	ran bool
+	// asked says that this attempt has put the call to a person for approval.
+	asked bool
 }
 
 // answer records the results of the next open calls: one, or as many in a row as may run side by side.
@@ -40,13 +50,22 @@ type job struct {
 func (l *loop) answer(ctx context.Context, s state) error {
 	// An earlier attempt may have started these, unless it was still asking whether it might.
 	inherited := len(l.turns) == l.inherited && l.turns[len(l.turns)-1].Mark != facade.MarkAsking
-	jobs, touched := l.nextJobs(s), make([]facade.Footprint, maxParallelCalls)
+	jobs := l.nextJobs(s)
+	touched := make([]facade.Footprint, maxParallelCalls)
 	known := l.knownAtReply()
 	var stop error
 	for i, j := range jobs {
-		j.args = arguments{touched: &touched[i], result: &j.result, seen: l.seen, known: known, id: fmt.Sprint(s.modelTurns, ".", s.answered+i)}
-		if stop = l.admit(ctx, s, j, inherited); stop != nil {
-			j.err, jobs = errors.New("this call was not run, because the run was stopped just before it; send it again"), jobs[:i+1]
+		j.invocation = invocation{
+			id:      fmt.Sprint(s.modelTurns, ".", s.answered+i),
+			seen:    l.seen,
+			known:   known,
+			touched: &touched[i],
+			result:  &j.result,
+		}
+		stop = l.admit(ctx, s, j, inherited)
+		if stop != nil {
+			jobs = jobs[:i+1]
+			j.err = errors.New("this call was not run, because the run was stopped just before it; send it again")
 			j.result.Mark = facade.MarkInterrupted
 			if l.turns[len(l.turns)-1].Mark == facade.MarkAsking {
 				return stop
@@ -63,8 +82,9 @@ func (l *loop) answer(ctx context.Context, s state) error {
 	}
 	var running sync.WaitGroup
 	for _, j := range jobs {
-		if j.ran = j.err == nil && j.tool.run != nil; j.ran {
-			running.Go(func() { j.result.Text, j.err = j.tool.run(ctx, j.args) })
+		j.ran = j.err == nil && j.tool.run != nil
+		if j.ran {
+			running.Go(func() { j.result.Text, j.err = j.tool.run(ctx, j.invocation) })
 		}
 	}
 	running.Wait()
@@ -74,21 +94,24 @@ func (l *loop) answer(ctx context.Context, s state) error {
 		if _, halted := errors.AsType[halt](j.err); halted {
 			stop = j.err
 			break
-		} else if j.ran && j.tool.redo && j.err != nil && ctx.Err() != nil {
+		}
+		if j.ran && j.tool.redo && j.err != nil && ctx.Err() != nil {
 			stop = ctx.Err() // A resume can simply run it again.
 			break
-		} else if j.ran && j.err != nil && ctx.Err() != nil {
+		}
+		if j.ran && j.err != nil && ctx.Err() != nil {
 			j.result.Mark = facade.MarkInterrupted
 		}
 		result := l.resultOf(ctx, s, j)
-		result.Text = l.clean(result.Text) // The rut compares it with recorded ones.
+		result.Text = l.clean(result.Text) // It is compared with recorded results, which are clean.
 		s.rut.note(s.modelTurns, j.call, result, i+1 == len(s.open))
 		turns = append(turns, result)
 	}
 	if turns != nil {
 		progress := facade.Progress{Footprint: merge(touched)}
 		// A call that keeps failing has been pointed out already.
-		if last := &turns[len(turns)-1]; len(turns) == len(s.open) && s.rut.isTimeToTell() && s.repeats[repeatKey(s.rut.call)] == 0 {
+		if len(turns) == len(s.open) && s.rut.isTimeToTell() && s.repeats[repeatKey(s.rut.call)] == 0 {
+			last := &turns[len(turns)-1]
 			last.Text += rutPreface + fmt.Sprintf(rutPrompt, s.rut.length, l.howToFinish(), maxRut-s.rut.length)
 			progress.Notice = fmt.Sprintf("the agent has repeated itself for %d turns, and is told so", s.rut.length)
 		}
@@ -105,7 +128,8 @@ func (l *loop) answer(ctx context.Context, s state) error {
 func (l *loop) nextJobs(s state) (jobs []*job) {
 	for _, call := range s.open[:min(len(s.open), maxParallelCalls)] {
 		j := &job{call: call, result: facade.Turn{Speaker: facade.SpeakerTool, ToolCallID: call.ID}}
-		if j.tool, j.err = findTool(l.tools, call.Name); j.err != nil && l.opts.ReadOnly {
+		j.tool, j.err = findTool(l.tools, call.Name)
+		if j.err != nil && l.opts.ReadOnly {
 			j.err = fmt.Errorf("%w. Your access is read-only, which only the user or the script can change", j.err)
 		}
 		if len(jobs) > 0 && (!j.tool.parallel || !jobs[0].tool.parallel) {
@@ -120,18 +144,21 @@ func (l *loop) nextJobs(s state) (jobs []*job) {
 func (l *loop) admit(ctx context.Context, s state, j *job, inherited bool) error {
 	switch {
 	case s.cuts > 0:
-		j.err = errors.New("this call was not run, because your reply was cut at the output limit; send it again, and split large content over several smaller calls")
+		j.err = errors.New("this call was not run, because your reply was cut at the output limit; " +
+			"send it again, and split large content over several smaller calls")
 	case j.call.Name == submitName:
 		j.result.Text, j.result.Mark, j.err = l.submit(j.call, s)
 	case j.err != nil:
 	default:
-		j.err = j.tool.parse(j.call.Arguments, &j.args)
+		j.err = j.tool.parse(j.call.Arguments, &j.invocation)
 	}
 	switch {
 	case j.err != nil || j.tool.run == nil:
 	case inherited && !j.tool.redo:
 		j.result.Mark = facade.MarkInterrupted
-		j.err = errors.New("the outcome of this call is unknown: the run was interrupted, and the call may have run in full, in part or not at all; check the state of the workspace before you repeat it")
+		j.err = errors.New("the outcome of this call is unknown: the run was interrupted, " +
+			"and the call may have run in full, in part or not at all; " +
+			"check the state of the workspace before you repeat it")
 	case j.tool.webSearch && s.calls[j.call.Name] >= l.ask.WebSearches:
 		j.err = fmt.Errorf("this task may make %d web searches, and has; go on with what you have", l.ask.WebSearches)
 	case ctx.Err() != nil:
@@ -149,19 +176,25 @@ func (l *loop) admit(ctx context.Context, s state, j *job, inherited bool) error
 func (l *loop) resultOf(ctx context.Context, s state, j *job) facade.Turn {
 	turn := j.result
 	if j.err != nil {
-		turn.Text, turn.Failed = "Error: "+clip(l.clean(j.err.Error()), 2*maxOutputBytes), true
+		turn.Text = "Error: " + textfile.Clip(l.clean(j.err.Error()), 2*maxOutputBytes)
+		turn.Failed = true
 	}
 	// The results of one reply must leave room in a small window.
-	if room := max(2000, min(llm.BytesIn(l.limit)/4, llm.BytesIn(l.limit)/2/(s.answered+len(s.open)))); len(turn.Text) > room && l.limit > 0 {
+	room := max(2000, min(llm.BytesIn(l.limit)/4, llm.BytesIn(l.limit)/2/(s.answered+len(s.open))))
+	if len(turn.Text) > room && l.limit > 0 {
 		text := l.clean(turn.Text)
 		room = min(room, len(text))
-		turn.Text = text[:room*3/4] + "\n(the middle is left out to fit the context window; ask for less at once)\n" + text[len(text)-room/4:]
+		const gap = "\n(the middle is left out to fit the context window; ask for less at once)\n"
+		turn.Text = text[:room*3/4] + gap + text[len(text)-room/4:]
 	}
 	if j.ran {
 		l.afterTool(ctx, j, turn)
 	}
-	if repeats := s.repeats[repeatKey(j.call)] + 1; wentWrong(turn) && repeats >= toldAt && j.call.Name != submitName {
-		j.context = append(j.context, fmt.Sprintf("This same call has now failed %d times with no success in between. Do something else, or %s with what you know: after %d, your task is ended.", repeats, l.howToFinish(), maxRepeats))
+	repeats := s.repeats[repeatKey(j.call)] + 1
+	if wentWrong(turn) && repeats >= toldAt && j.call.Name != submitName {
+		j.context = append(j.context, fmt.Sprintf("This same call has now failed %d times with no success in between. "+
+			"Do something else, or %s with what you know: after %d, your task is ended.",
+			repeats, l.howToFinish(), maxRepeats))
 	}
 	turn.Text = strings.Join(append([]string{turn.Text}, j.context...), "\n\n")
 	return turn
@@ -170,8 +203,10 @@ func (l *loop) resultOf(ctx context.Context, s state, j *job) facade.Turn {
 func merge(traces []facade.Footprint) *facade.Footprint {
 	var all facade.Footprint
 	for _, trace := range traces {
-		all.Read, all.Wrote = append(all.Read, trace.Read...), append(all.Wrote, trace.Wrote...)
-		all.Shell, all.Searched = all.Shell || trace.Shell, all.Searched || trace.Searched
+		all.Read = append(all.Read, trace.Read...)
+		all.Wrote = append(all.Wrote, trace.Wrote...)
+		all.Shell = all.Shell || trace.Shell
+		all.Searched = all.Searched || trace.Searched
 	}
 	if all.Read == nil && all.Wrote == nil && !all.Shell && !all.Searched {
 		return nil
@@ -186,7 +221,8 @@ func (l *loop) submit(call facade.ToolCall, s state) (string, facade.Mark, error
 	case s.accepted != nil:
 		return "", "", errors.New("a result was already accepted, so this one is ignored")
 	case s.unread != "":
-		return "", "", fmt.Errorf("this result is not taken, because you wrote it before you had seen what %.80s gave. Read that first, and then call %s in a reply of its own", s.unread, submitName)
+		return "", "", fmt.Errorf("this result is not taken, because you wrote it before you had seen "+
+			"what %.80s gave. Read that first, and then call %s in a reply of its own", s.unread, submitName)
 	case s.rejections > maxRepairs:
 		return "", "", errors.New("no attempts are left, so this result is ignored")
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/glmflow/glmflow/facade"
 	"github.com/glmflow/glmflow/internal/agent/answer"
 	"github.com/glmflow/glmflow/internal/llm"
+	"github.com/glmflow/glmflow/internal/textfile"
 )
 
 const (
@@ -41,18 +42,20 @@ func nameOf(model llm.Model) string {
 
 // makeRoom compacts the conversation if the request would come near the model's limit, and reports whether it did.
 func (l *loop) makeRoom(ctx context.Context, s state, w window, request llm.Request) (bool, error) {
-	limit, size := w.limitOf(request.Model), w.size(request)
+	limit := w.limitOf(request.Model)
+	size := w.size(request)
 	if size <= min(limit*6/10, clearAbove) {
 		return false, nil
 	}
 	// The newest results have yet to be read.
-	start, saved := min(w.recent(limit/4, keptSteps), w.recent(2*size, 1)), 0
+	start := min(w.recent(limit/4, keptSteps), w.recent(2*size, 1))
+	saved := 0
 	for _, turn := range w.turns[:start] {
 		if turn.clearable {
 			saved += llm.TokensIn(llm.BytesOf(turn.Turn) - len(clearedText))
 		}
 	}
-	// Each clearing costs the cache, so it has to be worth it.
+	// Clearing changes the start of the request, which loses the provider's cache, so it has to be worth it.
 	if saved >= min(limit, clearAbove)/10 {
 		turn := facade.Turn{Speaker: facade.SpeakerEngine, Compaction: &facade.Compaction{From: l.indexOf(w, start)}}
 		return true, l.add(ctx, facade.Progress{}, turn)
@@ -73,9 +76,11 @@ func (l *loop) indexOf(w window, at int) int {
 // summarise replaces the older turns with a summary, and reports whether there were any. refusal is the
 // error with which the provider has refused the request, or nil. An error may be a *facade.Failure.
 func (l *loop) summarise(ctx context.Context, s state, w window, request llm.Request, refusal error) (bool, error) {
-	limit, compaction := w.limitOf(request.Model), &facade.Compaction{Task: len(l.history)}
+	limit := w.limitOf(request.Model)
+	compaction := &facade.Compaction{Task: len(l.history)}
 	if refusal != nil {
-		compaction.Window, compaction.Model = max(smallestWindow, min(limit, w.size(request))*9/10), nameOf(request.Model)
+		compaction.Window = max(smallestWindow, min(limit, w.size(request))*9/10)
+		compaction.Model = nameOf(request.Model)
 		limit = min(limit, compaction.Window)
 	}
 	hasWork := func(turns []shown) bool {
@@ -88,22 +93,28 @@ func (l *loop) summarise(ctx context.Context, s state, w window, request llm.Req
 	// To go on with a reply, the model needs the request to do so, and the reply's last words.
 	tail := ""
 	if s.cuts > 0 && s.last.Speaker == facade.SpeakerUser && start >= len(w.turns)-1 {
-		start, tail = len(w.turns)-1, tailPreface+strings.ToValidUTF8(s.finalText[max(0, len(s.finalText)-min(maxTailBytes, llm.BytesIn(limit/16))):], "")
+		start = len(w.turns) - 1
+		kept := min(maxTailBytes, llm.BytesIn(limit/16), len(s.finalText))
+		tail = tailPreface + strings.ToValidUTF8(s.finalText[len(s.finalText)-kept:], "")
 	}
 	if !hasWork(w.turns[:start]) {
 		return false, nil
 	}
-	// Where the prompt and the tools fill a small window, a summary would free nothing, and lose what the model has yet to read.
+	// Where the prompt and the tools fill a small window, a summary would free nothing,
+	// and lose what the model has yet to read.
 	if refusal == nil && w.size(request) < limit && w.tokensOfWork(start, len(l.history)) < limit/10 {
 		return false, nil
 	}
 	if s.refills >= maxRefills {
-		return false, facade.Failf(facade.ContextLimit, "the context window of %s was full again right after each of %d summaries; "+
-			"shorten the instructions, have the agent read less at once, or use a model with a larger window", request.Model, s.refills)
+		return false, facade.Failf(facade.ContextLimit,
+			"the context window of %s was full again right after each of %d summaries; "+
+				"shorten the instructions, have the agent read less at once, or use a model with a larger window",
+			request.Model, s.refills)
 	}
 	compaction.From = l.indexOf(w, start)
 	if refusal != nil && !isOverflow(refusal) {
-		if err := l.notify(ctx, "a large request was refused, perhaps for its length, so the conversation is summarised: "+refusal.Error()); err != nil {
+		const notice = "a large request was refused, perhaps for its length, so the conversation is summarised: "
+		if err := l.notify(ctx, notice+refusal.Error()); err != nil {
 			return false, err
 		}
 	}
@@ -111,16 +122,27 @@ func (l *loop) summarise(ctx context.Context, s state, w window, request llm.Req
 	if err != nil {
 		return false, err
 	}
-	turn := facade.Turn{Speaker: facade.SpeakerEngine, Text: clip(l.clean(summary), llm.BytesIn(limit/6)) + tail, Compaction: compaction}
+	text := textfile.Clip(l.clean(summary), llm.BytesIn(limit/6)) + tail
+	turn := facade.Turn{Speaker: facade.SpeakerEngine, Text: text, Compaction: compaction}
 	return true, l.add(ctx, facade.Progress{Usage: usage}, turn)
 }
 
-// summaryOf asks the model of a request for a summary that suits a window of limit tokens. The usage has yet to be recorded.
-func (l *loop) summaryOf(ctx context.Context, request llm.Request, turns []shown, limit int) (string, facade.Usage, error) {
-	room, words, retried := llm.BytesIn(limit)*6/10, min(limit/20, 2000), false
+// summaryOf asks the model of a request for a summary that suits a window of limit tokens.
+// The usage has yet to be recorded.
+func (l *loop) summaryOf(
+	ctx context.Context, request llm.Request, turns []shown, limit int,
+) (string, facade.Usage, error) {
+	room := llm.BytesIn(limit) * 6 / 10
+	words := min(limit/20, 2000)
+	retried := false
 	for {
-		prompt := facade.Turn{Speaker: facade.SpeakerUser, Text: fmt.Sprintf(summaryPrompt, transcript(turns, room), words)}
-		reply, err := l.complete(ctx, llm.Request{Model: request.Model, MayLapse: request.MayLapse, System: summarySystem, Turns: []facade.Turn{prompt}})
+		prompt := fmt.Sprintf(summaryPrompt, transcript(turns, room), words)
+		reply, err := l.complete(ctx, llm.Request{
+			Model:    request.Model,
+			MayLapse: request.MayLapse,
+			System:   summarySystem,
+			Turns:    []facade.Turn{{Speaker: facade.SpeakerUser, Text: prompt}},
+		})
 		// A reply that is no answer gives an empty summary.
 		summary, _ := answer.Of(strings.TrimSpace(reply.Turn.Text), "", nil)
 		switch {
@@ -130,7 +152,8 @@ func (l *loop) summaryOf(ctx context.Context, request llm.Request, turns []shown
 			return "", facade.Usage{}, err
 		case llm.WasCut(reply.Turn) && !retried:
 			// What is cut off is the newest work, which matters most.
-			words, retried = words/3, true
+			words /= 3
+			retried = true
 			if err := l.record(ctx, facade.Progress{Usage: reply.Usage}); err != nil {
 				return "", facade.Usage{}, err
 			}
@@ -157,19 +180,21 @@ func transcript(turns []shown, limit int) string {
 		for _, turn := range turns {
 			switch {
 			case turn.Speaker == facade.SpeakerUser:
-				fmt.Fprintf(&text, "[told] %s\n", clip(turn.Text, max(peopleFactor*width, limit/4)))
+				fmt.Fprintf(&text, "[told] %s\n", textfile.Clip(turn.Text, max(peopleFactor*width, limit/4)))
 			case turn.Speaker == facade.SpeakerTool:
-				fmt.Fprintf(&text, "[result] %s\n", clip(turn.Text, width))
+				fmt.Fprintf(&text, "[result] %s\n", textfile.Clip(turn.Text, width))
 			case turn.Text != "":
-				fmt.Fprintf(&text, "[agent] %s\n", clip(turn.Text, width))
+				fmt.Fprintf(&text, "[agent] %s\n", textfile.Clip(turn.Text, width))
 			}
 			for _, call := range turn.ToolCalls {
-				fmt.Fprintf(&text, "[call] %s %s\n", call.Name, clip(call.Arguments, width))
+				fmt.Fprintf(&text, "[call] %s %s\n", call.Name, textfile.Clip(call.Arguments, width))
 			}
 		}
-		if all := text.String(); len(all) <= limit {
+		all := text.String()
+		if len(all) <= limit {
 			return all
-		} else if width <= shortest {
+		}
+		if width <= shortest {
 			return validText(all[:limit/2] + "\n[the middle is left out]\n" + all[len(all)-limit/2:])
 		}
 	}

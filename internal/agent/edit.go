@@ -6,27 +6,37 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"github.com/glmflow/glmflow/internal/textfile"
 )
 
 // maxPlacesShown bounds the line numbers in a message about an edit.
 const maxPlacesShown = 10
 
-func (w workbench) editTool() tool {
-	return newTool("edit_file",
-		"Replace a piece of text in a file. The old text must match exactly, indentation included, and in one place only. Line endings are handled for you.",
-		w.edit,
-		param{name: "path", kind: "string", about: "The file, relative to the workspace.", required: true},
-		param{name: "old_string", kind: "string", about: "The text to replace, without the line numbers that read_file adds.", required: true},
-		param{name: "new_string", kind: "string", about: "The text to put in its place.", required: true},
-		param{name: "replace_all", kind: "boolean", about: "Replace every match. The default is false."},
-	)
+type editInput struct {
+	// Path must name a file that exists.
+	Path string `json:"path" jsonschema:"The file, relative to the workspace."`
+	// Old may not be empty.
+	Old string `json:"old_string" jsonschema:"The text to replace, without the line numbers that read_file adds."`
+	// New is empty to delete Old.
+	New string `json:"new_string" jsonschema:"The text to put in its place."`
+	// All is false to refuse an Old that matches in more than one place.
+	All bool `json:"replace_all,omitempty" jsonschema:"Replace every match. The default is false."`
 }
 
-func (w workbench) edit(ctx context.Context, args arguments) (string, error) {
-	path, from, to := args.text("path"), withLF(args.text("old_string")), withLF(args.text("new_string"))
+func (w workbench) editTool() tool {
+	const description = "Replace a piece of text in a file. The old text must match exactly, indentation included, " +
+		"and in one place only. Line endings are handled for you."
+	return newTool("edit_file", description, w.edit)
+}
+
+func (w workbench) edit(ctx context.Context, in editInput, call invocation) (string, error) {
+	path := in.Path
+	from, to := withLF(in.Old), withLF(in.New)
 	switch from {
 	case "":
-		return "", errors.New("old_string is empty; to create a file use write_file, and to insert text include a line next to it")
+		return "", errors.New("old_string is empty; to create a file use write_file, " +
+			"and to insert text include a line next to it")
 	case to:
 		return "", errors.New("old_string and new_string are the same, so there is nothing to change")
 	}
@@ -34,13 +44,13 @@ func (w workbench) edit(ctx context.Context, args arguments) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	args.touched.Read = w.Names(abs)
+	call.touched.Read = w.Names(abs)
 	defer lockFolder(ctx, abs)()
 	data, err := w.ReadFile(path, maxEditBytes)
 	if err != nil {
 		return "", w.withPathHint(path, err)
 	}
-	if err := args.checkEdit(w.Rel(abs), data); err != nil {
+	if err := call.checkEdit(w.Rel(abs), data); err != nil {
 		return "", err
 	}
 	original := string(data)
@@ -48,13 +58,13 @@ func (w workbench) edit(ctx context.Context, args arguments) (string, error) {
 		return "", fmt.Errorf("%s is binary or UTF-16; change it with a command in shell", path)
 	}
 	text := withLF(original)
-	all := args.flag("replace_all")
-	places := find(text, from, !all)
+	places := find(text, from, !in.All)
 	switch {
 	case len(places) == 0:
 		return "", fmt.Errorf("old_string is not in %s, and nothing was changed; %s", path, w.nearMiss(text, from))
-	case len(places) > 1 && !all:
-		return "", fmt.Errorf("old_string matches %d places in %s (%s), and nothing was changed; add lines around it until it matches one, or set replace_all",
+	case len(places) > 1 && !in.All:
+		return "", fmt.Errorf("old_string matches %d places in %s (%s), and nothing was changed; "+
+			"add lines around it until it matches one, or set replace_all",
 			len(places), path, lineNumbers(text, places))
 	case len(original)+len(places)*(len(to)-len(from)) > maxEditBytes:
 		return "", fmt.Errorf("the edit would take %s past %d MiB, and nothing was changed", path, maxEditBytes>>20)
@@ -63,7 +73,7 @@ func (w workbench) edit(ctx context.Context, args arguments) (string, error) {
 	if err := replaceFile(abs, edited); err != nil {
 		return "", fmt.Errorf("write %s: %w", path, err)
 	}
-	args.edited(w.Rel(abs), data, edited)
+	call.edited(w.Rel(abs), data, edited)
 	return fmt.Sprintf("Edited %s at %s.", w.Rel(abs), lineNumbers(text, places)), nil
 }
 
@@ -92,13 +102,15 @@ func splice(original string, places []int, length int, replacement string) strin
 	if usesCRLF(original) {
 		replacement = strings.ReplaceAll(replacement, "\n", "\r\n")
 	}
-	rest, passed := original, 0
+	rest := original
+	passed := 0 // The offset of rest, with each CRLF counted as one byte.
 	takeUntil := func(offset int) string {
 		n := 0
-		for ; passed < offset; passed, n = passed+1, n+1 {
+		for ; passed < offset; passed++ {
 			if strings.HasPrefix(rest[n:], "\r\n") {
 				n++
 			}
+			n++
 		}
 		taken := rest[:n]
 		rest = rest[n:]
@@ -132,10 +144,13 @@ func lineNumbers(text string, places []int) string {
 func (w workbench) nearMiss(text, wanted string) string {
 	squeeze := func(line string) string { return strings.Join(strings.Fields(line), " ") }
 	wantedLines := strings.Split(wanted, "\n")
-	anchor, before := "", 0
+	anchor := ""
+	before := 0 // How many wanted lines come before the anchor.
 	for i, line := range wantedLines {
-		if line = squeeze(line); len(line) > len(anchor) {
-			anchor, before = line, i
+		line = squeeze(line)
+		if len(line) > len(anchor) {
+			anchor = line
+			before = i
 		}
 	}
 	lines := strings.Split(text, "\n")
@@ -145,7 +160,8 @@ func (w workbench) nearMiss(text, wanted string) string {
 		}
 		first := max(0, i-before)
 		near := strings.Join(lines[first:min(len(lines), first+len(wantedLines))], "\n")
-		return fmt.Sprintf("the nearest text starts at line %d, so copy from this, spaces and tabs included:\n%s", first+1, clip(w.clean(near), maxLineBytes))
+		return fmt.Sprintf("the nearest text starts at line %d, so copy from this, spaces and tabs included:\n%s",
+			first+1, textfile.Clip(w.clean(near), maxLineBytes))
 	}
 	return "read the file again, and copy the text exactly, without line numbers"
 }

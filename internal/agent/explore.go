@@ -8,6 +8,7 @@ import (
 
 	"github.com/glmflow/glmflow/facade"
 	"github.com/glmflow/glmflow/internal/agent/toolname"
+	"github.com/glmflow/glmflow/internal/textfile"
 )
 
 const (
@@ -15,35 +16,49 @@ const (
 	maxExploreTurns = 60
 )
 
-// exploreTool can be run again after a resume, because the subagent goes on from its recorded turns.
-func (l *loop) exploreTool() tool {
-	return readOnly(newTool(exploreName,
-		"Have a fresh agent search and read the workspace, and get only its answer. Use it for a question that takes many files to answer, "+
-			"to keep them out of your own context. It knows nothing of your work, and cannot change files or run commands.",
-		l.explore,
-		param{name: "task", kind: "string", about: "What to find out, and what to report.", required: true},
-	))
+type exploreInput struct {
+	// Task is all that the subagent is told, and may not be blank.
+	Task string `json:"task" jsonschema:"What to find out, and what to report."`
 }
 
-func (l *loop) explore(ctx context.Context, args arguments) (string, error) {
-	if strings.TrimSpace(args.text("task")) == "" {
+// exploreTool can be run again after a resume, because the subagent goes on from its recorded turns.
+func (l *loop) exploreTool() tool {
+	const description = "Have a fresh agent search and read the workspace, and get only its answer. Use it for a " +
+		"question that takes many files to answer, to keep them out of your own context. It knows nothing of your " +
+		"work, and cannot change files or run commands."
+	return readOnly(newTool(exploreName, description, l.explore))
+}
+
+func (l *loop) explore(ctx context.Context, in exploreInput, call invocation) (string, error) {
+	if strings.TrimSpace(in.Task) == "" {
 		return "", errors.New("the task is blank")
 	}
 	opts := l.opts
-	opts.MaxTurns, opts.External = maxExploreTurns, nil
-	ask := facade.Ask{Model: l.ask.Model, Effort: l.ask.Effort, Fallback: l.ask.Fallback, System: explorePersona, Instructions: args.text("task"), Turns: l.ask.Turns, Tools: []string{}, Denied: l.ask.Denied}
+	opts.MaxTurns = maxExploreTurns
+	opts.External = nil
+	ask := facade.Ask{
+		Model:        l.ask.Model,
+		Effort:       l.ask.Effort,
+		Fallback:     l.ask.Fallback,
+		System:       explorePersona,
+		Instructions: in.Task,
+		Turns:        l.ask.Turns,
+		Tools:        []string{},
+		Denied:       l.ask.Denied,
+	}
 	for _, name := range []string{"read_file", "glob", "grep"} {
 		if toolname.Allows(l.ask.Tools, name) || !toolname.Allows(l.ask.Tools, "read_file") {
 			ask.Tools = append(ask.Tools, name)
 		}
 	}
-	outcome, err := newLoop(opts, ask, args.id, l.record).serve(ctx)
+	outcome, err := newLoop(opts, ask, call.id, l.record).serve(ctx)
 	if err != nil {
 		return "", halt{err}
-	} else if outcome.Failure != nil {
+	}
+	if outcome.Failure != nil {
 		return "", errors.New("the exploring agent failed: " + outcome.Failure.Message)
 	}
 	var answer string
 	err = json.Unmarshal(outcome.Value, &answer)
-	return clip(answer, maxOutputBytes), err
+	return textfile.Clip(answer, maxOutputBytes), err
 }

@@ -18,7 +18,7 @@ func FuzzToolArguments(f *testing.F) {
 	tools := append(workbench{}.readers(), workbench{}.writeTool(), workbench{}.editTool(), workbench{}.shellTool())
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, tool := range tools {
-			var args arguments
+			var args invocation
 			err := tool.parse(text, &args)
 			if err != nil {
 				if !strings.HasPrefix(err.Error(), tool.Name+" was not run") {
@@ -34,19 +34,21 @@ func FuzzToolArguments(f *testing.F) {
 				got := args.values[name]
 				// Any other value that is taken as a string is the JSON of that value.
 				if _, isText := value.(string); !isText && got != nil {
-					_ = json.Unmarshal([]byte(args.text(name)), &got)
+					taken, _ := got.(string)
+					_ = json.Unmarshal([]byte(taken), &got)
 				}
 				if at < 0 && name != "description" || at >= 0 && tool.params[at].kind == "string" && !reflect.DeepEqual(got, value) {
 					t.Errorf("%s takes %s = %v as %v", tool.Name, name, value, args.values[name])
 				}
 			}
 			for _, p := range tool.params {
-				if p.required && args.values[p.name] == nil || args.number(p.name) < 0 {
+				number, _ := args.values[p.name].(int)
+				if p.required && args.values[p.name] == nil || number < 0 {
 					t.Errorf("%s accepts %s = %v", tool.Name, p.name, args.values[p.name])
 				}
 			}
 			plain, _ := json.Marshal(args.values)
-			var again arguments
+			var again invocation
 			if err := tool.parse(string(plain), &again); err != nil || !reflect.DeepEqual(again.values, args.values) {
 				t.Errorf("%s reads %s as %v: %v", tool.Name, plain, again.values, err)
 			}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/glmflow/glmflow/facade"
 	"github.com/glmflow/glmflow/internal/agent/hooks"
+	"github.com/glmflow/glmflow/internal/textfile"
 )
 
 // maxStopHooks is how often hooks may send an agent back to work in one ask.
@@ -19,7 +20,7 @@ const maxStopHooks = 3
 func (l *loop) inform(ctx context.Context, in hooks.Input) []string {
 	v, err := l.opts.Hooks.Fire(ctx, in)
 	if err == nil {
-		_ = l.notify(ctx, v.Faults...) // The next record fails too.
+		_ = l.notify(ctx, v.Faults...) // If recording fails here, the next record fails too, and stops the ask.
 	}
 	if v.Decision == hooks.Deny {
 		return append(v.Context, "A hook objects: "+v.Reason)
@@ -37,7 +38,8 @@ func (l *loop) begin(ctx context.Context) (*facade.Outcome, error) {
 		v, err := l.opts.Hooks.Guard(ctx, hooks.Input{Event: hooks.UserPromptSubmit, Prompt: l.ask.Instructions})
 		if err != nil {
 			return nil, err
-		} else if v.Decision == hooks.Deny {
+		}
+		if v.Decision == hooks.Deny {
 			return failed(facade.Failf(facade.DriverError, "a hook refused the instructions: %s", l.clean(v.Reason)))
 		}
 		parts = append(parts, v.Context...)
@@ -51,11 +53,14 @@ func (l *loop) conclude(ctx context.Context, s state, value json.RawMessage, tex
 		v, err := l.opts.Hooks.Guard(ctx, hooks.Input{Event: hooks.Stop, Answer: text, Continued: s.mores > 0})
 		if err != nil {
 			return nil, err
-		} else if v.Decision == hooks.Deny {
+		}
+		if v.Decision == hooks.Deny {
 			return nil, l.say(ctx, fmt.Sprintf(morePrompt, v.Reason), facade.MarkMore)
 		}
 	} else if l.subagent == "" {
-		if err := l.notify(ctx, fmt.Sprintf("a Stop hook has refused %d answers, which is the limit, so this one is taken unchecked", maxStopHooks)); err != nil {
+		notice := fmt.Sprintf("a Stop hook has refused %d answers, which is the limit, so this one is taken unchecked",
+			maxStopHooks)
+		if err := l.notify(ctx, notice); err != nil {
 			return nil, err
 		}
 	}
@@ -63,21 +68,22 @@ func (l *loop) conclude(ctx context.Context, s state, value json.RawMessage, tex
 }
 
 func (j *job) hookInput(event string) hooks.Input {
-	return hooks.Input{Event: event, Tool: j.call.Name, ToolUseID: j.call.ID, ToolInput: j.args.raw}
+	return hooks.Input{Event: event, Tool: j.call.Name, ToolUseID: j.call.ID, ToolInput: j.invocation.raw}
 }
 
 // beforeTool lets hooks refuse a call, rewrite it, or put it to a person.
 func (l *loop) beforeTool(ctx context.Context, j *job) error {
 	v, err := l.judge(ctx, j, hooks.PreToolUse)
 	if l.opts.Confirm && !j.tool.redo && !j.tool.parallel && v.Decision != hooks.Ask {
-		v.Decision, v.Reason = hooks.Ask, hooks.Confirming
+		v.Decision = hooks.Ask
+		v.Reason = hooks.Confirming
 	}
 	if err != nil || j.err != nil || v.Decision != hooks.Ask {
 		return err
 	}
-	asked := string(j.args.raw)
+	asked := string(j.invocation.raw)
 	second, err := l.judge(ctx, j, hooks.PermissionRequest)
-	if err == nil && j.err == nil && string(j.args.raw) != asked {
+	if err == nil && j.err == nil && string(j.invocation.raw) != asked {
 		_, err = l.judge(ctx, j, hooks.PreToolUse)
 	}
 	if err != nil || j.err != nil || second.Decision == hooks.Allow {
@@ -88,29 +94,35 @@ func (l *loop) beforeTool(ctx context.Context, j *job) error {
 
 func (l *loop) judge(ctx context.Context, j *job, event string) (hooks.Verdict, error) {
 	v, err := l.opts.Hooks.Guard(ctx, j.hookInput(event))
-	switch j.context = append(j.context, v.Context...); {
+	j.context = append(j.context, v.Context...)
+	switch {
 	case err != nil:
 	case v.Decision == hooks.Deny:
 		j.err = errors.New("a hook refused this call: " + v.Reason)
-	case string(v.ToolInput) != string(j.args.raw):
-		j.context = append(j.context, "A hook changed the arguments of this call to: "+clip(l.clean(string(v.ToolInput)), 2000))
-		j.err = j.tool.parse(string(v.ToolInput), &j.args)
+	case string(v.ToolInput) != string(j.invocation.raw):
+		changed := textfile.Clip(l.clean(string(v.ToolInput)), 2000)
+		j.context = append(j.context, "A hook changed the arguments of this call to: "+changed)
+		j.err = j.tool.parse(string(v.ToolInput), &j.invocation)
 	}
 	return v, err
 }
 
 // askApproval marks the time of the question in the conversation, so that a resume knows that the call has not run.
 func (l *loop) askApproval(ctx context.Context, j *job, reason string) error {
-	if j.asked = true; l.opts.Inquire == nil {
+	j.asked = true
+	if l.opts.Inquire == nil {
 		j.err = errors.New("this call needs a person's approval, and nobody can be asked: " + reason)
 		return nil
 	}
-	if err := l.add(ctx, facade.Progress{}, facade.Turn{Speaker: facade.SpeakerEngine, Mark: facade.MarkAsking, ToolCallID: j.call.ID}); err != nil {
+	mark := facade.Turn{Speaker: facade.SpeakerEngine, Mark: facade.MarkAsking, ToolCallID: j.call.ID}
+	if err := l.add(ctx, facade.Progress{}, mark); err != nil {
 		return err
 	}
 	answer, err := l.opts.Inquire(ctx, facade.Question{
-		Key: "call " + l.subagent + " " + j.args.id + " " + digestOf(j.args.raw), Choices: []string{"yes", "no"},
-		Text: l.clean(fmt.Sprintf("Allow %s %s?", j.call.Name, j.args.raw)), Context: l.clean(reason),
+		Key:     "call " + l.subagent + " " + j.invocation.id + " " + digestOf(j.invocation.raw),
+		Choices: []string{"yes", "no"},
+		Text:    l.clean(fmt.Sprintf("Allow %s %s?", j.call.Name, j.invocation.raw)),
+		Context: l.clean(reason),
 	})
 	if err != nil {
 		return err
@@ -121,10 +133,14 @@ func (l *loop) askApproval(ctx context.Context, j *job, reason string) error {
 	return l.add(ctx, facade.Progress{}, facade.Turn{Speaker: facade.SpeakerEngine})
 }
 
-// keepApproval holds a call that was once put to a person to that person's answer, even if nothing asks for one any more.
+// keepApproval holds a call that was once put to a person to that person's answer,
+// even if nothing asks for one any more.
 func (l *loop) keepApproval(ctx context.Context, j *job) error {
 	_, since := splitAtReply(l.turns)
-	if j.err != nil || j.asked || !slices.ContainsFunc(since, func(turn facade.Turn) bool { return turn.Mark == facade.MarkAsking && turn.ToolCallID == j.call.ID }) {
+	wasAsked := slices.ContainsFunc(since, func(turn facade.Turn) bool {
+		return turn.Mark == facade.MarkAsking && turn.ToolCallID == j.call.ID
+	})
+	if j.err != nil || j.asked || !wasAsked {
 		return nil
 	}
 	return l.askApproval(ctx, j, "it was put to a person before the run was resumed")
@@ -132,8 +148,11 @@ func (l *loop) keepApproval(ctx context.Context, j *job) error {
 
 func (l *loop) afterTool(ctx context.Context, j *job, result facade.Turn) {
 	in := j.hookInput(hooks.PostToolUse)
-	if in.Response = l.clean(result.Text); wentWrong(result) {
-		in.Event, in.Error, in.Response = hooks.PostToolUseFailure, in.Response, ""
+	if wentWrong(result) {
+		in.Event = hooks.PostToolUseFailure
+		in.Error = l.clean(result.Text)
+	} else {
+		in.Response = l.clean(result.Text)
 	}
 	j.context = append(j.context, l.inform(ctx, in)...)
 }

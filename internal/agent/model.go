@@ -26,7 +26,8 @@ func (l *loop) chooseModel(ctx context.Context) (llm.Choice, error) {
 	from, to := cmp.Or(l.serving, own.String()), choice.Model.String()
 	l.serving = to
 	if from != to {
-		if err := l.record(ctx, facade.Progress{Switch: &facade.Switch{From: from, To: to, Cause: l.clean(choice.Cause)}}); err != nil {
+		change := &facade.Switch{From: from, To: to, Cause: l.clean(choice.Cause)}
+		if err := l.record(ctx, facade.Progress{Switch: change}); err != nil {
 			return llm.Choice{}, err
 		}
 	}
@@ -37,8 +38,8 @@ func (l *loop) chooseModel(ctx context.Context) (llm.Choice, error) {
 }
 
 // request records the model's next turn, or a compaction that has to come first. It records
-// neither if the model has lapsed, and the next pass then takes another. An error that is a
-// *facade.Failure is the ask's outcome.
+// neither if the model turns out to be down or out of quota, and the next pass then takes a
+// fallback. An error that is a *facade.Failure is the ask's outcome.
 func (l *loop) request(ctx context.Context, s state) error {
 	choice, err := l.chooseModel(ctx)
 	if err != nil {

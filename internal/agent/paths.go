@@ -15,12 +15,15 @@ import (
 // folder of their own invention before the right name.
 func (w workbench) withPathHint(path string, err error) error {
 	if errors.Is(err, workspace.ErrFolder) {
-		return fmt.Errorf("%w. Give the path of a file. To list the folder, use glob with the pattern %s", err, filepath.ToSlash(filepath.Join(path, "*")))
+		return fmt.Errorf("%w. Give the path of a file. To list the folder, use glob with the pattern %s",
+			err, filepath.ToSlash(filepath.Join(path, "*")))
 	}
 	if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, workspace.ErrOutside) {
 		return err
 	}
-	for rest, more := strings.Trim(filepath.ToSlash(path), "/"), true; more; _, rest, more = strings.Cut(rest, "/") {
+	parts := strings.Split(strings.Trim(filepath.ToSlash(path), "/"), "/")
+	for i := range parts {
+		rest := strings.Join(parts[i:], "/")
 		abs, unresolved := w.Resolve(rest)
 		if unresolved != nil {
 			continue

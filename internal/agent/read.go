@@ -16,6 +16,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/glmflow/glmflow/facade"
+	"github.com/glmflow/glmflow/internal/textfile"
 )
 
 const (
@@ -26,20 +27,26 @@ const (
 	binarySample = 8000
 )
 
-func (w workbench) readTool() tool {
-	return readOnly(newTool("read_file",
-		fmt.Sprintf("Read a text file, or look at an image. Each line comes after its number and a tab, which are not part of the file. One call gives at most %d lines or %d KiB.", maxReadLines, maxOutputBytes>>10),
-		w.read,
-		param{name: "path", kind: "string", about: "The file, relative to the workspace.", required: true},
-		param{name: "offset", kind: "integer", about: "The number of the first line to read. Leave it out to start at the top."},
-		param{name: "limit", kind: "integer", about: "How many lines to read. Leave it out to read the whole file."},
-	))
+type readInput struct {
+	// Path may also lie in a folder beyond the workspace that the agent may read.
+	Path string `json:"path" jsonschema:"The file, relative to the workspace."`
+	// Offset counts from 1. Zero means the first line too.
+	Offset int `json:"offset,omitempty" jsonschema:"The number of the first line to read. Leave it out to start at the top."`
+	// Limit that is zero, or above maxReadLines, means maxReadLines.
+	Limit int `json:"limit,omitempty" jsonschema:"How many lines to read. Leave it out to read the whole file."`
 }
 
-func (w workbench) read(ctx context.Context, args arguments) (string, error) {
-	path := args.text("path")
-	first, limit := max(args.number("offset"), 1), min(cmp.Or(args.number("limit"), maxReadLines), maxReadLines)
-	args.touched.Read = w.Names(path)
+func (w workbench) readTool() tool {
+	description := fmt.Sprintf("Read a text file, or look at an image. Each line comes after its number and a tab, "+
+		"which are not part of the file. One call gives at most %d lines or %d KiB.", maxReadLines, maxOutputBytes>>10)
+	return readOnly(newTool("read_file", description, w.read))
+}
+
+func (w workbench) read(ctx context.Context, in readInput, call invocation) (string, error) {
+	path := in.Path
+	first := max(in.Offset, 1)
+	limit := min(cmp.Or(in.Limit, maxReadLines), maxReadLines)
+	call.touched.Read = w.Names(path)
 	file, err := w.OpenFile(path)
 	if err != nil {
 		return "", w.withPathHint(path, err)
@@ -49,15 +56,18 @@ func (w workbench) read(ctx context.Context, args arguments) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("read %s: %w", path, err)
 	}
-	if kind := http.DetectContentType(start); slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, kind) && len(start) <= maxImageBytes {
-		args.result.Images = []facade.Image{{Type: kind, Data: start}}
+	kind := http.DetectContentType(start)
+	isImage := slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, kind)
+	if isImage && len(start) <= maxImageBytes {
+		call.result.Images = []facade.Image{{Type: kind, Data: start}}
 		return fmt.Sprintf("%s is an image of %d bytes.", path, len(start)), nil
 	}
-	if len(start) <= maxEditBytes && args.touched.Read != nil {
-		args.saw(args.touched.Read[0], start)
+	if len(start) <= maxEditBytes && call.touched.Read != nil {
+		call.saw(call.touched.Read[0], start)
 	}
 	room := min(64<<10, binarySample+3*len(start)) // Decoding makes at most three bytes of one.
-	reader := bufio.NewReaderSize(transform.NewReader(io.MultiReader(bytes.NewReader(start), file), unicode.BOMOverride(transform.Nop)), room)
+	whole := io.MultiReader(bytes.NewReader(start), file)
+	reader := bufio.NewReaderSize(transform.NewReader(whole, unicode.BOMOverride(transform.Nop)), room)
 	if start, _ := reader.Peek(binarySample); bytes.IndexByte(start, 0) >= 0 {
 		return "", fmt.Errorf("%s is a binary file; look at it with a command in shell", path)
 	}
@@ -76,11 +86,13 @@ func (w workbench) read(ctx context.Context, args arguments) (string, error) {
 		case number < first:
 			continue
 		}
-		if line = w.clean(line); len(line) > maxLineBytes {
-			line = clip(line, maxLineBytes) + " (for the rest of this line, use shell)"
+		line = w.clean(line)
+		if len(line) > maxLineBytes {
+			line = textfile.Clip(line, maxLineBytes) + " (for the rest of this line, use shell)"
 		}
 		if number-first == limit || out.Len()+len(line) > maxOutputBytes {
-			return fmt.Sprintf("%s(the file goes on; for the rest, read %s with offset %d and no limit)", out.String(), path, number), nil
+			return fmt.Sprintf("%s(the file goes on; for the rest, read %s with offset %d and no limit)",
+				out.String(), path, number), nil
 		}
 		fmt.Fprintf(&out, "%d\t%s\n", number, line)
 	}
@@ -92,7 +104,8 @@ func nextLine(ctx context.Context, reader *bufio.Reader) (string, error) {
 	start, more, err := reader.ReadLine()
 	line := string(start)
 	for more && err == nil && ctx.Err() == nil {
-		if _, more, err = reader.ReadLine(); errors.Is(err, io.EOF) {
+		_, more, err = reader.ReadLine()
+		if errors.Is(err, io.EOF) {
 			return line, nil
 		}
 	}

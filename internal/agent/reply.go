@@ -9,6 +9,7 @@ import (
 	"github.com/glmflow/glmflow/internal/agent/answer"
 	"github.com/glmflow/glmflow/internal/llm"
 	"github.com/glmflow/glmflow/internal/plainjson"
+	"github.com/glmflow/glmflow/internal/textfile"
 )
 
 // maxRetries is how many replies in a row that are neither an answer nor a call get another chance.
@@ -54,7 +55,7 @@ func (l *loop) answerIn(s state) (string, answer.Flaw) {
 	return answer.Of(text, s.last.Reasoning, tools)
 }
 
-// howToFinish completes a sentence that tells the model to.
+// howToFinish says how the model gives its answer, as a command to put in a sentence.
 func (l *loop) howToFinish() string {
 	if l.result != nil {
 		return "call " + submitName
@@ -75,17 +76,20 @@ func (l *loop) retryPrompt(flaw answer.Flaw) string {
 
 // noAnswer is the failure of an ask whose retries are used up.
 func (l *loop) noAnswer(s state, flaw answer.Flaw) *facade.Failure {
-	failure := facade.Failf(facade.DriverError, "the model gave no answer in %d replies in a row; the last %s", s.retries+1, flaw)
+	failure := facade.Failf(facade.DriverError,
+		"the model gave no answer in %d replies in a row; the last %s", s.retries+1, flaw)
 	switch flaw {
 	case answer.Empty, answer.OnlyReasoning, answer.StrayReasoning:
 		failure.Message += ". Try another effort, or another model"
 	case unparsedCall:
-		failure.Message += ": " + clip(llm.EndingOf(s.last).Botched, 500)
+		failure.Message += ": " + textfile.Clip(llm.EndingOf(s.last).Botched, 500)
 	default:
-		failure.Message += ". Its server may not parse this model's tool calls: check the server's chat template or tool parser, or use another model"
+		failure.Message += ". Its server may not parse this model's tool calls: " +
+			"check the server's chat template or tool parser, or use another model"
 	}
 	if l.result != nil {
-		failure.Code, failure.Violations = facade.ResultNotSubmitted, l.lastViolations(s)
+		failure.Code = facade.ResultNotSubmitted
+		failure.Violations = l.lastViolations(s)
 	}
 	failure.FinalText = l.clean(s.finalText)
 	return failure

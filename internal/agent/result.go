@@ -20,9 +20,11 @@ const (
 
 // A resultType is the schema of a typed ask, and the tool that takes a value of it.
 type resultType struct {
+	// schema is what a result must fit.
 	schema *validate.Schema
-	tool   llm.Tool
-	// exact is facade.Ask's.
+	// tool is what the model calls to submit one.
+	tool llm.Tool
+	// exact says that values of the wrong type are rejected, even where their meaning is clear.
 	exact bool
 }
 
@@ -49,9 +51,10 @@ func newResultType(schema json.RawMessage, exact bool) (*resultType, error) {
 	delete(result, "$schema")
 	encoded, err := plainjson.Marshal(parameters)
 	return &resultType{schema: compiled, exact: exact, tool: llm.Tool{
-		Name:        submitName,
-		Description: "Submit the answer to the current task, which ends it. Pass the value itself as result, not a string of JSON. If it is rejected, correct it and submit again.",
-		Parameters:  encoded,
+		Name: submitName,
+		Description: "Submit the answer to the current task, which ends it. Pass the value itself as result, " +
+			"not a string of JSON. If it is rejected, correct it and submit again.",
+		Parameters: encoded,
 	}}, err
 }
 
@@ -62,7 +65,8 @@ func (r *resultType) judge(arguments string) (json.RawMessage, []facade.Violatio
 		return []facade.Violation{{Path: "$", Expected: expected, Got: got}}
 	}
 	if len(arguments) > maxResultBytes {
-		return nil, whole(fmt.Sprintf("at most %d bytes of JSON", maxResultBytes), fmt.Sprintf("%d bytes", len(arguments)))
+		expected := fmt.Sprintf("at most %d bytes of JSON", maxResultBytes)
+		return nil, whole(expected, fmt.Sprintf("%d bytes", len(arguments)))
 	}
 	fields, err := parseObject(arguments)
 	if err != nil {
@@ -129,16 +133,21 @@ func rejection(violations []facade.Violation, attemptsLeft int) error {
 }
 
 func validationFailed(violations []facade.Violation, attempts int) *facade.Failure {
-	failure := facade.Failf(facade.ValidationFailed, "the result did not fit its type in %d attempts; the last was rejected for:%s", attempts, listViolations(violations))
+	failure := facade.Failf(facade.ValidationFailed,
+		"the result did not fit its type in %d attempts; the last was rejected for:%s",
+		attempts, listViolations(violations))
 	failure.Violations = violations
 	return failure
 }
 
 func notSubmitted(finalText string, violations []facade.Violation) *facade.Failure {
-	failure := facade.Failf(facade.ResultNotSubmitted, "the agent ended without submitting a result, even after a reminder")
+	failure := facade.Failf(facade.ResultNotSubmitted,
+		"the agent ended without submitting a result, even after a reminder")
 	if violations != nil {
-		failure.Message = "the agent's result was rejected, and it submitted no other, even after a reminder:" + listViolations(violations)
+		failure.Message = "the agent's result was rejected, and it submitted no other, even after a reminder:" +
+			listViolations(violations)
 	}
-	failure.FinalText, failure.Violations = finalText, violations
+	failure.FinalText = finalText
+	failure.Violations = violations
 	return failure
 }

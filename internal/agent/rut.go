@@ -11,10 +11,13 @@ import (
 )
 
 const (
-	// rutMemory is for how many turns a call and its result are remembered, and so the longest circle that is noticed.
+	// rutMemory is for how many turns a call and its result are remembered, and so the
+	// longest circle that is noticed.
 	rutMemory = 12
-	// The agent is told of a rut whenever it has grown by toldOfRut turns. At maxRut the ask ends.
-	toldOfRut, maxRut = 4, 20
+	// toldOfRut is by how many turns a rut grows before the agent is told of it, and told again.
+	toldOfRut = 4
+	// maxRut is the length at which the ask ends.
+	maxRut = 20
 )
 
 // A rut is a run of turns that bring nothing new: each of their calls was made shortly before, and
@@ -24,7 +27,8 @@ type rut struct {
 	length int
 	// madeIn holds the last turn in which each call gave each result, by their hash.
 	madeIn map[uint64]int
-	seed   maphash.Seed
+	// seed is that of those hashes.
+	seed maphash.Seed
 	// fresh says that the current turn has brought something new, or has waited.
 	fresh bool
 	// call is the newest.
@@ -34,7 +38,8 @@ type rut struct {
 // note takes in the result of one call of a turn. last says that the turn has no more calls.
 func (r *rut) note(turn int, call facade.ToolCall, result facade.Turn, last bool) {
 	if r.madeIn == nil {
-		r.madeIn, r.seed = map[uint64]int{}, maphash.MakeSeed()
+		r.madeIn = map[uint64]int{}
+		r.seed = maphash.MakeSeed()
 	}
 	var hash maphash.Hash
 	hash.SetSeed(r.seed)
@@ -49,13 +54,15 @@ func (r *rut) note(turn int, call facade.ToolCall, result facade.Turn, last bool
 	earlier, known := r.madeIn[hash.Sum64()]
 	isRepeat := known && turn-earlier <= rutMemory
 	r.fresh = r.fresh || !isRepeat || result.Mark == facade.MarkInterrupted || hasWaited(call, result)
-	r.madeIn[hash.Sum64()], r.call = turn, call
+	r.madeIn[hash.Sum64()] = turn
+	r.call = call
 	if !last {
 		return
 	}
 	r.length++
 	if r.fresh {
-		r.length, r.fresh = 0, false
+		r.length = 0
+		r.fresh = false
 	}
 }
 
@@ -66,8 +73,11 @@ func (r *rut) isTimeToTell() bool {
 
 // waiting matches a command line that lets time pass on purpose, by a program or by an option.
 var waiting = sync.OnceValue(func() *regexp.Regexp {
-	const start, aWhile = `(^|[;&|(\n'"]|\b(do|then)\s)\s*`, `[ (]+(-\S+ )*(0*\.?0*[1-9]|["$])`
-	return regexp.MustCompile(`(?i)` + start + `((\S*[-./])?sleep` + aWhile + `|timeout` + aWhile + `|(wait|watch|inotifywait)\s|(docker|kubectl|gh run) (wait|watch)\s)|\s--(wait|watch)\b`)
+	const commandStart = `(^|[;&|(\n'"]|\b(do|then)\s)\s*`
+	const aWhile = `[ (]+(-\S+ )*(0*\.?0*[1-9]|["$])`
+	const programs = `(\S*[-./])?sleep` + aWhile + `|timeout` + aWhile +
+		`|(wait|watch|inotifywait)\s|(docker|kubectl|gh run) (wait|watch)\s`
+	return regexp.MustCompile(`(?i)` + commandStart + `(` + programs + `)|\s--(wait|watch)\b`)
 })
 
 // hasWaited reports whether a call that ran has let time pass, whatever its exit code.

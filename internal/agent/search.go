@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/glmflow/glmflow/internal/textfile"
 	"github.com/glmflow/glmflow/internal/workspace"
 )
 
@@ -16,17 +17,20 @@ const (
 	maxGrepBytes = 16 << 20
 )
 
-func (w workbench) globTool() tool {
-	return readOnly(newTool("glob",
-		fmt.Sprintf("List the files whose paths match a pattern, at most %d. What git ignores is skipped unless the pattern starts with its path.", maxGlobPaths),
-		w.glob,
-		param{name: "pattern", kind: "string", about: "Such as src/**/*.{ts,tsx}. * stays within one folder, and ** crosses folders.", required: true},
-	))
+type globInput struct {
+	// Pattern is relative to the workspace.
+	Pattern string `json:"pattern" jsonschema:"Such as src/**/*.{ts,tsx}. * stays within one folder, and ** crosses folders."`
 }
 
-func (w workbench) glob(ctx context.Context, args arguments) (string, error) {
-	args.touched.Searched = true
-	paths, more, err := w.GlobUnignored(ctx, args.text("pattern"), maxGlobPaths)
+func (w workbench) globTool() tool {
+	description := fmt.Sprintf("List the files whose paths match a pattern, at most %d. "+
+		"What git ignores is skipped unless the pattern starts with its path.", maxGlobPaths)
+	return readOnly(newTool("glob", description, w.glob))
+}
+
+func (w workbench) glob(ctx context.Context, in globInput, call invocation) (string, error) {
+	call.touched.Searched = true
+	paths, more, err := w.GlobUnignored(ctx, in.Pattern, maxGlobPaths)
 	if err != nil {
 		return "", err
 	}
@@ -36,28 +40,34 @@ func (w workbench) glob(ctx context.Context, args arguments) (string, error) {
 	return listing(paths, more, "narrow the pattern to a folder or a kind of file"), nil
 }
 
-func (w workbench) grepTool() tool {
-	return readOnly(newTool("grep",
-		fmt.Sprintf("Find the lines that match a regular expression, in the text files that git does not ignore. Gives at most %d, each as path:line:text.", maxGrepMatches),
-		w.grep,
-		param{name: "pattern", kind: "string", about: "A regular expression in RE2 syntax. Start it with (?i) to ignore case.", required: true},
-		param{name: "glob", kind: "string", about: "Where to search: a file, a folder, or a pattern such as *.go or src/**/*.ts. The default is everywhere."},
-	))
+type grepInput struct {
+	// Pattern is matched against each line by itself.
+	Pattern string `json:"pattern" jsonschema:"A regular expression in RE2 syntax. Start it with (?i) to ignore case."`
+	// Glob is empty to search the whole workspace.
+	Glob string `json:"glob,omitempty" jsonschema:"Where to search: a file, a folder, or a pattern such as *.go or src/**/*.ts. The default is everywhere."`
 }
 
-func (w workbench) grep(ctx context.Context, args arguments) (string, error) {
-	search := workspace.Search{Pattern: args.text("pattern"), Glob: args.text("glob"), MaxMatches: maxGrepMatches, MaxBytes: maxGrepBytes}
+func (w workbench) grepTool() tool {
+	description := fmt.Sprintf("Find the lines that match a regular expression, in the text files that git does "+
+		"not ignore. Gives at most %d, each as path:line:text.", maxGrepMatches)
+	return readOnly(newTool("grep", description, w.grep))
+}
+
+func (w workbench) grep(ctx context.Context, in grepInput, call invocation) (string, error) {
+	search := workspace.Search{Pattern: in.Pattern, Glob: in.Glob, MaxMatches: maxGrepMatches, MaxBytes: maxGrepBytes}
 	matches, more, err := w.Grep(ctx, search)
 	if err != nil {
 		return "", err
 	}
-	args.touched.Searched, args.touched.Read = true, w.Names(workspace.PathsOf(matches)...)
+	call.touched.Searched = true
+	call.touched.Read = w.Names(workspace.PathsOf(matches)...)
 	if len(matches) == 0 {
 		return "No line matches.", nil
 	}
 	var lines []string
 	for _, match := range matches {
-		lines = append(lines, fmt.Sprintf("%s:%d:%s", match.Path, match.Line, clip(w.clean(match.Text), maxMatchBytes)))
+		text := textfile.Clip(w.clean(match.Text), maxMatchBytes)
+		lines = append(lines, fmt.Sprintf("%s:%d:%s", match.Path, match.Line, text))
 	}
 	return listing(lines, more, "narrow the pattern or the glob"), nil
 }
@@ -66,8 +76,10 @@ func (w workbench) grep(ctx context.Context, args arguments) (string, error) {
 func listing(lines []string, more bool, advice string) string {
 	size := 0
 	for i, line := range lines {
-		if size += len(line) + 1; size > maxOutputBytes {
-			lines, more = lines[:i], true
+		size += len(line) + 1
+		if size > maxOutputBytes {
+			lines = lines[:i]
+			more = true
 			break
 		}
 	}

@@ -41,7 +41,8 @@ func splitAtReply(turns []facade.Turn) (until, since []facade.Turn) {
 // newest reply, but has yet to see what that reply reads.
 func (l *loop) knownAtReply() map[string]string {
 	until, since := splitAtReply(l.turns)
-	known, calls := seenIn(l.history, until), until[len(until)-1].ToolCalls
+	known := seenIn(l.history, until)
+	calls := until[len(until)-1].ToolCalls
 	for _, turn := range since {
 		if turn.Speaker != facade.SpeakerTool {
 			continue
@@ -55,45 +56,48 @@ func (l *loop) knownAtReply() map[string]string {
 }
 
 // saw notes that the model now knows a file's content.
-func (a arguments) saw(name string, content []byte) {
-	a.result.Seen = map[string]string{name: digestOf(content)}
+func (call invocation) saw(name string, content []byte) {
+	call.result.Seen = map[string]string{name: digestOf(content)}
 }
 
 // checkSeen refuses to change a file that is no longer as the model knew it. One that it has never
 // read or written may be changed, since it then goes by nothing that could be out of date.
-func (a arguments) checkSeen(name string, content []byte) error {
-	if known := a.known[name]; known != "" && strings.TrimPrefix(known, unread) != digestOf(content) {
-		return fmt.Errorf("%s has changed since you read it or wrote it, by a command or another agent, and nothing was written; read it again, and then make your change", name)
+func (call invocation) checkSeen(name string, content []byte) error {
+	if known := call.known[name]; known != "" && strings.TrimPrefix(known, unread) != digestOf(content) {
+		return fmt.Errorf("%s has changed since you read it or wrote it, by a command or another agent, "+
+			"and nothing was written; read it again, and then make your change", name)
 	}
 	return nil
 }
 
 // checkEdit is checkSeen, but lets agents share a file that one of them made and none has read.
-func (a arguments) checkEdit(name string, content []byte) error {
-	if strings.HasPrefix(a.known[name], unread) {
+func (call invocation) checkEdit(name string, content []byte) error {
+	if strings.HasPrefix(call.known[name], unread) {
 		return nil
 	}
-	return a.checkSeen(name, content)
+	return call.checkSeen(name, content)
 }
 
 // wrote notes that the model gave a file all of its content.
-func (a arguments) wrote(name, content string) {
-	a.changed(name)
-	if a.saw(name, []byte(content)); a.seen[name] == "" || strings.HasPrefix(a.seen[name], unread) {
-		a.result.Seen[name] = unread + a.result.Seen[name]
+func (call invocation) wrote(name, content string) {
+	call.changed(name)
+	call.saw(name, []byte(content))
+	if call.seen[name] == "" || strings.HasPrefix(call.seen[name], unread) {
+		call.result.Seen[name] = unread + call.result.Seen[name]
 	}
 }
 
 // changed adds a file to the ask's footprint, unless it lies outside the workspace.
-func (a arguments) changed(name string) {
+func (call invocation) changed(name string) {
 	if !filepath.IsAbs(name) {
-		a.touched.Wrote = []string{name}
+		call.touched.Wrote = []string{name}
 	}
 }
 
 // edited notes an edit. The model knows the new content only if it knew the old.
-func (a arguments) edited(name string, old []byte, content string) {
-	if a.changed(name); strings.TrimPrefix(a.seen[name], unread) == digestOf(old) && a.checkSeen(name, old) == nil {
-		a.wrote(name, content)
+func (call invocation) edited(name string, old []byte, content string) {
+	call.changed(name)
+	if strings.TrimPrefix(call.seen[name], unread) == digestOf(old) && call.checkSeen(name, old) == nil {
+		call.wrote(name, content)
 	}
 }

@@ -22,22 +22,28 @@ const (
 	cutMargin = 4 << 10
 )
 
-func (w workbench) shellTool() tool {
-	return newTool("shell",
-		fmt.Sprintf("Run a command with %s in the workspace, and get its output and exit code. Each call is a new shell, with no terminal and no input. "+
-			"Of a long output you get the first %d KiB and the last %d KiB.", workspace.Shell("").Name, shellHeadBytes>>10, shellTailBytes>>10),
-		w.shell,
-		param{name: "command", kind: "string", about: "The command line.", required: true},
-		param{name: "timeout_seconds", kind: "integer", about: fmt.Sprintf("When to end the command. The default is %d, and the most is %d.", defaultShellSeconds, maxShellSeconds)},
-	)
+type shellInput struct {
+	// Command is given to the shell as it is.
+	Command string `json:"command" jsonschema:"The command line."`
+	// Seconds that is zero means defaultShellSeconds. More than maxShellSeconds means that.
+	Seconds int `json:"timeout_seconds,omitempty" jsonschema:"When to end the command. The default is 300, and the most is 3600."`
 }
 
-func (w workbench) shell(ctx context.Context, args arguments) (string, error) {
-	seconds := min(cmp.Or(args.number("timeout_seconds"), defaultShellSeconds), maxShellSeconds)
+func (w workbench) shellTool() tool {
+	description := fmt.Sprintf("Run a command with %s in the workspace, and get its output and exit code. "+
+		"Each call is a new shell, with no terminal and no input. "+
+		"Of a long output you get the first %d KiB and the last %d KiB.",
+		workspace.Shell("").Name, shellHeadBytes>>10, shellTailBytes>>10)
+	return newTool("shell", description, w.shell)
+}
+
+func (w workbench) shell(ctx context.Context, in shellInput, call invocation) (string, error) {
+	seconds := min(cmp.Or(in.Seconds, defaultShellSeconds), maxShellSeconds)
 	out := &ends{tail: workspace.Tail{Limit: shellTailBytes + cutMargin}}
-	command := workspace.Shell(args.text("command"))
-	command.Timeout, command.Stdout, command.Stderr = time.Duration(seconds)*time.Second, out, out
-	args.touched.Shell = true
+	command := workspace.Shell(in.Command)
+	command.Timeout = time.Duration(seconds) * time.Second
+	command.Stdout, command.Stderr = out, out
+	call.touched.Shell = true
 	code, err := w.Run(ctx, command)
 	text := out.text(w.clean)
 	if text != "" && !strings.HasSuffix(text, "\n") {
@@ -45,28 +51,34 @@ func (w workbench) shell(ctx context.Context, args arguments) (string, error) {
 	}
 	switch {
 	case errors.Is(err, workspace.ErrTimeout):
-		return "", fmt.Errorf("the command timed out after %d s and was ended; timeout_seconds may be up to %d. Its output so far:\n%s", seconds, maxShellSeconds, text)
+		return "", fmt.Errorf("the command timed out after %d s and was ended; "+
+			"timeout_seconds may be up to %d. Its output so far:\n%s", seconds, maxShellSeconds, text)
 	case err != nil && ctx.Err() != nil:
-		return "", fmt.Errorf("the run was interrupted and this command was ended, so its outcome is unknown; check the state of the workspace before you repeat it. Its output so far:\n%s", text)
+		return "", fmt.Errorf("the run was interrupted and this command was ended, so its outcome is unknown; "+
+			"check the state of the workspace before you repeat it. Its output so far:\n%s", text)
 	case err != nil:
 		return "", err
 	}
 	if code != 0 {
-		args.result.Mark = facade.MarkExit
+		call.result.Mark = facade.MarkExit
 	}
 	return fmt.Sprintf("%s(exit code %d)", text, code), nil
 }
 
 // ends keeps the start and the end of an output of any length.
 type ends struct {
-	head  []byte
-	tail  workspace.Tail
+	// head holds the first bytes.
+	head []byte
+	// tail holds the last of those that came after head was full.
+	tail workspace.Tail
+	// total counts all that were written, kept or not.
 	total int64
 }
 
 func (e *ends) Write(p []byte) (int, error) {
 	n := min(len(p), shellHeadBytes+cutMargin-len(e.head))
-	e.head, e.total = append(e.head, p[:n]...), e.total+int64(len(p))
+	e.head = append(e.head, p[:n]...)
+	e.total += int64(len(p))
 	_, err := e.tail.Write(p[n:])
 	return len(p), err
 }
@@ -74,15 +86,17 @@ func (e *ends) Write(p []byte) (int, error) {
 func (e *ends) text(clean func(string) string) string {
 	head, tail := string(e.head), e.tail.String()
 	if e.total == int64(len(head)+len(tail)) {
-		if head = clean(head + tail); len(head) <= shellHeadBytes+shellTailBytes {
-			return head
+		whole := clean(head + tail)
+		if len(whole) <= shellHeadBytes+shellTailBytes {
+			return whole
 		}
-		head, tail = head[:shellHeadBytes], head[len(head)-shellTailBytes:]
+		head, tail = whole[:shellHeadBytes], whole[len(whole)-shellTailBytes:]
 	} else {
 		head, tail = clean(head), clean(tail)
 		head = head[:min(max(len(head)-cutMargin, 0), shellHeadBytes)]
 		tail = tail[len(tail)-min(max(len(tail)-cutMargin, 0), shellTailBytes):]
 	}
-	return fmt.Sprintf("%s\n(the middle of %d bytes is left out; for the rest, filter the output, or send it to a file and read that)\n%s",
+	return fmt.Sprintf("%s\n(the middle of %d bytes is left out; "+
+		"for the rest, filter the output, or send it to a file and read that)\n%s",
 		strings.ToValidUTF8(head, ""), e.total, strings.ToValidUTF8(tail, ""))
 }

@@ -8,18 +8,23 @@ import (
 
 const skillName = "skill"
 
-func (l *loop) skillTool() tool {
-	return readOnly(newTool(skillName, "Load the instructions of one of the listed skills.", l.loadSkill,
-		param{name: "name", kind: "string", about: "The skill's name.", required: true},
-	))
+type skillInput struct {
+	// Name is one of those that the system prompt lists.
+	Name string `json:"name" jsonschema:"The skill's name."`
 }
 
-func (l *loop) loadSkill(_ context.Context, args arguments) (string, error) {
+func (l *loop) skillTool() tool {
+	return readOnly(newTool(skillName, "Load the instructions of one of the listed skills.", l.loadSkill))
+}
+
+func (l *loop) loadSkill(_ context.Context, in skillInput, call invocation) (string, error) {
 	var names []string
 	for _, skill := range l.opts.Library.Skills {
-		if names = append(names, skill.Name); skill.Name == args.text("name") {
-			args.touched.Read = l.opts.Workspace.Names(skill.Dir + "/SKILL.md")
-			return fmt.Sprintf("%s\n\n(The skill's other files are in %s, and read_file can read them.)", skill.Body, skill.Dir), nil
+		names = append(names, skill.Name)
+		if skill.Name == in.Name {
+			call.touched.Read = l.opts.Workspace.Names(skill.Dir + "/SKILL.md")
+			return fmt.Sprintf("%s\n\n(The skill's other files are in %s, and read_file can read them.)",
+				skill.Body, skill.Dir), nil
 		}
 	}
 	return "", fmt.Errorf("there is no such skill; the skills are %s", strings.Join(names, ", "))

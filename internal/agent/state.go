@@ -9,17 +9,27 @@ import (
 
 // A state is what the turns of an ask amount to.
 type state struct {
-	modelTurns, rejections, nudges, mores int
+	// modelTurns counts the model's replies.
+	modelTurns int
+	// rejections counts the submitted results that missed their schema.
+	rejections int
+	// nudges counts the reminders to submit a result.
+	nudges int
+	// mores counts the answers that a hook sent back for more work.
+	mores int
 	// last is the newest turn that is not the engine's.
 	last facade.Turn
-	// calls counts the answered calls by tool, and answered those of the newest model turn.
-	calls    map[string]int
+	// calls counts the answered calls by the name of their tool.
+	calls map[string]int
+	// answered counts the calls of the newest model turn that have their result.
 	answered int
-	// repeats counts the failures of each call since the last success. stuck is one with too many.
+	// repeats counts, by repeatKey, the failures of each call since the last success of any.
 	repeats map[[2]string]int
-	stuck   *facade.ToolCall
-	// refills counts the newest summaries that each lasted one turn at most.
-	refills     int
+	// stuck is a call that has failed maxRepeats times. Nil means that none has.
+	stuck *facade.ToolCall
+	// refills counts the newest summaries after which the window was full again within one turn.
+	refills int
+	// escalations counts the questions that the agent has had answered.
 	escalations int
 	// cuts counts the newest model turns that ended at the output limit, one after another.
 	cuts int
@@ -27,23 +37,29 @@ type state struct {
 	failures int
 	// open holds the calls of the newest model turn that have no result yet.
 	open []facade.ToolCall
-	// made holds the calls so far. unread names a call of the newest model turn whose result the
-	// model cannot foresee, as it has not made that call before.
-	made   map[[2]string]bool
+	// made holds the calls so far, by repeatKey.
+	made map[[2]string]bool
+	// unread names the tool of a call in the newest model turn whose result the model cannot foresee,
+	// because it failed or was not made before. Empty means that there is none.
 	unread string
-	// accepted is the submission that was accepted, and rejected the newest that was not.
-	accepted, rejected *facade.ToolCall
-	// lastText is the text of the newest model turn, with the pieces of a cut reply joined. finalText
-	// is the newest such text that is not blank.
-	lastText, finalText string
+	// accepted is the submission that was accepted. Nil means that none was.
+	accepted *facade.ToolCall
+	// rejected is the newest submission that was rejected. Nil means that none was.
+	rejected *facade.ToolCall
+	// lastText is the text of the newest model turn, with the pieces of a cut reply joined.
+	lastText string
+	// finalText is the newest such text that is not blank.
+	finalText string
 	// retries counts the replies since the last tool call that were sent back as no answer.
 	retries int
-	rut     rut
+	// rut notices that the agent goes in circles.
+	rut rut
 }
 
 func readState(turns []facade.Turn) state {
 	s := state{calls: map[string]int{}, repeats: map[[2]string]int{}, made: map[[2]string]bool{}}
-	unfinished, summarised := "", 0
+	unfinished := "" // The text so far of a reply that was cut.
+	summarised := 0  // How many replies came before the last summary.
 	for _, turn := range turns {
 		if turn.Speaker != facade.SpeakerEngine {
 			s.last = turn
@@ -51,7 +67,8 @@ func readState(turns []facade.Turn) state {
 		switch turn.Speaker {
 		case facade.SpeakerEngine:
 			if turn.Text != "" {
-				s.refills, summarised = s.refills+1, s.modelTurns
+				s.refills++
+				summarised = s.modelTurns
 			}
 		case facade.SpeakerUser:
 			switch turn.Mark {
@@ -60,13 +77,19 @@ func readState(turns []facade.Turn) state {
 			case facade.MarkRetry:
 				s.retries++
 			case facade.MarkMore:
-				s.mores, s.accepted, s.nudges, s.retries = s.mores+1, nil, 0, 0
+				s.mores++
+				s.accepted = nil
+				s.nudges = 0
+				s.retries = 0
 			}
 		case facade.SpeakerModel:
-			if s.modelTurns++; s.modelTurns > summarised+1 {
+			s.modelTurns++
+			if s.modelTurns > summarised+1 {
 				s.refills = 0
 			}
-			s.open, s.answered, s.unread = turn.ToolCalls, 0, ""
+			s.open = turn.ToolCalls
+			s.answered = 0
+			s.unread = ""
 			if len(turn.ToolCalls) > 0 {
 				s.retries = 0
 			}
@@ -80,7 +103,8 @@ func readState(turns []facade.Turn) state {
 				s.cuts = 0
 				continue
 			}
-			if s.cuts++; len(turn.ToolCalls) == 0 {
+			s.cuts++
+			if len(turn.ToolCalls) == 0 {
 				unfinished = text
 			}
 		case facade.SpeakerTool:
@@ -96,7 +120,8 @@ func (s *state) noteResult(turn facade.Turn) {
 		return
 	}
 	call := &s.open[0]
-	s.open, s.answered = s.open[1:], s.answered+1
+	s.open = s.open[1:]
+	s.answered++
 	s.rut.note(s.modelTurns, *call, turn, len(s.open) == 0)
 	// A write that succeeds tells the model nothing that it did not expect.
 	isWrite := call.Name == "write_file" || call.Name == "edit_file"
@@ -104,17 +129,23 @@ func (s *state) noteResult(turn facade.Turn) {
 		s.unread = call.Name
 	}
 	s.made[repeatKey(*call)] = true
-	if s.calls[call.Name]++; turn.Mark == facade.MarkInterrupted {
+	s.calls[call.Name]++
+	if turn.Mark == facade.MarkInterrupted {
 		return // It says nothing of how the agent is doing.
 	}
 	// A poll that exits with another code than 0 only says "not yet".
 	if !wentWrong(turn) || hasWaited(*call, turn) {
 		clear(s.repeats)
 		s.stuck = nil
-	} else if s.repeats[repeatKey(*call)]++; s.repeats[repeatKey(*call)] >= maxRepeats {
-		s.stuck = call
+	} else {
+		s.repeats[repeatKey(*call)]++
+		if s.repeats[repeatKey(*call)] >= maxRepeats {
+			s.stuck = call
+		}
 	}
-	if s.failures++; !turn.Failed {
+	if turn.Failed {
+		s.failures++
+	} else {
 		s.failures = 0
 	}
 	switch {

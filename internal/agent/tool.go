@@ -4,65 +4,60 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"maps"
-	"math"
-	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/glmflow/glmflow/facade"
 	"github.com/glmflow/glmflow/internal/llm"
 	"github.com/glmflow/glmflow/internal/plainjson"
-	"github.com/glmflow/glmflow/internal/script/validate"
 	"github.com/glmflow/glmflow/internal/workspace"
 )
 
 // maxOutputBytes bounds what one call of a tool adds to the conversation.
 const maxOutputBytes = 48 << 10
 
-// A tool is something that the model can call. An error of run is the model's to deal with.
+// A tool is something that the model can call.
 type tool struct {
+	// Tool is what the model is sent: the name, the description and the schema.
 	llm.Tool
 	// params is nil for a tool that checks its arguments itself.
 	params []param
-	// redo says that running a call twice does no harm, and parallel that calls may run side by side.
-	redo, parallel bool
-	webSearch      bool
-	run            func(context.Context, arguments) (string, error)
-	// mend, if set, corrects what only this tool can know to be clear in a JSON object of arguments.
+	// redo says that running a call twice does no harm, so that a resume may repeat one.
+	redo bool
+	// parallel says that calls may run side by side.
+	parallel bool
+	// webSearch counts each call against the ask's limit on searches.
+	webSearch bool
+	// run serves one call. Its text and its error are both for the model.
+	run func(context.Context, invocation) (string, error)
+	// mend, if set, corrects a mistake in the JSON of the arguments that only this tool can recognise.
 	mend func(arguments string) string
 }
 
-// A param is one argument of a tool. Its kind is string, integer or boolean.
-type param struct {
-	name, kind, about string
-	required          bool
-}
-
-// arguments hold the checked values of a call. One that was left out reads as zero.
-type arguments struct {
+// An invocation is one call of a tool: its arguments, and the places where it leaves its traces.
+type invocation struct {
+	// values holds the checked arguments by name. One that was left out is missing.
 	values map[string]any
 	// raw is the JSON object that they came from.
 	raw json.RawMessage
 	// id tells the call from the ask's others, and stays the same after a resume.
 	id string
-	// seen holds the digests of files as the model will know them, and known as it did when it made the call.
-	seen, known map[string]string
-	// The tool notes here the files that it read or wrote, and what its result has besides text.
+	// seen holds, by path, the digests of files as the model will know them once it has read the
+	// results of the calls before this one.
+	seen map[string]string
+	// known holds them as it knew them when it made the call.
+	known map[string]string
+	// touched is where the tool notes the files that it read or wrote.
 	touched *facade.Footprint
-	result  *facade.Turn
+	// result is where it puts what its answer has besides text, such as images.
+	result *facade.Turn
 }
-
-func (a arguments) text(name string) string { text, _ := a.values[name].(string); return text }
-func (a arguments) number(name string) int  { n, _ := a.values[name].(int); return n }
-func (a arguments) flag(name string) bool   { return a.values[name] == true }
 
 // A workbench is what the tools work on.
 type workbench struct {
+	// Workspace gives the files and runs the commands.
 	*workspace.Workspace
-	// clean redacts. Tools use it before they cut text, since half a key would not be found.
+	// clean blanks secrets. Tools use it before they cut text, since half a key would not be found.
 	clean func(string) string
 }
 
@@ -70,20 +65,27 @@ func (w workbench) readers() []tool {
 	return []tool{w.readTool(), w.globTool(), w.grepTool()}
 }
 
-func newTool(name, description string, run func(context.Context, arguments) (string, error), params ...param) tool {
-	var properties, required []string
-	for _, p := range params {
-		properties = append(properties, fmt.Sprintf(`%q:{"type":%q,"description":%q}`, p.name, p.kind, p.about))
-		if p.required {
-			required = append(required, strconv.Quote(p.name))
-		}
+// newTool makes a tool whose arguments are the fields of the struct In, as SchemaOf describes. They
+// may be strings, ints and bools. One that a call leaves out is zero.
+func newTool[In any](name, description string, run func(context.Context, In, invocation) (string, error)) tool {
+	derived := signatureOf[In]()
+	return tool{
+		Tool:   llm.Tool{Name: name, Description: description, Parameters: derived.schema},
+		params: derived.params,
+		run: func(ctx context.Context, call invocation) (string, error) {
+			var in In
+			if err := json.Unmarshal([]byte(plainjson.Text(call.values)), &in); err != nil {
+				return "", err
+			}
+			return run(ctx, in, call)
+		},
 	}
-	schema := fmt.Sprintf(`{"type":"object","properties":{%s},"required":[%s]}`, strings.Join(properties, ","), strings.Join(required, ","))
-	return tool{Tool: llm.Tool{Name: name, Description: description, Parameters: json.RawMessage(schema)}, params: params, run: run}
 }
 
+// readOnly marks a tool that changes nothing, whose calls may be repeated and run side by side.
 func readOnly(t tool) tool {
-	t.redo, t.parallel = true, true
+	t.redo = true
+	t.parallel = true
 	return t
 }
 
@@ -95,114 +97,6 @@ func findTool(tools []tool, name string) (tool, error) {
 		}
 		names = append(names, t.Name)
 	}
-	return tool{}, fmt.Errorf("there is no tool %.80q; the tools for the workspace are %s", name, cmp.Or(strings.Join(names, ", "), "none"))
-}
-
-// unwrapped returns the JSON that a JSON string holds. Any other text comes back as it is.
-func unwrapped(text string) string {
-	if inner, isString := plainjson.Unquote([]byte(strings.TrimSpace(text))); isString && json.Valid([]byte(inner)) {
-		return inner
-	}
-	return text
-}
-
-// mended returns a call's arguments with the types that the tool wants, where their meaning is
-// clear. Hooks and people are shown these, and so approve just what will run.
-func (t tool) mended(text string) string {
-	text = unwrapped(text)
-	if !strings.HasPrefix(strings.TrimSpace(text), "{") {
-		return text
-	}
-	if t.mend != nil {
-		text = t.mend(text)
-	}
-	schema, err := validate.Compile(t.Parameters)
-	if err != nil {
-		return text // A server's schema may use more than the validator knows.
-	}
-	return string(schema.Mend(json.RawMessage(text)))
-}
-
-func parseObject(text string) (map[string]json.RawMessage, error) {
-	if strings.TrimSpace(text) == "" {
-		return nil, nil
-	}
-	var fields map[string]json.RawMessage
-	err := json.Unmarshal([]byte(unwrapped(text)), &fields)
-	if _, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return nil, errors.New("they are not a JSON object")
-	}
-	return fields, err
-}
-
-// parse checks a call's arguments. It refuses unknown ones, because ignoring one such as "append"
-// or "cwd" would do something other than what the model meant.
-func (t tool) parse(text string, args *arguments) error {
-	text = t.mended(text)
-	fields, err := parseObject(text)
-	if err != nil {
-		return fmt.Errorf("%s was not run, because its arguments are not valid: %w", t.Name, err)
-	}
-	if args.values, args.raw = map[string]any{}, json.RawMessage(text); fields == nil {
-		args.raw = json.RawMessage("{}")
-	}
-	if t.params == nil {
-		return nil
-	}
-	var faults, names []string
-	for _, p := range t.params {
-		names = append(names, p.name)
-		raw := fields[p.name]
-		delete(fields, p.name)
-		if raw == nil || string(raw) == "null" {
-			if p.required {
-				faults = append(faults, p.name+" is required")
-			}
-			continue
-		}
-		if args.values[p.name], err = p.parse(raw); err != nil {
-			faults = append(faults, err.Error())
-		}
-	}
-	// Models that were trained on other tools add a description, which changes nothing.
-	delete(fields, "description")
-	for _, name := range slices.Sorted(maps.Keys(fields)) {
-		faults = append(faults, fmt.Sprintf("%.80q is unknown", name))
-	}
-	if faults != nil {
-		return fmt.Errorf("%s was not run: %s; its arguments are %s", t.Name, strings.Join(faults, ", "), strings.Join(names, ", "))
-	}
-	return nil
-}
-
-// parse takes a number or a boolean in quotes too, as models often send them.
-func (p param) parse(raw json.RawMessage) (any, error) {
-	bare := strings.Trim(string(raw), `"`)
-	switch p.kind {
-	case "integer":
-		n, err := strconv.ParseFloat(bare, 64)
-		if err != nil || n != math.Trunc(n) || n < 0 || n > math.MaxInt32 {
-			return nil, fmt.Errorf("%s must be a whole number that is not negative", p.name)
-		}
-		return int(n), nil
-	case "boolean":
-		flag, err := strconv.ParseBool(bare)
-		if err != nil {
-			return nil, fmt.Errorf("%s must be true or false", p.name)
-		}
-		return flag, nil
-	}
-	var text string
-	if json.Unmarshal(raw, &text) != nil {
-		return nil, fmt.Errorf("%s must be a string", p.name)
-	}
-	return text, nil
-}
-
-// clip cuts valid text to about limit bytes, between characters, and says so.
-func clip(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit], "") + " [cut]"
+	return tool{}, fmt.Errorf("there is no tool %.80q; the tools for the workspace are %s",
+		name, cmp.Or(strings.Join(names, ", "), "none"))
 }

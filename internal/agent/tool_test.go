@@ -72,7 +72,7 @@ func TestSearch(t *testing.T) {
 	r.expect("glob", object{"pattern": "00{1,2}.*"}, "001.txt\n002.txt")
 	r.expect("glob", object{"pattern": "*"}, "more than these 500", "narrow")
 	r.expect("glob", object{"pattern": "*.go"}, "No file matches")
-	r.expect("grep", object{"pattern": "(?i)^NEED", "glob": "007.*"}, "007.txt:2:needle", "[cut]")
+	r.expect("grep", object{"pattern": "(?i)^NEED", "glob": "007.*"}, "007.txt:2:needle", "x…")
 	r.expect("grep", object{"pattern": "hay"}, "more than these 200")
 	r.expect("grep", object{"pattern": "needle"}, "narrow")
 	r.expect("grep", object{"pattern": "("}, "Error", "RE2")

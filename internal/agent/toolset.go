@@ -18,21 +18,26 @@ const longCall = 5 * time.Second
 // An External is a tool that something else serves, such as an MCP server. A call of one is never
 // repeated after a resume.
 type External struct {
+	// Tool is what the model is sent: the name, the description and the schema.
 	llm.Tool
-	// ReadOnly lets calls run side by side. WebSearch counts them against the ask's searches.
-	ReadOnly, WebSearch bool
+	// ReadOnly says that the tool changes nothing, which lets calls run side by side.
+	ReadOnly bool
+	// WebSearch counts each call against the ask's limit on searches.
+	WebSearch bool
 	// Call gets a JSON object. Its text must be bounded. An error is for the model.
 	Call func(ctx context.Context, arguments json.RawMessage) (text string, images []facade.Image, err error)
 }
 
 func (e External) tool() tool {
-	run := func(ctx context.Context, args arguments) (text string, err error) {
+	run := func(ctx context.Context, call invocation) (text string, err error) {
 		// Nobody knows which files such a tool looks at.
-		args.touched.Shell, args.touched.Searched = !e.ReadOnly, e.ReadOnly && !e.WebSearch
+		call.touched.Shell = !e.ReadOnly
+		call.touched.Searched = e.ReadOnly && !e.WebSearch
 		began := time.Now()
-		text, args.result.Images, err = e.Call(ctx, args.raw)
-		if err == nil && (time.Since(began) >= longCall || strings.Contains(e.Name, "wait") || strings.Contains(e.Name, "sleep")) {
-			args.result.Mark = facade.MarkWaited
+		text, call.result.Images, err = e.Call(ctx, call.raw)
+		isForWaiting := strings.Contains(e.Name, "wait") || strings.Contains(e.Name, "sleep")
+		if err == nil && (time.Since(began) >= longCall || isForWaiting) {
+			call.result.Mark = facade.MarkWaited
 		}
 		return text, err
 	}
@@ -47,7 +52,8 @@ func (l *loop) gatherTools(ctx context.Context) error {
 	for _, skill := range l.opts.Library.Skills {
 		reader.Workspace = reader.Beyond(skill.Dir)
 	}
-	if l.tools = reader.readers(); !l.opts.ReadOnly {
+	l.tools = reader.readers()
+	if !l.opts.ReadOnly {
 		l.tools = append(l.tools, writer.writeTool(), writer.editTool())
 	}
 	if !l.opts.ReadOnly || writer.IsConfined() {
@@ -57,7 +63,8 @@ func (l *loop) gatherTools(ctx context.Context) error {
 		l.tools = slices.DeleteFunc(l.tools, func(t tool) bool { return !t.redo })
 		return nil
 	}
-	if l.tools = append(l.tools, l.exploreTool()); l.opts.Library.Skills != nil {
+	l.tools = append(l.tools, l.exploreTool())
+	if l.opts.Library.Skills != nil {
 		l.tools = append(l.tools, l.skillTool())
 	}
 	if l.opts.Inquire != nil {
@@ -66,9 +73,10 @@ func (l *loop) gatherTools(ctx context.Context) error {
 	var notices []string
 	if l.opts.External != nil {
 		externals, more, err := l.opts.External(ctx, l.ask.Tools)
-		if notices = more; err != nil {
+		if err != nil {
 			return err
 		}
+		notices = more
 		for _, external := range externals {
 			if external.ReadOnly || !l.opts.ReadOnly {
 				l.tools = append(l.tools, external.tool())
@@ -84,14 +92,14 @@ func (l *loop) gatherTools(ctx context.Context) error {
 // explaining tells the model and people when a command seems to have been refused something.
 func (l *loop) explaining(shell tool) tool {
 	run := shell.run
-	shell.run = func(ctx context.Context, args arguments) (string, error) {
-		text, err := run(ctx, args)
+	shell.run = func(ctx context.Context, call invocation) (string, error) {
+		text, err := run(ctx, call)
 		if l.opts.Explain == nil {
 			return text, err
 		}
 		if note := l.opts.Explain(text); note != "" {
 			text += "\n(" + note + ". Do not try to get around it.)"
-			_ = l.notify(ctx, note) // The next record fails too.
+			_ = l.notify(ctx, note) // If recording fails here, the next record fails too, and stops the ask.
 		}
 		return text, err
 	}
@@ -101,7 +109,9 @@ func (l *loop) explaining(shell tool) tool {
 // checkToolNames refuses a name that could never be a tool's.
 func checkToolNames(names []string) *facade.Failure {
 	if at := slices.IndexFunc(names, func(name string) bool { return !toolname.IsValid(name) }); at >= 0 {
-		return facade.Failf(facade.DriverError, "the persona names the tool %.80q, but the tools are %s, and mcp__SERVER", names[at], strings.Join(toolname.BuiltIn(), ", "))
+		return facade.Failf(facade.DriverError,
+			"the persona names the tool %.80q, but the tools are %s, and mcp__SERVER",
+			names[at], strings.Join(toolname.BuiltIn(), ", "))
 	}
 	return nil
 }

@@ -11,8 +11,9 @@ const clearedText = "(This result was cleared to save room. Call the tool again 
 
 // A shown turn is one as the model is sent it.
 type shown struct {
+	// Turn is the recorded one, or a stand-in for a result that was cleared.
 	facade.Turn
-	// index is its place in the conversation.
+	// index is its place in the conversation. It is -1 for a summary, and for the task repeated after it.
 	index int
 	// clearable says that it is a long result which can be had again.
 	clearable bool
@@ -21,26 +22,35 @@ type shown struct {
 // A window is what the model is sent of a conversation. Between two compactions it only grows at its
 // end, so that providers' caches hit.
 type window struct {
+	// turns are in the order in which they are sent.
 	turns []shown
-	// compacted is the index of the last compaction, and summarised that of the last summary.
-	compacted, summarised int
+	// compacted is the place in the conversation of the last compaction of either kind, or -1.
+	compacted int
+	// summarised is that of the last summary, or -1.
+	summarised int
 	// limits holds, by model, what an overflow has shown it to take.
 	limits map[string]int
 }
 
 func windowOf(conversation []facade.Turn) window {
-	w, cleared, from := window{compacted: -1, summarised: -1, limits: map[string]int{}}, 0, 0
+	w := window{compacted: -1, summarised: -1, limits: map[string]int{}}
+	cleared := 0 // Long results before this place are cleared.
+	from := 0    // The turns before this place are replaced by a summary.
 	for i, turn := range conversation {
 		c := turn.Compaction
 		if c == nil {
 			continue
 		}
-		if w.compacted, cleared = i, max(cleared, c.From); c.Window > 0 {
+		w.compacted = i
+		cleared = max(cleared, c.From)
+		if c.Window > 0 {
 			w.limits[c.Model] = c.Window
 		}
 		if turn.Text != "" {
 			w.summarised = i
-			from, w.turns = c.From, []shown{{Turn: facade.Turn{Speaker: facade.SpeakerUser, Text: summaryPreface + turn.Text}, index: -1}}
+			from = c.From
+			summary := facade.Turn{Speaker: facade.SpeakerUser, Text: summaryPreface + turn.Text}
+			w.turns = []shown{{Turn: summary, index: -1}}
 			if c.Task < from {
 				w.turns = append(w.turns, shown{Turn: conversation[c.Task], index: -1})
 			}
@@ -56,11 +66,14 @@ func windowOf(conversation []facade.Turn) window {
 			open = turn.ToolCalls
 		case facade.SpeakerTool:
 			if len(open) > 0 {
-				s.clearable, open = isClearable(open[0].Name, turn), open[1:]
+				s.clearable = isClearable(open[0].Name, turn)
+				open = open[1:]
 			}
 		}
 		if s.clearable && s.index < cleared {
-			s.Text, s.Images, s.clearable = clearedText, nil, false
+			s.Text = clearedText
+			s.Images = nil
+			s.clearable = false
 		}
 		w.turns = append(w.turns, s)
 	}
@@ -69,7 +82,8 @@ func windowOf(conversation []facade.Turn) window {
 
 // isClearable spares errors, and what was told to the agent or would be costly to get again.
 func isClearable(tool string, result facade.Turn) bool {
-	return !result.Failed && llm.BytesOf(result) > 4*len(clearedText) && !slices.Contains([]string{skillName, escalateName, exploreName}, tool)
+	isPrecious := slices.Contains([]string{skillName, escalateName, exploreName}, tool)
+	return !result.Failed && !isPrecious && llm.BytesOf(result) > 4*len(clearedText)
 }
 
 func (w window) sent() []facade.Turn {
@@ -84,11 +98,13 @@ func (w window) sent() []facade.Turn {
 // where that is higher, and credible.
 func (w window) size(request llm.Request) int {
 	bytes := request.Bytes()
-	counted, since := 0, 0
+	counted := 0 // The provider's last count of tokens.
+	since := 0   // The bytes that came after that count.
 	for _, turn := range w.turns {
 		since += llm.BytesOf(turn.Turn)
 		if turn.Tokens > 0 && turn.index > w.compacted {
-			counted, since = int(turn.Tokens), 0
+			counted = int(turn.Tokens)
+			since = 0
 		}
 	}
 	return max(llm.TokensIn(bytes), min(counted+llm.TokensIn(since), bytes))
@@ -99,7 +115,8 @@ func (w window) size(request llm.Request) int {
 // window is not known, any large request that has grown may have passed it.
 func (w window) looksTooLong(request llm.Request) bool {
 	const small = 4000
-	accepted, newest := request.Bytes(), -1
+	accepted := request.Bytes()
+	newest := -1
 	for _, turn := range slices.Backward(w.turns) {
 		accepted -= llm.BytesOf(turn.Turn)
 		if turn.Speaker == facade.SpeakerModel {
@@ -119,9 +136,11 @@ func (w window) looksTooLong(request llm.Request) bool {
 // recent returns where, among the window's turns, the newest start that fit in a number of tokens and
 // hold at most steps of the model's. It never parts a call from its result.
 func (w window) recent(tokens, steps int) int {
-	start, bytes := len(w.turns), 0
+	start := len(w.turns)
+	bytes := 0
 	for i, turn := range slices.Backward(w.turns) {
-		if bytes += llm.BytesOf(turn.Turn); llm.TokensIn(bytes) > tokens || steps == 0 || turn.index < 0 {
+		bytes += llm.BytesOf(turn.Turn)
+		if llm.TokensIn(bytes) > tokens || steps == 0 || turn.index < 0 {
 			break
 		}
 		if turn.Speaker == facade.SpeakerModel {

@@ -23,13 +23,16 @@ const (
 	maxLockWait  = 30 * time.Second
 )
 
+type writeInput struct {
+	// Path need not exist, nor need its folders.
+	Path string `json:"path" jsonschema:"The file, relative to the workspace."`
+	// Content is empty for an empty file.
+	Content string `json:"content" jsonschema:"The whole text of the file."`
+}
+
 func (w workbench) writeTool() tool {
-	t := newTool("write_file",
-		"Create a file and its folders, or replace all of a file. To change part of one, use edit_file.",
-		w.write,
-		param{name: "path", kind: "string", about: "The file, relative to the workspace.", required: true},
-		param{name: "content", kind: "string", about: "The whole text of the file.", required: true},
-	)
+	const description = "Create a file and its folders, or replace all of a file. To change part of one, use edit_file."
+	t := newTool("write_file", description, w.write)
 	t.mend = contentAsText
 	return t
 }
@@ -39,16 +42,20 @@ func contentAsText(arguments string) string {
 	fields, _ := plainjson.ParseObject([]byte(arguments))
 	path, _ := plainjson.Unquote(fields.Get("path"))
 	content := fields.Get("content")
+	isStructure := content != nil && (content[0] == '{' || content[0] == '[')
+	if !strings.HasSuffix(path, ".json") || !isStructure {
+		return arguments
+	}
 	var text bytes.Buffer
-	if !strings.HasSuffix(path, ".json") || content == nil || content[0] != '{' && content[0] != '[' || json.Indent(&text, content, "", "  ") != nil {
+	if err := json.Indent(&text, content, "", "  "); err != nil {
 		return arguments
 	}
 	fields.Set("content", text.String()+"\n")
 	return plainjson.Text(fields)
 }
 
-func (w workbench) write(ctx context.Context, args arguments) (string, error) {
-	path, content := args.text("path"), args.text("content")
+func (w workbench) write(ctx context.Context, in writeInput, call invocation) (string, error) {
+	path, content := in.Path, in.Content
 	abs, err := w.Resolve(path)
 	if err != nil {
 		return "", err
@@ -57,19 +64,20 @@ func (w workbench) write(ctx context.Context, args arguments) (string, error) {
 		return "", fmt.Errorf("make the folder of %s: %w", path, err)
 	}
 	defer lockFolder(ctx, abs)()
-	old, unread := w.ReadFile(path, maxEditBytes)
-	if err := args.checkSeen(w.Rel(abs), old); err != nil && unread == nil {
+	old, readErr := w.ReadFile(path, maxEditBytes)
+	if err := call.checkSeen(w.Rel(abs), old); err != nil && readErr == nil {
 		return "", err
 	}
 	// read_file shows no line endings, so the model cannot know that it should keep them.
 	note := ""
 	if usesCRLF(string(old)) && !strings.Contains(content, "\r") {
-		content, note = strings.ReplaceAll(content, "\n", "\r\n"), ", keeping its CRLF line endings"
+		content = strings.ReplaceAll(content, "\n", "\r\n")
+		note = ", keeping its CRLF line endings"
 	}
 	if err := replaceFile(abs, content); err != nil {
 		return "", fmt.Errorf("write %s: %w", path, err)
 	}
-	args.wrote(w.Rel(abs), content)
+	call.wrote(w.Rel(abs), content)
 	return fmt.Sprintf("Wrote %d bytes to %s%s.", len(content), w.Rel(abs), note), nil
 }
 
@@ -99,7 +107,8 @@ func replaceFile(path, content string) error {
 	}
 	opts := atomicfile.Options{Mode: 0o666, Flush: true}
 	if old != nil {
-		opts.Mode, opts.Exact = old.Mode(), true
+		opts.Mode = old.Mode()
+		opts.Exact = true
 	}
 	return atomicfile.Write(path, []byte(content), opts)
 }
