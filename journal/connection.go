@@ -5,11 +5,13 @@ import (
 	"database/sql"
 )
 
-// A connection is the one that writes. It keeps its statements prepared.
+// A connection is the one connection to the database by which a Journal writes.
 type connection struct {
-	conn       *sql.Conn
+	// conn is held out of the pool for as long as the journal is open.
+	conn *sql.Conn
+	// statements holds the prepared statements by their SQL.
 	statements map[string]*sql.Stmt
-	// pragmas is the setting for flushes that is in force.
+	// pragmas is the SQL that last set whether commits are flushed to the disk. Empty means none yet.
 	pragmas string
 }
 
@@ -43,7 +45,8 @@ func (c *connection) exec(query string, args ...any) (sql.Result, error) {
 	statement := c.statements[query]
 	if statement == nil {
 		var err error
-		if statement, err = c.conn.PrepareContext(context.Background(), query); err != nil {
+		statement, err = c.conn.PrepareContext(context.Background(), query)
+		if err != nil {
 			return nil, err
 		}
 		c.statements[query] = statement

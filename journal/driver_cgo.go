@@ -28,5 +28,6 @@ func isFull(err error) bool {
 
 func isUnwritable(err error) bool {
 	var fault sqlite3.Error
-	return errors.As(err, &fault) && slices.Contains([]sqlite3.ErrNo{sqlite3.ErrIoErr, sqlite3.ErrReadonly, sqlite3.ErrCantOpen, sqlite3.ErrPerm}, fault.Code)
+	codes := []sqlite3.ErrNo{sqlite3.ErrIoErr, sqlite3.ErrReadonly, sqlite3.ErrCantOpen, sqlite3.ErrPerm}
+	return errors.As(err, &fault) && slices.Contains(codes, fault.Code)
 }

@@ -1,7 +1,6 @@
 package journal
 
 import (
-	"cmp"
 	"encoding/json"
 	"time"
 
@@ -11,252 +10,155 @@ import (
 // Kind says what an event records.
 type Kind string
 
-// The kinds of event. Each names the fields of Event that it uses.
+// The kinds of event. Each names the fields of Event that it uses. A node is one call that the script
+// makes, and a successor is a new run that retries or amends another, and reuses its work.
 const (
-	// RunCreated has Header, and is a run's first event.
+	// RunCreated is a run's first event. It has Header.
 	RunCreated Kind = "run-created"
-	// RunLaunched has Launch. It marks the start and each resume.
+	// RunLaunched marks the start and each resume. It has Launch.
 	RunLaunched Kind = "run-launched"
-	// RunRetuned has Launch, whose concurrency was changed while it ran.
+	// RunRetuned says that the concurrency was changed while the run was running. It has Launch.
 	RunRetuned Kind = "run-retuned"
-	// RunStopping has Text. The launch starts nothing more, and lets running work finish.
+	// RunStopping says that the launch starts nothing more, and lets running work finish. Text says why.
 	RunStopping Kind = "run-stopping"
-	// RunSettled has Ending.
+	// RunSettled is the last event of a launch that was not killed. It has Ending.
 	RunSettled Kind = "run-settled"
 
-	// WorkspaceChanged has Change. For one from outside the run, Text tells of it.
+	// WorkspaceChanged says that files have changed. It has Change, and for a change from outside the
+	// run, a Text that tells people of it.
 	WorkspaceChanged Kind = "workspace-changed"
 
-	// RoleOpened has Node, and the role's name in Label.
+	// RoleOpened records a call of agent(). It has Node, and the role's name in Label.
 	RoleOpened Kind = "role-opened"
-	// PhaseEntered has Phase.
+	// PhaseEntered records a call of phase(). It has Phase.
 	PhaseEntered Kind = "phase-entered"
-	// Logged has Text.
+	// Logged records a call of log(). It has Text.
 	Logged Kind = "log"
-	// Reported has Node and Item, and in Label the artifact that it feeds.
+	// Reported records a call of report(). It has Node and Item, and in Label the id of the artifact
+	// that the item is for, if any.
 	Reported Kind = "report"
-	// ArtifactDeclared has Node and Artifact.
+	// ArtifactDeclared records an artifact that is drawn from reports. It has Node and Artifact.
 	ArtifactDeclared Kind = "artifact-declared"
 
-	// NodeQueued has Node, Op, Role, Phase and Label. Only asks and commands have one.
+	// NodeQueued says that an ask or a command waits for its turn; other nodes have no such event.
+	// It has Node, Op, Role, Phase and Label.
 	NodeQueued Kind = "node-queued"
-	// NodeStarted has the same, and Key. A node that is tried again has one for each try, which
-	// Retries counts. A sleep has Until. In a successor the first has Match, and perhaps Head.
+	// NodeStarted says that a node's work has begun. It has what NodeQueued has, and Key. A node that
+	// is tried again has one for each try, which Retries counts. A sleep has Until. In a successor,
+	// the first one has Match, and Head if the ask goes on from earlier turns.
 	NodeStarted Kind = "node-started"
-	// NodeProgressed has Node, and some of Head, Usage, Rejections, Subagent, Compacted, Footprint, Text, Switch, Wait, WaitOver and Dispatch.
+	// NodeProgressed records a step of a running node. It has Node, and some of Head, Usage,
+	// Rejections, Subagent, Compacted, Footprint, Text, Switch, Wait, WaitOver and Dispatch.
 	NodeProgressed Kind = "node-progress"
-	// NodeSettled has what NodeStarted has, and Outcome. A published artifact has Artifact, and a
-	// read Footprint. In a successor, a node with no NodeStarted has Match, and a reused ask Head.
+	// NodeSettled says that a node has ended. It has what NodeStarted has, and Outcome. One that
+	// publishes an artifact has Artifact, and one that reads files has Footprint. In a successor, a
+	// node with no NodeStarted has Match, and a reused ask has Head.
 	NodeSettled Kind = "node-settled"
 
-	// QuestionRaised has what NodeQueued has, and Question.
+	// QuestionRaised says that a node waits for an answer. It has what NodeQueued has, and Question.
 	QuestionRaised Kind = "question-raised"
-	// QuestionAnswered has Node and the Question's key. The answer is in its request.
+	// QuestionAnswered says that the node has taken its answer. It has Node, and a Question with only
+	// its key. The answer itself is in a Request.
 	QuestionAnswered Kind = "question-answered"
 )
 
-// An Event is one fact about a run.
+// An Event is one fact about a run. Its Kind says which of the other fields it uses; the rest are zero.
 type Event struct {
-	// Run and Seq, which counts from 0, are set when the event is appended or read.
-	Run  string    `json:"-"`
-	Seq  int64     `json:"-"`
-	At   time.Time `json:"at"`
-	Kind Kind      `json:"kind"`
+	// Run is the id of the run. It is set when the event is committed or read.
+	Run string `json:"-"`
+	// Seq is the event's position in the run, from 0. It is set when the event is committed or read.
+	Seq int64 `json:"-"`
+	// At is the time of the commit, in UTC and to the millisecond.
+	At time.Time `json:"at"`
+	// Kind says what has happened.
+	Kind Kind `json:"kind"`
 
-	Node string    `json:"node,omitempty"`
-	Op   facade.Op `json:"op,omitempty"`
-	// Role is the node that opened an ask's role.
-	Role  string `json:"role,omitempty"`
+	// Node is the id of the script's call that the event is about, such as "ask#2@5". It is empty for an event
+	// about the whole run.
+	Node string `json:"node,omitempty"`
+	// Op is the kind of that call, such as an ask or a command.
+	Op facade.Op `json:"op,omitempty"`
+	// Role is the id of the agent() call whose conversation or checkout the node uses. Empty means none.
+	Role string `json:"role,omitempty"`
+	// Phase is the name that the script had last given to phase(). Empty means none.
 	Phase string `json:"phase,omitempty"`
-	// Label is a short text for people.
+	// Label is a short text for people, such as the start of an ask's instructions.
 	Label string `json:"label,omitempty"`
-	Text  string `json:"text,omitempty"`
-	// Place counts the run's awaited calls from 1. It gives the order of those that have no NodeQueued.
+	// Text is a logged line, or a message from the engine to people.
+	Text string `json:"text,omitempty"`
+	// Place counts the run's awaited calls from 1, in the order in which the script made them. It gives the
+	// order of those that have no NodeQueued event.
 	Place int `json:"place,omitempty"`
-	// Key is the SHA-256 of the node's whole input.
-	Key     string          `json:"key,omitempty"`
+	// Key is the SHA-256 of the node's whole input. A resume demands the same key, and a successor finds
+	// earlier work by it.
+	Key string `json:"key,omitempty"`
+	// Outcome is the value or the failure that the script's call gets.
 	Outcome *facade.Outcome `json:"outcome,omitempty"`
-	Item    json.RawMessage `json:"item,omitempty"`
+	// Item is the value that the script passed to report().
+	Item json.RawMessage `json:"item,omitempty"`
 
-	// Command is the SHA-256 of a command with its arguments, and Once its program if it is to run once.
+	// Command is the SHA-256 of a command with its arguments. It is empty for any other node.
 	Command string `json:"command,omitempty"`
-	Once    string `json:"once,omitempty"`
-	// Calling says that an ask may be changing files after this step.
+	// Once is the command's program, if the script has said that it must not run twice without approval.
+	Once string `json:"once,omitempty"`
+	// Calling says that an ask may be changing files after this step, as when its model has called a tool.
 	Calling bool `json:"calling,omitempty"`
 
-	// Head is the last turn of the role's conversation.
-	Head  string       `json:"head,omitempty"`
+	// Head is the id of the last turn of the role's conversation, from which Journal.Turns reads it. Empty
+	// means that the event adds no turn.
+	Head string `json:"head,omitempty"`
+	// Usage is what this step spent on models. The run's usage is the sum over its events.
 	Usage facade.Usage `json:"usage,omitzero"`
-	// Rejections counts submitted results that missed their schema.
+	// Rejections counts the results that the model submitted in this step and that missed their schema.
 	Rejections int `json:"rejections,omitempty"`
-	// State is that of an isolated role's checkout when a node has settled. Intent is a merge's progress.
-	State  string `json:"state,omitempty"`
+	// State identifies the files in an isolated role's checkout when the node settled. It is empty for a node
+	// that has no checkout.
+	State string `json:"state,omitempty"`
+	// Intent is what a merge is about to write, so that a resume can finish a merge that was interrupted.
 	Intent string `json:"intent,omitempty"`
-	// Subagent says that an ask has begun one. Compacted is "cleared" or "summarised".
-	Subagent  bool         `json:"subagent,omitempty"`
-	Compacted string       `json:"compacted,omitempty"`
-	Retries   int          `json:"retries,omitempty"`
-	Until     time.Time    `json:"until,omitzero"`
-	Wait      *facade.Wait `json:"wait,omitempty"`
-	WaitOver  bool         `json:"waitOver,omitempty"`
+	// Subagent says that an ask has started a subagent, which counts as one more ask against the budget.
+	Subagent bool `json:"subagent,omitempty"`
+	// Compacted is "cleared" if old tool results were dropped to make room in the model's window, and
+	// "summarised" if old turns were replaced by a summary. Empty means neither.
+	Compacted string `json:"compacted,omitempty"`
+	// Retries counts the node's earlier starts, and is zero at the first.
+	Retries int `json:"retries,omitempty"`
+	// Until is when a sleep ends. It is zero for any other node.
+	Until time.Time `json:"until,omitzero"`
+	// Wait says that the node now waits for a quota or for the network.
+	Wait *facade.Wait `json:"wait,omitempty"`
+	// WaitOver says that such a wait has ended.
+	WaitOver bool `json:"waitOver,omitempty"`
 	// Switch says that an ask goes on with another model.
 	Switch *facade.Switch `json:"switch,omitempty"`
-	// Active is how long the run has been running, over all launches. Any event may have it.
+	// Active is how long the run has been running, over all launches. Any event may have it, and zero means
+	// that this one does not say.
 	Active time.Duration `json:"active,omitempty"`
 
+	// Footprint holds the files that the step read or wrote. Nil means that none are known.
 	Footprint *facade.Footprint `json:"footprint,omitempty"`
-	Match     *Match            `json:"match,omitempty"`
-	Change    *Change           `json:"change,omitempty"`
-	Dispatch  *facade.Dispatch  `json:"dispatch,omitempty"`
+	// Match says whether a successor reused earlier work for the node. It is nil in a run that is no
+	// successor.
+	Match *Match `json:"match,omitempty"`
+	// Change says which files of the workspace have changed, and who changed them.
+	Change *Change `json:"change,omitempty"`
+	// Dispatch says how far a worker on another machine has got with the node. Nil means no news of that.
+	Dispatch *facade.Dispatch `json:"dispatch,omitempty"`
 
+	// Question is what the run asks, and waits to have answered.
 	Question *facade.Question `json:"question,omitempty"`
-	Header   *Header          `json:"header,omitempty"`
-	Launch   *Launch          `json:"launch,omitempty"`
-	Ending   *Ending          `json:"ending,omitempty"`
-	Artifact *Artifact        `json:"artifact,omitempty"`
+	// Header is what the run was created with.
+	Header *Header `json:"header,omitempty"`
+	// Launch holds the settings that apply from this event on.
+	Launch *Launch `json:"launch,omitempty"`
+	// Ending says how a launch ended.
+	Ending *Ending `json:"ending,omitempty"`
+	// Artifact is the version of an output that the script has declared or published.
+	Artifact *Artifact `json:"artifact,omitempty"`
 }
 
-// StartsAsk reports whether the event is an ask's first start or a subagent's, which counts against the budget.
+// StartsAsk reports whether the event is an ask's first start or a subagent's, which counts
+// against the budget.
 func (e *Event) StartsAsk() bool {
 	return e.Subagent || e.Kind == NodeStarted && e.Op == facade.OpAsk && e.Retries == 0
 }
-
-// A Header is what stays the same through all of a run's launches.
-type Header struct {
-	Name      string `json:"name"`
-	Workspace string `json:"workspace"`
-	// Program is the blob that holds the facade.Program.
-	Program    string          `json:"program"`
-	ScriptHash string          `json:"scriptHash"`
-	Args       json.RawMessage `json:"args,omitempty"`
-	// SearchPath is the PATH of the first launch.
-	SearchPath string `json:"searchPath,omitempty"`
-	// Goal is the one that the run does a round's work or judging for.
-	Goal string `json:"goal,omitempty"`
-	// Conversations holds, by role name, the turn that the role goes on from.
-	Conversations map[string]string `json:"conversations,omitempty"`
-	// Start is equal for runs that were started in the same way.
-	Start string `json:"start,omitempty"`
-	// Roles holds the defined roles that the script may name, as they were at the start.
-	Roles map[string]facade.Persona `json:"roles,omitempty"`
-	// Aliases holds the names of the user's, for a script in Claude Code's dialect.
-	Aliases []string `json:"aliases,omitempty"`
-	// MaxTokens is the first launch's limit, which such a script sees as budget.total.
-	MaxTokens int64 `json:"maxTokens,omitempty"`
-	// Untrusted says that the script came from a model, so that its commands are confined. Unconfined
-	// are those that it asks to have freed, which is only recorded.
-	Untrusted  bool     `json:"untrusted,omitempty"`
-	Unconfined []string `json:"unconfined,omitempty"`
-	// NoProject says that what the checkout supplies is to be ignored. It is only recorded.
-	NoProject bool `json:"noProject,omitempty"`
-	// ScriptPath is the script's file, if that is in the workspace, and relative to it.
-	ScriptPath string `json:"scriptPath,omitempty"`
-
-	// ResumedFrom is the run that this one retries or amends. A run and its successors form one
-	// line, in which Follows is the run before this one. They differ if ResumedFrom had a successor.
-	ResumedFrom string `json:"resumedFrom,omitempty"`
-	Follows     string `json:"follows,omitempty"`
-	// Rerun names the phases, sites and nodes that reuse nothing.
-	Rerun []string `json:"rerun,omitempty"`
-}
-
-// A Launch holds the settings of one start or resume.
-type Launch struct {
-	// Model is empty if the run has none of its own.
-	Model string `json:"model,omitempty"`
-	// Fallback is facade.Ask's.
-	Fallback    []string `json:"fallback,omitempty"`
-	Concurrency int      `json:"concurrency"`
-	MaxCommands int      `json:"maxCommands"`
-	Budget      Budget   `json:"budget,omitzero"`
-	// Workers is zero for a run on one machine.
-	Workers Workers `json:"workers,omitzero"`
-	// NoWait stops the launch where it would wait for a quota, the network or a person.
-	NoWait bool `json:"noWait,omitempty"`
-
-	// Access is the most that agents get. Confirm has them ask before each write or command.
-	Access  facade.Access `json:"access,omitempty"`
-	Confirm *bool         `json:"confirm,omitempty"`
-	// The rest is for this launch alone. ApprovalTimeout that is zero means DefaultApprovalTimeout.
-	ApprovalTimeout time.Duration `json:"approvalTimeout,omitempty"`
-	Commands        CommandRules  `json:"commands,omitzero"`
-	// Gateways names the providers that a variable has moved to a gateway.
-	Gateways []string `json:"gateways,omitempty"`
-	// Cautions tell people where confinement does not hold, and where requests go to an unusual address.
-	Cautions []string `json:"cautions,omitempty"`
-}
-
-// Confirms reports whether Confirm is set and true.
-func (l Launch) Confirms() bool { return l.Confirm != nil && *l.Confirm }
-
-// Workers says how a run reaches the machines that serve it. It holds no key.
-type Workers struct {
-	// Temporal is the server's address, and Store that of a git remote.
-	Temporal string `json:"temporal,omitempty"`
-	Queue    string `json:"queue,omitempty"`
-	Store    string `json:"store,omitempty"`
-}
-
-// A Budget is the most that a run may use, over all its launches. Zero means no limit.
-type Budget struct {
-	Asks int `json:"asks,omitempty"`
-	// Tokens counts input and output.
-	Tokens  int64   `json:"tokens,omitempty"`
-	CostUSD float64 `json:"costUsd,omitempty"`
-	// Time counts while a process runs the run, and the machine is awake.
-	Time time.Duration `json:"time,omitempty"`
-}
-
-// Or fills the fields that are zero from other.
-func (b Budget) Or(other Budget) Budget {
-	return Budget{cmp.Or(b.Asks, other.Asks), cmp.Or(b.Tokens, other.Tokens), cmp.Or(b.CostUSD, other.CostUSD), cmp.Or(b.Time, other.Time)}
-}
-
-// Status is the state of a run.
-type Status string
-
-// The states of a run. A stopped run can be resumed, and any run can have a successor.
-const (
-	Running   Status = "running"
-	Completed Status = "completed"
-	Errored   Status = "errored"
-	Stopped   Status = "stopped"
-)
-
-// IsFinal reports whether a run with this status will never do more.
-func (s Status) IsFinal() bool { return s == Completed || s == Errored }
-
-// An Ending says how a launch ended.
-type Ending struct {
-	Status     Status            `json:"status"`
-	StopReason facade.StopReason `json:"stopReason,omitempty"`
-	// Result is nil if the script returned nothing.
-	Result  json.RawMessage `json:"result,omitempty"`
-	Failure *facade.Failure `json:"failure,omitempty"`
-	// Unhandled holds the errors of branches that nothing awaited, and those that were swallowed.
-	Unhandled []facade.Failure `json:"unhandled,omitempty"`
-	// Released says that the run's checkouts have been seen to. Branches hold the work that was not merged.
-	Released bool            `json:"released,omitempty"`
-	Branches []facade.Branch `json:"branches,omitempty"`
-	// Controls lists the repository's hooks and git settings that changed during the launch.
-	Controls []string `json:"controls,omitempty"`
-}
-
-// An Artifact is one version of one of a run's outputs.
-type Artifact struct {
-	ID string `json:"id"`
-	// Kind is file, markdown, chart, table, metrics or board.
-	Kind        string `json:"kind"`
-	Version     int    `json:"version"`
-	Title       string `json:"title"`
-	Description string `json:"description,omitempty"`
-	Primary     bool   `json:"primary,omitempty"`
-	ContentType string `json:"contentType"`
-	// Source is the path that a file was read from.
-	Source string `json:"source,omitempty"`
-	// Blob holds the content of a file or of Markdown, and the spec of a preset.
-	Blob string `json:"blob"`
-}
-
-// IsPreset reports whether the artifact's content is the reports that are tagged with its id.
-func (a Artifact) IsPreset() bool { return a.Kind != "file" && a.Kind != "markdown" }

@@ -4,7 +4,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"os"
 	"path/filepath"
 
@@ -15,18 +14,24 @@ import (
 // GoalPrefix starts every goal's id.
 const GoalPrefix = "goal-"
 
-// ErrNoGoal says that no goal has an id.
+// ErrNoGoal says that there is no goal with the id that was given.
 var ErrNoGoal = errors.New("no such goal")
 
-// A GoalWriter owns one goal, and appends to its entries. Package goal gives them their meaning.
-// A goal takes requests as a run does. Use it from one goroutine.
+// A GoalWriter owns one goal, and appends to its entries. An entry is one fact about the goal, as an event
+// is about a run; package goal gives them their meaning. A goal takes requests as a run does. Use it from
+// one goroutine.
 type GoalWriter struct {
+	// ID is the goal's whole id.
 	ID string
 
-	journal   *Journal
-	lock      *flock.Flock
+	// journal is where the goal is stored.
+	journal *Journal
+	// lock is held until Close.
+	lock *flock.Flock
+	// workspace is stored with the first entry. It is empty for a goal that existed already.
 	workspace string
-	entries   int
+	// entries counts those that are stored. Zero means that the goal does not exist yet, or no longer.
+	entries int
 }
 
 // CreateGoal takes ownership of a new goal, which exists once it has an entry.
@@ -54,20 +59,25 @@ func (j *Journal) OwnGoal(id string) (*GoalWriter, [][]byte, error) {
 	return &GoalWriter{ID: id, journal: j, lock: lock, entries: len(entries)}, entries, nil
 }
 
-// Folder is where the goal may keep files. Remove takes it away.
+// Folder is where the goal may keep files. It is deleted by a Close that comes after Remove.
 func (w *GoalWriter) Folder() string { return filepath.Join(w.journal.dir, "goals", w.ID) }
 
 // Append adds entries, all or none, and returns once they are on the disk.
 func (w *GoalWriter) Append(entries ...[]byte) error {
-	err := w.journal.transact(true, func(c *connection) (err error) {
+	err := w.journal.transact(true, func(c *connection) error {
 		if w.entries == 0 {
-			_, err = c.exec("INSERT INTO goals (id, workspace) VALUES (?, ?)", w.ID, w.workspace)
+			if _, err := c.exec("INSERT INTO goals (id, workspace) VALUES (?, ?)", w.ID, w.workspace); err != nil {
+				return err
+			}
 		}
-		for i := 0; i < len(entries) && err == nil; i++ {
-			_, err = c.exec("INSERT INTO goal_entries (goal, place, checksum, data) VALUES (?, ?, ?, ?)",
-				w.ID, w.entries+i, crc32.ChecksumIEEE(entries[i]), string(entries[i]))
+		for i, entry := range entries {
+			_, err := c.exec("INSERT INTO goal_entries (goal, place, checksum, data) VALUES (?, ?, ?, ?)",
+				w.ID, w.entries+i, checksumOf(entry), string(entry))
+			if err != nil {
+				return err
+			}
 		}
-		return err
+		return nil
 	})
 	if err == nil {
 		w.entries += len(entries)
@@ -107,15 +117,18 @@ func (j *Journal) Goal(id string) (entries [][]byte, owned bool, err error) {
 	if err := read(); err != nil {
 		return nil, false, err
 	}
+	// An owner may have added entries and left since, so read again.
 	owned, err = j.whileUnowned(id, read)
 	return entries, owned, err
 }
 
 func (j *Journal) goalEntries(id string) (entries [][]byte, err error) {
-	err = j.query("SELECT place, checksum, data FROM goal_entries WHERE goal = ? ORDER BY place", []any{id}, func(rows *sql.Rows) error {
+	const query = "SELECT place, checksum, data FROM goal_entries WHERE goal = ? ORDER BY place"
+	err = j.query(query, []any{id}, func(rows *sql.Rows) error {
 		var place, checksum int64
 		var data []byte
-		if rows.Scan(&place, &checksum, &data) != nil || place != int64(len(entries)) || checksum != int64(crc32.ChecksumIEEE(data)) {
+		err := rows.Scan(&place, &checksum, &data)
+		if err != nil || place != int64(len(entries)) || checksum != checksumOf(data) {
 			return damaged("entry %d of %s is missing or altered", len(entries), id)
 		}
 		entries = append(entries, data)
@@ -132,7 +145,8 @@ func (j *Journal) Goals(workspace string) ([]string, error) {
 	return j.ids("goals WHERE ?1 IN ('', workspace) ORDER BY number DESC", workspace)
 }
 
-// FindGoal is Find for goals.
+// FindGoal returns the id of the one goal that starts with prefix, which may leave out GoalPrefix.
+// If there is none, the error matches ErrNoGoal.
 func (j *Journal) FindGoal(prefix string) (string, error) {
 	return j.find("goals", GoalPrefix, prefix, ErrNoGoal)
 }

@@ -4,14 +4,18 @@ import (
 	"database/sql"
 	"encoding/json"
 	"errors"
-	"hash/crc32"
 	"iter"
 )
 
-// The most that a page of events holds, but for the last event's bytes.
-const pageEvents, pageBytes = 1024, 4 << 20
+// Events are read in pages.
+const (
+	// pageEvents is the most events in a page.
+	pageEvents = 1024
+	// pageBytes ends a page early, with the event that takes it past this size.
+	pageBytes = 4 << 20
+)
 
-// Event returns one event of a run.
+// Event returns the event at position seq, from 0, of the run with the whole id.
 func (j *Journal) Event(id string, seq int64) (Event, error) {
 	number, s, err := j.summary(id)
 	if err != nil {
@@ -59,26 +63,34 @@ func (j *Journal) eventPage(number int64, run Run, from int64) ([]Event, error) 
 	page, err := j.readEvents(number, run.ID, from, min(from+pageEvents, run.Events), pageBytes)
 	if err == nil && len(page) == 0 {
 		// The run may have been removed since its summary was read.
-		if _, _, err = j.summary(run.ID); err == nil {
+		_, _, err = j.summary(run.ID)
+		if err == nil {
 			err = damaged("event %d of %s is missing", from, run.ID)
 		}
 	}
 	return page, err
 }
 
-// readEvents reads those that there are between two places, until it has more than limit bytes.
+// readEvents reads a run's events from position from up to, but not including, position to. It stops
+// early at the run's end, or once it has more than limit bytes. number is the run's row.
 func (j *Journal) readEvents(number int64, id string, from, to int64, limit int) (page []Event, err error) {
+	const query = "SELECT key, checksum, data FROM events WHERE key >= ? AND key < ? ORDER BY key"
 	full := errors.New("the page is full")
-	size, first := 0, number<<eventBits
-	err = j.query("SELECT key, checksum, data FROM events WHERE key >= ? AND key < ? ORDER BY key", []any{first + from, first + to}, func(rows *sql.Rows) error {
+	size := 0
+	err = j.query(query, []any{eventKey(number, from), eventKey(number, to)}, func(rows *sql.Rows) error {
 		var key, checksum int64
 		var data sql.RawBytes
 		page = append(page, Event{Run: id, Seq: from + int64(len(page))})
 		event := &page[len(page)-1]
-		if rows.Scan(&key, &checksum, &data) != nil || key != first+event.Seq || int64(crc32.ChecksumIEEE(data)) != checksum || json.Unmarshal(data, event) != nil {
+		err := rows.Scan(&key, &checksum, &data)
+		if err == nil {
+			err = json.Unmarshal(data, event)
+		}
+		if err != nil || key != eventKey(number, event.Seq) || checksum != checksumOf(data) {
 			return damaged("event %d of %s is missing or altered", event.Seq, id)
 		}
-		if size += len(data); size > limit {
+		size += len(data)
+		if size > limit {
 			return full
 		}
 		return nil
@@ -88,3 +100,7 @@ func (j *Journal) readEvents(number int64, id string, from, to int64, limit int)
 	}
 	return page, nil
 }
+
+// eventKey returns the key in the events table of the event at position seq of the run in row number.
+// So a run's events lie together, in order. markReachable computes the same in SQL.
+func eventKey(number, seq int64) int64 { return number<<32 + seq }

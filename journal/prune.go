@@ -7,8 +7,9 @@ import (
 	"os"
 )
 
-// Remove deletes a run that has no successor, with all its predecessors, and returns their ids. It
-// does nothing if the run has changed since it was read. Compact frees their turns and blobs.
+// Remove deletes a run, with all the runs that it has taken over from, and returns their ids. It does
+// nothing if the run has a successor, or has changed since it was read. Their turns and blobs stay
+// until Compact is called.
 func (j *Journal) Remove(run Run) (ids []string, err error) {
 	writer, err := j.Own(run.ID)
 	if err != nil {
@@ -24,39 +25,53 @@ func (j *Journal) Remove(run Run) (ids []string, err error) {
 		if err != nil {
 			return nil, err
 		}
-		ids, numbers, id = append(ids, id), append(numbers, number), s.Follows
+		ids = append(ids, id)
+		numbers = append(numbers, number)
+		id = s.Follows
 	}
-	err = j.transact(true, func(c *connection) (err error) {
-		for i := 0; i < len(ids) && err == nil; i++ {
-			if _, err = c.exec("DELETE FROM events WHERE key >= ? AND key < ?", numbers[i]<<eventBits, (numbers[i]+1)<<eventBits); err == nil {
-				_, err = c.exec("DELETE FROM requests WHERE run = ?", ids[i])
-			}
-			if err == nil {
-				_, err = c.exec("DELETE FROM runs WHERE number = ?", numbers[i])
+	err = j.transact(true, func(c *connection) error {
+		for i, id := range ids {
+			if err := deleteRun(c, numbers[i], id); err != nil {
+				return err
 			}
 		}
-		return err
+		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
 	for _, id := range ids {
-		_ = os.Remove(j.lockPath(id)) // With no run, nobody has anything to write.
+		_ = os.Remove(j.lockPath(id)) // Removing the lock is safe, as there is no run left to write to.
 	}
 	return ids, nil
 }
 
-// markReachable notes the turns and blobs that events and requests name, and the turns before those.
-// It reads only the events that it has not read before. Every field of an Event that names a turn or
-// a blob must be listed here.
+func deleteRun(c *connection, number int64, id string) error {
+	_, err := c.exec("DELETE FROM events WHERE key >= ? AND key < ?", eventKey(number, 0), eventKey(number+1, 0))
+	if err != nil {
+		return err
+	}
+	if _, err := c.exec("DELETE FROM requests WHERE run = ?", id); err != nil {
+		return err
+	}
+	_, err = c.exec("DELETE FROM runs WHERE number = ?", number)
+	return err
+}
+
+// markReachable adds to the table reached the turns and blobs that events and requests name, and the
+// turns before those. The table fresh holds, for each run, the range of events that it has not read
+// before, and it reads only those. Every field of an Event that names a turn or a blob must be listed here.
 const markReachable = `
 	INSERT OR IGNORE INTO fresh SELECT number, 0, 0 FROM runs;
-	UPDATE fresh SET since = until, until = coalesce((SELECT summary ->> 'events' FROM runs WHERE runs.number = fresh.number), 0);
+	UPDATE fresh SET since = until,
+		until = coalesce((SELECT summary ->> 'events' FROM runs WHERE runs.number = fresh.number), 0);
 	INSERT OR IGNORE INTO reached
 	WITH RECURSIVE chain (hash) AS (
 		SELECT named.value FROM fresh
 			CROSS JOIN events ON events.key >= (number << 32) + since AND events.key < (number << 32) + until
-			CROSS JOIN json_each(json_extract(data, '$.head', '$.header.program', '$.artifact.blob', '$.change.tree')) AS named
+			CROSS JOIN json_each(
+				json_extract(data, '$.head', '$.header.program', '$.artifact.blob', '$.change.tree')
+			) AS named
 			WHERE named.value IS NOT NULL
 		UNION SELECT data ->> 'program' FROM requests WHERE data ->> 'program' IS NOT NULL
 		UNION SELECT parent FROM turns, chain WHERE id = chain.hash AND parent NOT IN reached
@@ -81,7 +96,8 @@ func (j *Journal) Compact(ctx context.Context, shrink bool) error {
 	if err != nil {
 		_, _ = conn.ExecContext(context.WithoutCancel(ctx), "ROLLBACK") // There may be no transaction.
 	}
-	_, _ = conn.ExecContext(context.WithoutCancel(ctx), "DROP TABLE IF EXISTS temp.reached; DROP TABLE IF EXISTS temp.fresh; PRAGMA temp_store = DEFAULT")
+	_, _ = conn.ExecContext(context.WithoutCancel(ctx),
+		"DROP TABLE IF EXISTS temp.reached; DROP TABLE IF EXISTS temp.fresh; PRAGMA temp_store = DEFAULT")
 	if err == nil && shrink {
 		err = vacuum(ctx, conn)
 	}

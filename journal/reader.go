@@ -2,23 +2,24 @@ package journal
 
 import (
 	"database/sql"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"iter"
 	"math"
-
-	"github.com/glmflow/glmflow/facade"
 )
 
 // Find returns the id of the one run that starts with prefix, which may leave out IDPrefix.
+// If there is none, the error matches ErrNotFound.
 func (j *Journal) Find(prefix string) (string, error) {
 	return j.find("runs", IDPrefix, prefix, ErrNotFound)
 }
 
+// find returns the one id in a table that starts with prefix, or with usual and then prefix.
 func (j *Journal) find(table, usual, prefix string, notFound error) (string, error) {
-	short := usual + prefix
-	ids, err := j.ids(table+" WHERE id >= ? AND id < ? OR id >= ? AND id < ? LIMIT 2", prefix, prefix+"~", short, short+"~")
+	whole := usual + prefix
+	// "~" sorts after every character of an id.
+	ids, err := j.ids(table+" WHERE id >= ? AND id < ? OR id >= ? AND id < ? LIMIT 2",
+		prefix, prefix+"~", whole, whole+"~")
 	switch {
 	case err != nil:
 		return "", err
@@ -47,13 +48,17 @@ func (j *Journal) Runs(workspace string) iter.Seq2[Run, error] {
 			})
 			if err != nil {
 				yield(Run{}, j.fault("read", err))
+				return
 			}
-			if err != nil || len(ids) == 0 {
+			if len(ids) == 0 {
 				return
 			}
 			for _, id := range ids {
-				// It may just have been removed.
-				if run, err := j.Run(id); !errors.Is(err, ErrNotFound) && !yield(run, err) {
+				run, err := j.Run(id)
+				if errors.Is(err, ErrNotFound) {
+					continue // It has just been removed.
+				}
+				if !yield(run, err) {
 					return
 				}
 			}
@@ -61,6 +66,7 @@ func (j *Journal) Runs(workspace string) iter.Seq2[Run, error] {
 	}
 }
 
+// ids returns the ids that "SELECT id FROM" gives with the rest of a query.
 func (j *Journal) ids(from string, args ...any) (ids []string, err error) {
 	err = j.query("SELECT id FROM "+from, args, func(rows *sql.Rows) error {
 		ids = append(ids, "")
@@ -72,80 +78,45 @@ func (j *Journal) ids(from string, args ...any) (ids []string, err error) {
 	return ids, nil
 }
 
-// Run returns the summary of the run with the whole id.
+// Run returns the summary of the run with the whole id. Its status is Running only if a live process
+// owns it. If there is no such run, the error matches ErrNotFound.
 func (j *Journal) Run(id string) (Run, error) {
 	number, s, err := j.summary(id)
-	if err == nil && !s.Ended {
-		// The owner may have ended the run since, so look again.
-		var owned bool
-		if owned, err = j.whileUnowned(id, func() (err error) {
+	if err != nil {
+		return s.Run, err
+	}
+	if !s.Ended {
+		// If nobody owns the run, it was killed, or its owner has ended it just now. So read it again.
+		owned, err := j.whileUnowned(id, func() (err error) {
 			number, s, err = j.summary(id)
 			return err
-		}); owned {
-			// The owner may be the start of a successor, which must know of an undo.
+		})
+		if err != nil {
+			return s.Run, err
+		}
+		if owned {
 			s.Status = Running
+			// The owner may be a process that is starting a successor, and that must know of an undo.
 			_, s.Undone, err = j.fate(id)
 			return s.Run, err
 		}
 	}
-	if err == nil {
-		if err = j.loadEnding(number, &s); err != nil && j.IsRemoved(id) {
-			err = fmt.Errorf("%w: %q", ErrNotFound, id)
-		}
+	err = j.loadEnding(number, &s)
+	if err != nil && j.IsRemoved(id) {
+		err = fmt.Errorf("%w: %q", ErrNotFound, id)
 	}
 	return s.Run, err
 }
 
-// IsRemoved reports whether there is no run with the whole id. One that is pruned while it is read looks damaged, so ask after an error.
+// IsRemoved reports whether there is no run with the whole id. A run that is pruned while it is
+// being read looks damaged, so ask this before reporting such an error.
 func (j *Journal) IsRemoved(id string) bool {
 	_, _, err := j.summary(id)
 	return errors.Is(err, ErrNotFound)
 }
 
-func (j *Journal) summary(id string) (number int64, s summary, err error) {
-	var data []byte
-	err = j.db.QueryRow("SELECT number, summary FROM runs WHERE id = ?", id).Scan(&number, &data)
-	if errors.Is(err, sql.ErrNoRows) {
-		return 0, s, fmt.Errorf("%w: %q", ErrNotFound, id)
-	}
-	if err == nil && (json.Unmarshal(data, &s) != nil || s.ID != id) {
-		err = damaged("the summary of %s cannot be read", id)
-	}
-	if err == nil && !s.Ended {
-		err = j.catchUp(number, &s)
-	}
-	return number, s, j.fault("read", err)
-}
-
-// catchUp adds the events that a stored summary lags by. Any others are newer than the summary.
-func (j *Journal) catchUp(number int64, s *summary) error {
-	page, err := j.readEvents(number, s.ID, s.Events, s.Events+pageEvents, maxLagBytes)
-	for i := 0; i < len(page) && mayLag(&page[i]); i++ {
-		s.apply(&page[i])
-	}
-	return err
-}
-
-// loadEnding completes the summary of a run that nobody is running.
-func (j *Journal) loadEnding(number int64, s *summary) (err error) {
-	s.Ending = Ending{Status: Stopped, StopReason: facade.StopInterrupted}
-	if s.Ended {
-		for event, err := range j.events(number, s.Run, s.Events-1) {
-			if err != nil {
-				return err
-			}
-			if event.Ending != nil {
-				s.Ending = *event.Ending
-			}
-		}
-	}
-	if s.Successor, s.Undone, err = j.fate(s.ID); s.Successor != "" && s.Status == Stopped {
-		s.StopReason = facade.StopSuperseded
-	}
-	return err
-}
-
-// Latest returns the last of the successors of the run with the whole id, or else that run.
+// Latest follows the successors of the run with the whole id, and returns the last. If it has none,
+// that is the run itself.
 func (j *Journal) Latest(id string) (Run, error) {
 	run, err := j.Run(id)
 	for err == nil && run.Successor != "" {
@@ -154,6 +125,7 @@ func (j *Journal) Latest(id string) (Run, error) {
 	return run, err
 }
 
+// query calls each for every row, until it returns an error.
 func (j *Journal) query(query string, args []any, each func(*sql.Rows) error) error {
 	rows, err := j.db.Query(query, args...)
 	if err != nil {

@@ -12,37 +12,43 @@ import (
 	"github.com/glmflow/glmflow/facade"
 )
 
-// A Request is how a process steers a run that it does not own. The owner reads it within a
-// moment, and a run that is stopped reads it when it is resumed.
+// A Request is how a process steers a run that it does not own. The owner reads it within a moment, and a
+// run that is stopped reads it when it is resumed. Each request uses one group of the fields, and leaves
+// the rest zero.
 type Request struct {
-	// Number grows with each request.
+	// Number grows with each request. It is set when the request is read.
 	Number int64 `json:"-"`
 
-	// Stop is for the launch numbered Launch, from 1, so that it cannot end a later one.
-	Stop   facade.StopReason `json:"stop,omitempty"`
-	Launch int               `json:"launch,omitempty"`
+	// Stop asks the run to stop, and gives the reason to record.
+	Stop facade.StopReason `json:"stop,omitempty"`
+	// Launch is the start or resume, counted from 1, that Stop or Concurrency is for. So a request that comes
+	// late cannot affect a later one.
+	Launch int `json:"launch,omitempty"`
 
-	// Concurrency is a new limit on asks at once, also for the launch numbered Launch.
+	// Concurrency is a new limit on how many asks run at once.
 	Concurrency int `json:"concurrency,omitempty"`
 
 	// Successor is the run that took over. It is written together with that run's first event.
 	Successor string `json:"successor,omitempty"`
 
-	// Undone is Run's.
+	// Undone says that the run's changes to the workspace were taken back, or some of them.
 	Undone bool `json:"undone,omitempty"`
 
-	// Answer is for the question of Node that has the key Key.
+	// Answer is the JSON that answers a question.
 	Answer json.RawMessage `json:"answer,omitempty"`
-	Node   string          `json:"node,omitempty"`
-	Key    string          `json:"key,omitempty"`
+	// Node is the id of the call that asked it.
+	Node string `json:"node,omitempty"`
+	// Key is the facade.Question's, which tells it from that node's other questions.
+	Key string `json:"key,omitempty"`
 
-	// Program is the blob of a program that fills a hole in the one whose hash is Base.
+	// Program is the hash of a blob with a new program for the run: the script with a hole filled.
 	Program string `json:"program,omitempty"`
-	Base    string `json:"base,omitempty"`
-	// Untrusted says that the body came from a model, which makes the whole script that.
+	// Base is the Hash of the program that had the hole.
+	Base string `json:"base,omitempty"`
+	// Untrusted says that the hole's body came from a model, which makes the whole script untrusted.
 	Untrusted bool `json:"untrusted,omitempty"`
 
-	// Note is for the next round of a goal.
+	// Note is a text for the next round of a goal.
 	Note string `json:"note,omitempty"`
 }
 
@@ -56,16 +62,24 @@ func (j *Journal) Retune(id string, launch, concurrency int) error {
 	return j.request(id, "retune "+uuid.NewString(), Request{Concurrency: concurrency, Launch: launch}, &Batch{})
 }
 
-const successorSubject, undoneSubject = "successor", "undone"
+// The subjects of the requests that say what became of a run.
+const (
+	successorSubject = "successor"
+	undoneSubject    = "undone"
+)
 
-// fate returns Run's Successor and Undone.
+// fate returns the run that has taken over from this one, or "", and whether this one was undone.
 func (j *Journal) fate(id string) (successor string, undone bool, err error) {
-	err = j.query("SELECT coalesce(max(data ->> 'successor'), ''), count(data ->> 'undone') > 0 FROM requests WHERE run = ? AND subject IN (?, ?)",
-		[]any{id, successorSubject, undoneSubject}, func(rows *sql.Rows) error { return rows.Scan(&successor, &undone) })
+	const query = `SELECT coalesce(max(data ->> 'successor'), ''), count(data ->> 'undone') > 0
+		FROM requests WHERE run = ? AND subject IN (?, ?)`
+	err = j.query(query, []any{id, successorSubject, undoneSubject}, func(rows *sql.Rows) error {
+		return rows.Scan(&successor, &undone)
+	})
 	return successor, undone, j.fault("read", err)
 }
 
-// MarkUndone sets a run's Undone. Own the run first. If it is set already, the error is ErrTaken.
+// MarkUndone records that a run's changes to the workspace were taken back. Own the run first. If that
+// is recorded already, the error is ErrTaken.
 func (j *Journal) MarkUndone(id string) error {
 	return j.request(id, undoneSubject, Request{Undone: true}, &Batch{})
 }
@@ -75,8 +89,9 @@ func (j *Journal) Answer(id, node, key string, answer json.RawMessage) error {
 	return j.request(id, "answer "+node+" "+key, Request{Answer: answer, Node: node, Key: key}, &Batch{})
 }
 
-// Fill replaces the run's program whose hash is base. If that is replaced already, the error is
-// ErrTaken, so that no fill can undo another.
+// Fill gives a run a program in which a hole is filled, in place of the one whose hash is base. If that
+// is replaced already, the error is ErrTaken, so that no fill can undo another. untrusted says that
+// the hole's body came from a model.
 func (j *Journal) Fill(id, base string, program *facade.Program, untrusted bool) error {
 	data, err := json.Marshal(program)
 	if err != nil {
@@ -86,6 +101,8 @@ func (j *Journal) Fill(id, base string, program *facade.Program, untrusted bool)
 	return j.request(id, "fill "+base, Request{Program: batch.AddBlob(data), Base: base, Untrusted: untrusted}, batch)
 }
 
+// request stores a request, and the blobs that it names. A run has at most one request with each
+// subject, and a second gets ErrTaken.
 func (j *Journal) request(id, subject string, request Request, blobs *Batch) error {
 	data, err := marshal(request)
 	if err != nil {
@@ -93,7 +110,8 @@ func (j *Journal) request(id, subject string, request Request, blobs *Batch) err
 	}
 	var added int64
 	err = j.transact(true, func(c *connection) error {
-		result, err := c.exec("INSERT INTO requests (run, subject, data) VALUES (?, ?, ?) ON CONFLICT DO NOTHING", id, subject, data)
+		result, err := c.exec("INSERT INTO requests (run, subject, data) VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
+			id, subject, data)
 		if err == nil {
 			added, err = result.RowsAffected()
 		}
@@ -110,10 +128,15 @@ func (j *Journal) request(id, subject string, request Request, blobs *Batch) err
 
 // Requests returns a run's requests whose numbers are above after, in order.
 func (j *Journal) Requests(id string, after int64) (requests []Request, err error) {
-	err = j.query("SELECT number, data FROM requests WHERE run = ? AND number > ? ORDER BY number", []any{id, after}, func(rows *sql.Rows) error {
+	const query = "SELECT number, data FROM requests WHERE run = ? AND number > ? ORDER BY number"
+	err = j.query(query, []any{id, after}, func(rows *sql.Rows) error {
 		var request Request
 		var data []byte
-		if rows.Scan(&request.Number, &data) != nil || json.Unmarshal(data, &request) != nil {
+		err := rows.Scan(&request.Number, &data)
+		if err == nil {
+			err = json.Unmarshal(data, &request)
+		}
+		if err != nil {
 			return damaged("a request to %s cannot be read", id)
 		}
 		requests = append(requests, request)
@@ -122,10 +145,12 @@ func (j *Journal) Requests(id string, after int64) (requests []Request, err erro
 	return requests, j.fault("read", err)
 }
 
-// Listen serves the owner of a run or a goal until ctx ends. It calls stop when the launch is
-// asked to stop, with a *facade.Stop, or when the journal cannot be read. It passes every request
-// that is no stop to other, from the first, if that is not nil.
-func (j *Journal) Listen(ctx context.Context, id string, launch int, stop context.CancelCauseFunc, other func(Request)) {
+// Listen reads the requests to a run or a goal for its owner, until ctx ends. It calls stop with a
+// *facade.Stop when this launch is asked to stop, or when the journal cannot be read. If other is not
+// nil, it gets every request that is not a stop, including those from before Listen was called.
+func (j *Journal) Listen(
+	ctx context.Context, id string, launch int, stop context.CancelCauseFunc, other func(Request),
+) {
 	const poll = 50 * time.Millisecond
 	ticker := time.NewTicker(poll)
 	defer ticker.Stop()
@@ -140,7 +165,8 @@ func (j *Journal) Listen(ctx context.Context, id string, launch int, stop contex
 			stop(&facade.Stop{Reason: facade.StopMachine, Message: err.Error()})
 		}
 		for _, request := range requests {
-			switch last = request.Number; {
+			last = request.Number
+			switch {
 			case request.Stop == "" && other != nil:
 				other(request)
 			case request.Stop != "" && request.Launch == launch:

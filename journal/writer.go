@@ -1,13 +1,7 @@
 package journal
 
 import (
-	"context"
-	"errors"
-	"fmt"
-	"hash/crc32"
-	"io/fs"
 	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -20,15 +14,15 @@ import (
 // IDPrefix starts every run's id.
 const IDPrefix = "dwfrun-"
 
-// eventBits is how many low bits of an event's key hold its place in the run.
-const eventBits = 32
-
 // A Writer owns one run, and appends to it. Use it from one goroutine.
 type Writer struct {
+	// journal is where the run is stored.
 	journal *Journal
-	lock    *flock.Flock
-	// number is the run's row. Zero means that it has none yet.
-	number  int64
+	// lock is held until Close.
+	lock *flock.Flock
+	// number is the run's row in the runs table. Zero means that it has none yet.
+	number int64
+	// summary counts all events that are committed.
 	summary summary
 	// lag is how many bytes of events are newer than the summary in that row.
 	lag int
@@ -40,29 +34,6 @@ func (j *Journal) Create() (*Writer, error) {
 	return j.own(IDPrefix + uuid.NewString())
 }
 
-// LockStarts makes other callers wait until release is called. So a caller can look for a twin of
-// a run or a goal, and create its own before anybody else looks.
-func (j *Journal) LockStarts() (release func(), err error) {
-	lock := flock.New(filepath.Join(j.dir, "locks", "start.lock"))
-	if err := lock.Lock(); err != nil {
-		return nil, fmt.Errorf("lock %s: %w", lock.Path(), err)
-	}
-	return func() { _ = lock.Unlock() }, nil
-}
-
-// RunningTwin returns the id of a running run whose Header has the given Start, or "".
-func (j *Journal) RunningTwin(start string) (string, error) {
-	ids, err := j.ids("runs WHERE start = ? AND summary ->> 'ended' IS NULL ORDER BY number", start)
-	for _, id := range ids {
-		if owned, err := j.whileUnowned(id, func() error { return nil }); err != nil {
-			return "", err
-		} else if owned {
-			return id, nil
-		}
-	}
-	return "", err
-}
-
 // Own takes ownership of the run with the whole id. If another has it, the error matches ErrOwned.
 func (j *Journal) Own(id string) (*Writer, error) {
 	if _, _, err := j.summary(id); err != nil {
@@ -72,9 +43,11 @@ func (j *Journal) Own(id string) (*Writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Only now can the summary no longer change. Its row may lag already.
+	// How far the stored summary lags is not known, so the first commit writes it.
 	w.lag = maxLagBytes
-	if w.number, w.summary, err = j.summary(id); err == nil {
+	// Read it again, since only now can it no longer change.
+	w.number, w.summary, err = j.summary(id)
+	if err == nil {
 		err = j.loadEnding(w.number, &w.summary)
 	}
 	if err != nil {
@@ -92,57 +65,36 @@ func (j *Journal) own(id string) (*Writer, error) {
 	return &Writer{journal: j, lock: lock, summary: summary{Run: Run{ID: id}}}, nil
 }
 
-func (j *Journal) lock(id string) (*flock.Flock, error) {
-	// A reader holds the lock for a moment while it probes.
-	const patience, retry = time.Second, 10 * time.Millisecond
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
-	defer cancel()
-	lock := flock.New(j.lockPath(id))
-	if _, err := lock.TryLockContext(ctx, retry); errors.Is(err, context.DeadlineExceeded) {
-		return nil, fmt.Errorf("%s %w; wait for it, or stop it first", id, ErrOwned)
-	} else if err != nil {
-		return nil, fmt.Errorf("lock %s: %w", id, err)
-	}
-	return lock, nil
-}
-
-func (j *Journal) lockPath(id string) string { return filepath.Join(j.dir, "locks", id+".lock") }
-
-// whileUnowned calls read, during which nobody can take the run, unless somebody owns it.
-func (j *Journal) whileUnowned(id string, read func() error) (owned bool, err error) {
-	lock := flock.New(j.lockPath(id), flock.SetFlag(os.O_RDONLY))
-	free, err := lock.TryRLock()
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return false, fmt.Errorf("probe the lock of %s: %w", id, err)
-	}
-	if err == nil && !free {
-		return true, nil
-	}
-	defer func() { _ = lock.Unlock() }()
-	return false, read()
-}
-
 // Run returns the summary of what is committed.
 func (w *Writer) Run() Run { return w.summary.Run }
 
 // Commit writes a batch whole or not at all, and sets Run, Seq and At on its events.
 func (w *Writer) Commit(batch *Batch) error {
-	number, next, lag := w.number, w.summary, w.lag
+	// The work is done on copies, so that a commit which fails leaves the Writer as it was.
+	number := w.number
+	next := w.summary
+	lag := w.lag
 	now := time.Now().UTC().Truncate(time.Millisecond)
-	events, lags := make([][]byte, len(batch.Events)), true
+	events := make([][]byte, len(batch.Events))
+	allMayLag := true
 	for i := range batch.Events {
 		event := &batch.Events[i]
-		event.Run, event.Seq, event.At = next.ID, next.Events, now
+		event.Run = next.ID
+		event.Seq = next.Events
+		event.At = now
 		next.apply(event)
 		data, err := plainjson.Marshal(event)
 		if err != nil {
 			return w.journal.fault("write", err)
 		}
-		events[i], lag, lags = data, lag+len(data), lags && mayLag(event)
+		events[i] = data
+		lag += len(data)
+		allMayLag = allMayLag && mayLag(event)
 	}
 	err := w.journal.transact(batch.Durable, func(c *connection) (err error) {
-		if !lags || lag > maxLagBytes {
-			if number, err = writeSummary(c, number, &next); err != nil {
+		if !allMayLag || lag > maxLagBytes {
+			number, err = writeSummary(c, number, &next)
+			if err != nil {
 				return err
 			}
 			lag = 0
@@ -150,43 +102,31 @@ func (w *Writer) Commit(batch *Batch) error {
 		if err := writeContents(c, batch); err != nil {
 			return err
 		}
-		return writeEvents(c, number<<eventBits|w.summary.Events, events)
+		return writeEvents(c, eventKey(number, w.summary.Events), events)
 	})
-	if err == nil {
-		w.number, w.summary, w.lag = number, next, lag
+	if err != nil {
+		return err
 	}
-	return err
+	w.number = number
+	w.summary = next
+	w.lag = lag
+	return nil
 }
 
-func writeSummary(c *connection, number int64, s *summary) (int64, error) {
-	data, err := marshal(s)
-	if err != nil {
-		return 0, err
-	}
-	if number != 0 {
-		_, err := c.exec("UPDATE runs SET summary = ? WHERE number = ?", data, number)
-		return number, err
-	}
-	result, err := c.exec("INSERT INTO runs (id, workspace, start, summary) VALUES (?, ?, ?, ?)", s.ID, s.Workspace, s.start, data)
-	if err == nil && s.Follows != "" {
-		_, err = c.exec("INSERT INTO requests (run, subject, data) VALUES (?, ?, json_object('successor', ?))", s.Follows, successorSubject, s.ID)
-	}
-	if err != nil {
-		return 0, err
-	}
-	return result.LastInsertId()
-}
-
+// writeContents stores those of a batch's blobs and turns that are not stored yet.
 func writeContents(c *connection, batch *Batch) error {
 	for _, blob := range batch.blobs {
 		// The driver would store a nil slice as NULL.
 		data := append([]byte{}, blob.data...)
-		if _, err := c.exec("INSERT INTO blobs (hash, data) VALUES (?, ?) ON CONFLICT DO NOTHING", blob.hash, data); err != nil {
+		_, err := c.exec("INSERT INTO blobs (hash, data) VALUES (?, ?) ON CONFLICT DO NOTHING", blob.hash, data)
+		if err != nil {
 			return err
 		}
 	}
 	for _, turn := range batch.turns {
-		if _, err := c.exec("INSERT INTO turns (id, parent, data) VALUES (?, ?, ?) ON CONFLICT DO NOTHING", turn.id, turn.parent, turn.data); err != nil {
+		_, err := c.exec("INSERT INTO turns (id, parent, data) VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
+			turn.id, turn.parent, turn.data)
+		if err != nil {
 			return err
 		}
 	}
@@ -195,15 +135,19 @@ func writeContents(c *connection, batch *Batch) error {
 
 // writeEvents stores events under the keys from key on.
 func writeEvents(c *connection, key int64, events [][]byte) error {
-	const one, many = "INSERT INTO events (key, checksum, data) VALUES (?, ?, ?)", 16
+	const insertOne = "INSERT INTO events (key, checksum, data) VALUES (?, ?, ?)"
+	// A statement takes this many rows or one, so that only two statements have to be kept prepared.
+	const many = 16
 	for len(events) > 0 {
-		query, count := one, 1
+		count := 1
 		if len(events) >= many {
-			query, count = one+strings.Repeat(", (?, ?, ?)", many-1), many
+			count = many
 		}
+		query := insertOne + strings.Repeat(", (?, ?, ?)", count-1)
 		args := make([]any, 0, 3*count)
 		for _, data := range events[:count] {
-			args, key = append(args, key, int64(crc32.ChecksumIEEE(data)), string(data)), key+1
+			args = append(args, key, checksumOf(data), string(data))
+			key++
 		}
 		if _, err := c.exec(query, args...); err != nil {
 			return err
@@ -213,9 +157,10 @@ func writeEvents(c *connection, key int64, events [][]byte) error {
 	return nil
 }
 
-// Close gives up the run.
+// Close gives up ownership of the run, so that another process can resume it.
 func (w *Writer) Close() error {
-	// Removing a lock file could let two processes in, unless neither has anything to write.
+	// Once a lock file is removed, two processes can each lock a file of that name. That does no harm
+	// only if the run has ended for good, or was never stored.
 	if w.summary.Status.IsFinal() || w.number == 0 {
 		defer func() { _ = os.Remove(w.lock.Path()) }()
 	}
