@@ -43,7 +43,8 @@ func (s *Server) ListenHTTP(ctx context.Context, opts HTTPOptions) error {
 	if err != nil {
 		return fmt.Errorf("%w; give --http a free port, such as 7333 or 127.0.0.1:7333", err)
 	}
-	s.opts.Log(fmt.Sprintf("serving MCP at http://%s/mcp, with the bearer token in %s", listener.Addr(), opts.TokenFile))
+	s.opts.Log(fmt.Sprintf("serving MCP at http://%s/mcp, with the bearer token in %s",
+		listener.Addr(), opts.TokenFile))
 	if address, ok := listener.Addr().(*net.TCPAddr); ok && !address.IP.IsLoopback() {
 		s.opts.Log("warning: other machines can reach this address, the token travels unencrypted, " +
 			"and it lets its holder run commands as you")

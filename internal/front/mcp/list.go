@@ -25,7 +25,7 @@ type listRunsInput struct {
 	cwdParam
 }
 
-// A statusName is a journal.Status, or "pending", which ZCode has and which matches no run here.
+// A statusName is a journal.Status, or "pending", which is accepted but matches no run.
 type statusName string
 
 func (statusName) choices() []string {

@@ -25,7 +25,7 @@ type saveInput struct {
 	WhenToUse string `json:"whenToUse,omitempty" jsonschema:"When to pick it"`
 	// Args declares the workflow's arguments. Zero declares none.
 	Args jsonObject `json:"args,omitzero" jsonschema:"By name, each {type: string|number|boolean|json|array|object, description?, required?, default?}"`
-	// RunID is taken only because ZCode's tool has it.
+	// RunID is accepted, and never read.
 	RunID string `json:"run_id,omitempty" jsonschema:"The run that it came from. It has no effect"`
 	cwdParam
 }

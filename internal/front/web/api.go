@@ -23,7 +23,9 @@ const (
 
 // An api answers the page's requests.
 type api struct {
-	app     *app.App
+	// app serves the requests that change something, and those about goals.
+	app *app.App
+	// monitor serves those about runs. It keeps what it has read, so that a poll reads only new events.
 	monitor *app.Monitor
 }
 
@@ -36,14 +38,18 @@ func (s *api) routes() http.Handler {
 		"GET /api/runs/{run}": func(r *http.Request) (any, error) {
 			return s.monitor.Update(r.PathValue("run"), int64(number(r, "since")))
 		},
-		"GET /api/runs/{run}/script":  func(r *http.Request) (any, error) { return s.script(r.PathValue("run")) },
-		"GET /api/runs/{run}/changes": func(r *http.Request) (any, error) { return s.changes(r.Context(), r.PathValue("run")) },
+		"GET /api/runs/{run}/script": func(r *http.Request) (any, error) { return s.script(r.PathValue("run")) },
+		"GET /api/runs/{run}/changes": func(r *http.Request) (any, error) {
+			return s.changes(r.Context(), r.PathValue("run"))
+		},
 		"GET /api/runs/{run}/node": func(r *http.Request) (any, error) {
 			return s.node(r.PathValue("run"), r.FormValue("id"), number(r, "from"), pageMessages)
 		},
-		"GET /api/runs/{run}/artifact": func(r *http.Request) (any, error) { return s.artifact(r.PathValue("run"), r.FormValue("id")) },
-		"GET /api/goals":               func(r *http.Request) (any, error) { return s.app.Goals(r.FormValue("all") != "") },
-		"GET /api/goals/{goal}":        func(r *http.Request) (any, error) { return s.app.Goal(r.PathValue("goal")) },
+		"GET /api/runs/{run}/artifact": func(r *http.Request) (any, error) {
+			return s.artifact(r.PathValue("run"), r.FormValue("id"))
+		},
+		"GET /api/goals":        func(r *http.Request) (any, error) { return s.app.Goals(r.FormValue("all") != "") },
+		"GET /api/goals/{goal}": func(r *http.Request) (any, error) { return s.app.Goal(r.PathValue("goal")) },
 
 		"POST /api/runs/{run}/answer": s.answer,
 		"POST /api/runs/{run}/stop": func(r *http.Request) (any, error) {
@@ -55,10 +61,13 @@ func (s *api) routes() http.Handler {
 				return s.app.DetachResume(app.Resumption{Run: r.PathValue("run"), RetryFailed: how.RetryFailed}, launch)
 			})
 		},
-		"POST /api/goals/{goal}/pause": func(r *http.Request) (any, error) { return s.app.PauseGoal(r.Context(), r.PathValue("goal")) },
+		"POST /api/goals/{goal}/pause": func(r *http.Request) (any, error) {
+			return s.app.PauseGoal(r.Context(), r.PathValue("goal"))
+		},
 		"POST /api/goals/{goal}/resume": func(r *http.Request) (any, error) {
 			return resume(r, func(how resumption, launch journal.Launch) (app.Started, error) {
-				return s.app.DetachGoal(app.Pursuit{Resume: r.PathValue("goal"), Rounds: how.MaxRounds, Note: how.Note}, launch)
+				pursuit := app.Pursuit{Resume: r.PathValue("goal"), Rounds: how.MaxRounds, Note: how.Note}
+				return s.app.DetachGoal(pursuit, launch)
 			})
 		},
 	} {
@@ -83,8 +92,10 @@ func (s *api) routes() http.Handler {
 
 // A problem is the reply to a request that failed.
 type problem struct {
-	Code    refusal.Code `json:"code"`
-	Message string       `json:"message"`
+	// Code is the kind of refusal, for programs.
+	Code refusal.Code `json:"code"`
+	// Message names the cause, for people.
+	Message string `json:"message"`
 }
 
 func problemOf(err error) problem {
@@ -98,7 +109,8 @@ func problemOf(err error) problem {
 func reply(w http.ResponseWriter, value any, err error) {
 	w.Header().Set("Content-Type", "application/json")
 	if err != nil {
-		p, status := problemOf(err), http.StatusBadRequest
+		p := problemOf(err)
+		status := http.StatusBadRequest
 		if strings.HasSuffix(string(p.Code), "_not_found") {
 			status = http.StatusNotFound
 		}
@@ -124,7 +136,11 @@ func decode(r *http.Request, body any) error {
 }
 
 func (s *api) listRuns(r *http.Request) (any, error) {
-	listing := app.Listing{All: r.FormValue("all") != "", Limit: min(cmp.Or(number(r, "limit"), 50), maxListed), Text: r.FormValue("text")}
+	listing := app.Listing{
+		All:   r.FormValue("all") != "",
+		Limit: min(cmp.Or(number(r, "limit"), 50), maxListed),
+		Text:  r.FormValue("text"),
+	}
 	if status := r.FormValue("status"); status != "" {
 		listing.Statuses = []journal.Status{journal.Status(status)}
 	}
@@ -143,9 +159,12 @@ func (s *api) answer(r *http.Request) (any, error) {
 
 // A resumption says how to go on with a run or a goal. A limit that is zero stays as it was.
 type resumption struct {
+	// GoalLimits are the new limits. MaxRounds counts only for a goal.
 	view.GoalLimits
+	// RetryFailed runs the failed nodes of a run again.
 	RetryFailed bool
-	Note        string
+	// Note is left for the next round of a goal, unless it is empty.
+	Note string
 }
 
 func resume(r *http.Request, start func(resumption, journal.Launch) (app.Started, error)) (any, error) {
@@ -154,7 +173,9 @@ func resume(r *http.Request, start func(resumption, journal.Launch) (app.Started
 	if err := decode(r, &how); err != nil {
 		return nil, err
 	}
-	if min(how.MaxRounds, how.MaxAsks) < 0 || how.MaxTokens < 0 || min(how.MaxCostUSD, how.TimeoutSeconds) < 0 || how.TimeoutSeconds > maxSeconds {
+	isNegative := min(how.MaxRounds, how.MaxAsks) < 0 || how.MaxTokens < 0 ||
+		min(how.MaxCostUSD, how.TimeoutSeconds) < 0
+	if isNegative || how.TimeoutSeconds > maxSeconds {
 		return nil, errors.New("a limit must be above zero, and a time at most ten years")
 	}
 	started, err := start(how, journal.Launch{Budget: how.Budget()})

@@ -25,12 +25,17 @@ const (
 	imageBytes   = 8 << 20
 )
 
-// A script is a program without its code.
+// A script is what the page shows of a program: all but its compiled code.
 type script struct {
-	Name     string            `json:"name"`
-	Hash     string            `json:"hash"`
-	Source   string            `json:"source"`
-	Plan     facade.Plan       `json:"plan"`
+	// Name is that of its file.
+	Name string `json:"name"`
+	// Hash identifies the program, and changes when a hole is filled.
+	Hash string `json:"hash"`
+	// Source is the text as its author wrote it.
+	Source string `json:"source"`
+	// Plan lists its phases and calls.
+	Plan facade.Plan `json:"plan"`
+	// Children holds the workflows that it runs, by the prefix of their nodes' ids.
 	Children map[string]script `json:"children,omitempty"`
 }
 
@@ -54,37 +59,50 @@ func (s *api) changes(ctx context.Context, run string) (*undo.Report, error) {
 	report, err := s.app.Diff(ctx, run)
 	if err == nil && len(report.Patch) > textBytes {
 		report.Patch = textfile.Clip(report.Patch, textBytes)
-		report.Notes = append(report.Notes, "The patch is cut at 1 MiB. For all of it: glmflow show "+view.ShortID(report.RunID)+" --diff")
+		report.Notes = append(report.Notes,
+			"The patch is cut at 1 MiB. For all of it: glmflow show "+view.ShortID(report.RunID)+" --diff")
 	}
 	return report, err
 }
 
-// A node is a page of a conversation, with the outcome as text.
+// A node is what the page shows of one call: a part of its conversation, and its outcome as text.
 type node struct {
+	// Messages is the part that was asked for. It is empty for a call that is no ask.
 	Messages []view.Message `json:"messages"`
-	Total    int            `json:"total"`
-	Outcome  []section      `json:"outcome"`
+	// Total counts the messages of the whole conversation.
+	Total int `json:"total"`
+	// Outcome is empty until the call has a value.
+	Outcome []section `json:"outcome"`
 }
 
 // A section is one part of an outcome.
 type section struct {
-	Name  string `json:"name"`
-	Text  string `json:"text"`
-	Patch bool   `json:"patch,omitempty"`
+	// Name is its heading.
+	Name string `json:"name"`
+	// Text is its content, cut to textBytes.
+	Text string `json:"text"`
+	// Patch says that Text is a diff, which the page colours.
+	Patch bool `json:"patch,omitempty"`
 }
 
 func (s *api) node(run, id string, from, limit int) (node, error) {
 	c, err := s.monitor.Conversation(run, id)
 	from = min(from, len(c.Messages))
-	n := node{Messages: c.Messages[from:][:min(limit, len(c.Messages)-from)], Total: len(c.Messages), Outcome: sectionsOf(c)}
+	n := node{
+		Messages: c.Messages[from:][:min(limit, len(c.Messages)-from)],
+		Total:    len(c.Messages),
+		Outcome:  sectionsOf(c),
+	}
 	for i := range n.Messages {
 		m := &n.Messages[i]
-		m.Text, m.Reasoning = textfile.Clip(m.Text, messageBytes), textfile.Clip(m.Reasoning, messageBytes)
+		m.Text = textfile.Clip(m.Text, messageBytes)
+		m.Reasoning = textfile.Clip(m.Reasoning, messageBytes)
 		for i, call := range m.Calls {
 			if call.Diff != "" {
 				call.Arguments = ""
 			}
-			m.Calls[i].Arguments, m.Calls[i].Diff = textfile.Clip(call.Arguments, messageBytes), textfile.Clip(call.Diff, messageBytes)
+			m.Calls[i].Arguments = textfile.Clip(call.Arguments, messageBytes)
+			m.Calls[i].Diff = textfile.Clip(call.Diff, messageBytes)
 		}
 	}
 	return n, err
@@ -94,7 +112,10 @@ func sectionsOf(c view.Conversation) []section {
 	sections := []section{{"Result", view.ValueText(c.Value), c.Op == facade.OpDiff || c.Op == facade.OpGitDiff}}
 	var output struct{ Stdout, Stderr string }
 	if c.Op == facade.OpRun && json.Unmarshal(c.Value, &output) == nil {
-		sections = []section{{Name: "Standard output", Text: output.Stdout}, {Name: "Standard error", Text: output.Stderr}}
+		sections = []section{
+			{Name: "Standard output", Text: output.Stdout},
+			{Name: "Standard error", Text: output.Stderr},
+		}
 	}
 	for i := range sections {
 		sections[i].Text = textfile.Clip(sections[i].Text, textBytes)
@@ -104,23 +125,29 @@ func sectionsOf(c view.Conversation) []section {
 
 // A preview is an artifact as the page draws it. At most one of the fields after Bytes is set.
 type preview struct {
+	// FileName is what a download is saved as.
 	FileName string `json:"fileName"`
-	Bytes    int    `json:"bytes"`
+	// Bytes is the size of the stored content.
+	Bytes int `json:"bytes"`
 
-	Drawing  *view.Drawing `json:"drawing,omitempty"`
-	Markdown *element      `json:"markdown,omitempty"`
+	// Drawing is a chart, table, metrics or board.
+	Drawing *view.Drawing `json:"drawing,omitempty"`
+	// Markdown is a document that has been parsed.
+	Markdown *element `json:"markdown,omitempty"`
 	// Image is a data URL. As an image, an SVG runs and loads nothing.
 	Image string `json:"image,omitempty"`
 	// Document is HTML, for a sandboxed frame.
 	Document string `json:"document,omitempty"`
-	Text     string `json:"text,omitempty"`
+	// Text is any other text, cut to textBytes.
+	Text string `json:"text,omitempty"`
 }
 
 func (s *api) artifact(run, id string) (p preview, err error) {
 	err = s.monitor.Artifact(run, id, func(artifact journal.Artifact, content []byte, preset *view.Preset) {
 		p = preview{FileName: app.FileName(artifact), Bytes: len(content)}
 		if preset != nil {
-			p.FileName, p.Drawing = strings.TrimSuffix(p.FileName, ".json")+".csv", new(preset.Drawing())
+			p.FileName = strings.TrimSuffix(p.FileName, ".json") + ".csv"
+			p.Drawing = new(preset.Drawing())
 		} else {
 			p.show(artifact.ContentType, content)
 		}
@@ -153,7 +180,8 @@ func isImage(contentType string) bool {
 // download returns all of an artifact, and a preset as CSV.
 func (s *api) download(run, id string) (data []byte, err error) {
 	err = s.monitor.Artifact(run, id, func(_ journal.Artifact, content []byte, preset *view.Preset) {
-		if data = content; preset != nil {
+		data = content
+		if preset != nil {
 			data = preset.CSV()
 		}
 	})

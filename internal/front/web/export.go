@@ -15,26 +15,40 @@ const exportBytes = 64 << 20
 
 // stored holds the replies that the page would get from a server.
 type stored struct {
+	// Updates are the replies to the page's polls, in order.
 	Updates []app.Update `json:"updates"`
-	Script  script       `json:"script"`
+	// Script is the run's.
+	Script script `json:"script"`
+	// Changes is what the run did to the workspace.
 	Changes *undo.Report `json:"changes"`
 
+	// Artifacts holds the preview of each artifact, by its id.
 	Artifacts map[string]json.RawMessage `json:"artifacts"`
+	// Downloads holds the whole content of each, in base64.
 	Downloads map[string]json.RawMessage `json:"downloads"`
-	Nodes     map[string]json.RawMessage `json:"nodes"`
+	// Nodes holds the conversation and the outcome of each node, by its id.
+	Nodes map[string]json.RawMessage `json:"nodes"`
 }
 
 // Export returns a run as a page that needs nothing else, and how many of its artifacts and nodes
 // had no room in it.
 func Export(ctx context.Context, a *app.App, run string) (document string, leftOut int, err error) {
-	s, all := newAPI(a), stored{Artifacts: map[string]json.RawMessage{}, Downloads: map[string]json.RawMessage{}, Nodes: map[string]json.RawMessage{}}
+	s := newAPI(a)
+	all := stored{
+		Artifacts: map[string]json.RawMessage{},
+		Downloads: map[string]json.RawMessage{},
+		Nodes:     map[string]json.RawMessage{},
+	}
 	var u app.Update
 	var asks, others []string
-	for seen := map[string]bool{}; u.Events == 0 || u.Next < u.Events; {
-		if u, err = s.monitor.Update(run, u.Next); err != nil {
+	seen := map[string]bool{}
+	for u.Events == 0 || u.Next < u.Events {
+		u, err = s.monitor.Update(run, u.Next)
+		if err != nil {
 			return "", 0, err
 		}
-		all.Updates, run = append(all.Updates, u), u.Summary.RunID
+		all.Updates = append(all.Updates, u)
+		run = u.Summary.RunID // The whole id, where the caller may have given its start.
 		for _, row := range u.Rows {
 			if !seen[row.ID] && row.Op == facade.OpAsk {
 				asks = append(asks, row.ID)
@@ -44,10 +58,12 @@ func Export(ctx context.Context, a *app.App, run string) (document string, leftO
 			seen[row.ID] = true
 		}
 	}
-	if all.Script, err = s.script(run); err != nil {
+	all.Script, err = s.script(run)
+	if err != nil {
 		return "", 0, err
 	}
-	if all.Changes, err = s.changes(ctx, run); err != nil {
+	all.Changes, err = s.changes(ctx, run)
+	if err != nil {
 		all.Changes = &undo.Report{Notes: []string{err.Error()}}
 	}
 
@@ -56,7 +72,8 @@ func Export(ctx context.Context, a *app.App, run string) (document string, leftO
 		var value any
 		var data []byte
 		if err == nil && room > 0 {
-			if value, err = get(); err == nil {
+			value, err = get()
+			if err == nil {
 				data, err = json.Marshal(value)
 			}
 		}
@@ -64,7 +81,8 @@ func Export(ctx context.Context, a *app.App, run string) (document string, leftO
 			leftOut++
 			return
 		}
-		place[id], room = data, room-len(data)
+		place[id] = data
+		room -= len(data)
 	}
 	for _, artifact := range u.Summary.Artifacts {
 		keep(all.Artifacts, artifact.ID, func() (any, error) { return s.artifact(run, artifact.ID) })

@@ -26,22 +26,29 @@ const (
 // An element is a piece of a document, from a fixed set of tags and attributes. So the page never
 // parses HTML that a model had a hand in.
 type element struct {
-	// Tag is empty for text.
-	Tag        string            `json:"tag,omitempty"`
-	Text       string            `json:"text,omitempty"`
+	// Tag is that of an HTML element, and is empty for bare text.
+	Tag string `json:"tag,omitempty"`
+	// Text comes before the children.
+	Text string `json:"text,omitempty"`
+	// Attributes is nil for most tags.
 	Attributes map[string]string `json:"attributes,omitempty"`
-	Children   []*element        `json:"children,omitempty"`
+	// Children are the pieces inside it, in order.
+	Children []*element `json:"children,omitempty"`
 }
 
+// isTame reports whether a document is within the limits above.
 func isTame(source []byte) bool {
 	marks := 0
 	for line := range bytes.Lines(source) {
 		body := bytes.TrimLeft(line, " \t>-+*.)0123456789")
-		if len(bytes.Fields(line[:len(line)-len(body)]))+bytes.Count(line[:len(line)-len(body)], []byte(">")) > markdownDepth {
+		nesting := line[:len(line)-len(body)]
+		if len(bytes.Fields(nesting))+bytes.Count(nesting, []byte(">")) > markdownDepth {
 			return false
 		}
 		// Each row of a table and item of a list is parsed apart.
-		if start := bytes.TrimSpace(line); len(start) == 0 || start[0] == '|' || bytes.HasPrefix(start, []byte("- ")) || bytes.HasPrefix(start, []byte("* ")) {
+		start := bytes.TrimSpace(line)
+		isItem := bytes.HasPrefix(start, []byte("- ")) || bytes.HasPrefix(start, []byte("* "))
+		if len(start) == 0 || start[0] == '|' || isItem {
 			marks = 0
 		}
 		for _, b := range body {
@@ -57,7 +64,8 @@ func isTame(source []byte) bool {
 }
 
 func parseMarkdown(source []byte) *element {
-	parser := goldmark.New(goldmark.WithExtensions(extension.Table, extension.Strikethrough, extension.TaskList)).Parser()
+	extensions := goldmark.WithExtensions(extension.Table, extension.Strikethrough, extension.TaskList)
+	parser := goldmark.New(extensions).Parser()
 	return convert(parser.Parse(text.NewReader(source)), source, 0)
 }
 
@@ -70,13 +78,21 @@ func convert(n ast.Node, source []byte, depth int) *element {
 		e.Children = append(e.Children, convert(child, source, depth+1))
 	}
 	link := func(target []byte) {
-		if address, err := url.Parse(plain(target)); err == nil && slices.Contains([]string{"http", "https", "mailto"}, address.Scheme) {
-			e.Tag, e.Attributes = "a", map[string]string{"href": address.String(), "rel": "noopener noreferrer", "target": "_blank", "title": address.String()}
+		address, err := url.Parse(plain(target))
+		if err == nil && slices.Contains([]string{"http", "https", "mailto"}, address.Scheme) {
+			e.Tag = "a"
+			e.Attributes = map[string]string{
+				"href":   address.String(),
+				"rel":    "noopener noreferrer",
+				"target": "_blank",
+				"title":  address.String(),
+			}
 		}
 	}
 	switch n := n.(type) {
 	case *ast.Text:
-		if e = (&element{Text: string(n.Value(source))}); !n.IsRaw() {
+		e = &element{Text: string(n.Value(source))}
+		if !n.IsRaw() {
 			e.Text = plain(n.Value(source))
 		}
 		if n.HardLineBreak() {
@@ -87,7 +103,8 @@ func convert(n ast.Node, source []byte, depth int) *element {
 	case *ast.RawHTML:
 		e = &element{Text: string(n.Segments.Value(source))}
 	case *ast.HTMLBlock:
-		if e = (&element{Tag: "pre", Text: string(n.Lines().Value(source))}); n.HasClosure() {
+		e = &element{Tag: "pre", Text: string(n.Lines().Value(source))}
+		if n.HasClosure() {
 			e.Text += string(n.ClosureLine.Value(source))
 		}
 	case *ast.CodeBlock, *ast.FencedCodeBlock:
@@ -97,8 +114,10 @@ func convert(n ast.Node, source []byte, depth int) *element {
 	case *ast.Emphasis:
 		e.Tag = []string{"em", "strong"}[n.Level-1]
 	case *ast.List:
-		if e.Tag = "ul"; n.IsOrdered() {
-			e.Tag, e.Attributes = "ol", map[string]string{"start": strconv.Itoa(n.Start)}
+		e.Tag = "ul"
+		if n.IsOrdered() {
+			e.Tag = "ol"
+			e.Attributes = map[string]string{"start": strconv.Itoa(n.Start)}
 		}
 	case *ast.Link:
 		link(n.Destination)
@@ -109,20 +128,45 @@ func convert(n ast.Node, source []byte, depth int) *element {
 		e.Text = string(n.Label(source))
 		link(n.URL(source))
 	case *gfm.TaskCheckBox:
-		e.Text = map[bool]string{true: "☑ ", false: "☐ "}[n.IsChecked]
+		e.Text = "☐ "
+		if n.IsChecked {
+			e.Text = "☑ "
+		}
 	case *gfm.TableCell:
-		if e.Tag, e.Attributes = "td", map[string]string{"class": n.Alignment.String()}; n.Parent().Kind() == gfm.KindTableHeader {
+		e.Tag = "td"
+		e.Attributes = map[string]string{"class": n.Alignment.String()}
+		if n.Parent().Kind() == gfm.KindTableHeader {
 			e.Tag = "th"
 		}
 	default:
-		if tag := map[ast.NodeKind]string{
-			ast.KindDocument: "div", ast.KindParagraph: "p", ast.KindBlockquote: "blockquote", ast.KindListItem: "li", ast.KindThematicBreak: "hr",
-			ast.KindCodeSpan: "code", gfm.KindStrikethrough: "del", gfm.KindTable: "table", gfm.KindTableHeader: "tr", gfm.KindTableRow: "tr",
-		}[n.Kind()]; tag != "" {
-			e.Tag = tag
-		}
+		e.Tag = tagOf(n.Kind())
 	}
 	return e
+}
+
+// tagOf returns the tag for a kind of node that needs nothing but a tag.
+func tagOf(kind ast.NodeKind) string {
+	switch kind {
+	case ast.KindDocument:
+		return "div"
+	case ast.KindParagraph:
+		return "p"
+	case ast.KindBlockquote:
+		return "blockquote"
+	case ast.KindListItem:
+		return "li"
+	case ast.KindThematicBreak:
+		return "hr"
+	case ast.KindCodeSpan:
+		return "code"
+	case gfm.KindStrikethrough:
+		return "del"
+	case gfm.KindTable:
+		return "table"
+	case gfm.KindTableHeader, gfm.KindTableRow:
+		return "tr"
+	}
+	return "span"
 }
 
 // plain resolves Markdown's escapes and entities.

@@ -16,13 +16,19 @@ import (
 var sources embed.FS
 
 // A page is the sources, bundled.
-type page struct{ script, style string }
+type page struct {
+	// script is all of its JavaScript.
+	script string
+	// style is all of its CSS.
+	style string
+}
 
 // buildPage takes a few milliseconds with the esbuild that is linked in anyway, so the repository
 // holds no generated file.
 func buildPage() (*page, error) {
 	embedded := esbuild.Plugin{Name: "embedded", Setup: func(build esbuild.PluginBuild) {
-		build.OnResolve(esbuild.OnResolveOptions{Filter: "."}, func(args esbuild.OnResolveArgs) (esbuild.OnResolveResult, error) {
+		everything := esbuild.OnResolveOptions{Filter: "."}
+		build.OnResolve(everything, func(args esbuild.OnResolveArgs) (esbuild.OnResolveResult, error) {
 			return esbuild.OnResolveResult{Path: path.Base(args.Path), Namespace: "page"}, nil
 		})
 		build.OnLoad(esbuild.OnLoadOptions{Filter: "."}, func(args esbuild.OnLoadArgs) (esbuild.OnLoadResult, error) {
@@ -36,7 +42,8 @@ func buildPage() (*page, error) {
 		JSXFactory: "h", JSXFragment: "Fragment", Plugins: []esbuild.Plugin{embedded},
 	})
 	if len(bundle.Errors) > 0 {
-		return nil, fmt.Errorf("build the page: %s", esbuild.FormatMessages(bundle.Errors, esbuild.FormatMessagesOptions{}))
+		messages := esbuild.FormatMessages(bundle.Errors, esbuild.FormatMessagesOptions{})
+		return nil, fmt.Errorf("build the page: %s", messages)
 	}
 	style, err := fs.ReadFile(sources, "page/style.css")
 	return &page{string(bundle.OutputFiles[0].Contents), string(style)}, err
@@ -46,9 +53,14 @@ func buildPage() (*page, error) {
 // artifact inherits it, which is why any style may apply.
 func (p *page) policy(connect string) string {
 	hash := sha256.Sum256([]byte(p.script))
-	return fmt.Sprintf("default-src 'none'; script-src 'sha256-%s'; style-src 'unsafe-inline'; img-src data:; connect-src %s; base-uri 'none'; form-action 'none'",
+	return fmt.Sprintf("default-src 'none'; script-src 'sha256-%s'; style-src 'unsafe-inline'; img-src data:; "+
+		"connect-src %s; base-uri 'none'; form-action 'none'",
 		base64.StdEncoding.EncodeToString(hash[:]), connect)
 }
+
+// icon is what a browser shows on the page's tab.
+const icon = "data:image/svg+xml,%3Csvg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 16 16'%3E" +
+	"%3Cpath d='M2 4h7M5 8h9M3 12h7' stroke='%234f6bed' stroke-width='3' stroke-linecap='round'/%3E%3C/svg%3E"
 
 // document returns the page. stored, if set, is JSON with no "<" in it, which the page shows
 // instead of asking a server.
@@ -62,8 +74,9 @@ func (p *page) document(title string, stored []byte) string {
 <html lang="en"><head><meta charset="utf-8">` + head + `
 <meta name="viewport" content="width=device-width, initial-scale=1"><meta name="referrer" content="no-referrer">
 <title>` + html.EscapeString(title) + `</title>
-<link rel="icon" href="data:image/svg+xml,%3Csvg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 16 16'%3E%3Cpath d='M2 4h7M5 8h9M3 12h7' stroke='%234f6bed' stroke-width='3' stroke-linecap='round'/%3E%3C/svg%3E">
+<link rel="icon" href="` + icon + `">
 <style>` + p.style + `</style></head>
-<body><div id="app"><noscript>This page needs JavaScript.</noscript></div>` + data + `<script>` + p.script + `</script></body></html>
+<body><div id="app"><noscript>This page needs JavaScript.</noscript></div>` +
+		data + `<script>` + p.script + `</script></body></html>
 `
 }

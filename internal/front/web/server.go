@@ -27,10 +27,14 @@ const UsualPort = 7334
 
 // A Server is listening on loopback.
 type Server struct {
+	// listener is bound to a port of 127.0.0.1.
 	listener net.Listener
-	token    string
-	page     *page
-	api      http.Handler
+	// token is what every request must bring.
+	token string
+	// page is what is served at /.
+	page *page
+	// api serves the routes under /api.
+	api http.Handler
 }
 
 // Listen takes the port, where zero means any. With orAny, one that is in use gives way to another.
@@ -60,9 +64,14 @@ func (s *Server) URL() string {
 
 // Serve answers requests until ctx ends.
 func (s *Server) Serve(ctx context.Context) error {
-	server := &http.Server{Handler: http.HandlerFunc(s.guard), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute}
+	server := &http.Server{
+		Handler:           http.HandlerFunc(s.guard),
+		ReadHeaderTimeout: 10 * time.Second,
+		IdleTimeout:       2 * time.Minute,
+	}
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
-	if err := server.Serve(s.listener); ctx.Err() == nil {
+	err := server.Serve(s.listener)
+	if ctx.Err() == nil {
 		return err
 	}
 	return nil
@@ -79,19 +88,22 @@ func (s *Server) guard(w http.ResponseWriter, r *http.Request) {
 	header.Set("Cross-Origin-Opener-Policy", "same-origin")
 	header.Set("Content-Security-Policy", "default-src 'none'; frame-ancestors 'none'; sandbox")
 
-	given, origin := bearer.Given(r), r.Header.Get("Origin")
+	given := bearer.Given(r)
+	origin := r.Header.Get("Origin")
 	if r.URL.Path == "/" && given == "" {
 		given = r.URL.Query().Get("token")
 	}
-	switch {
 	// Any port will do, since a tunnel may have another.
-	case !slices.Contains([]string{"localhost", "127.0.0.1", "::1"}, strings.ToLower((&url.URL{Host: r.Host}).Hostname())):
+	host := strings.ToLower((&url.URL{Host: r.Host}).Hostname())
+	switch {
+	case !slices.Contains([]string{"localhost", "127.0.0.1", "::1"}, host):
 		http.Error(w, "This Host is not allowed. Use localhost or 127.0.0.1.", http.StatusForbidden)
 	case origin != "" && !strings.EqualFold(origin, "http://"+r.Host):
 		http.Error(w, "This Origin is not allowed.", http.StatusForbidden)
 	case !bearer.Matches(given, s.token):
 		header.Set("WWW-Authenticate", "Bearer")
-		http.Error(w, "The token is missing or wrong. Open the whole address that glmflow ui printed.", http.StatusUnauthorized)
+		const message = "The token is missing or wrong. Open the whole address that glmflow ui printed."
+		http.Error(w, message, http.StatusUnauthorized)
 	case r.URL.Path == "/" && r.Method == http.MethodGet:
 		header.Set("Content-Type", "text/html; charset=utf-8")
 		header.Set("Content-Security-Policy", "frame-ancestors 'none'; "+s.page.policy("'self'"))
