@@ -97,7 +97,10 @@ func (b *bench) within(work, peer string, ours, theirs, target float64, show fun
 }
 
 func verdict(met bool, target float64) string {
-	return fmt.Sprintf("%g: %s", target, map[bool]string{true: "met", false: "MISSED"}[met])
+	if met {
+		return fmt.Sprintf("%g: met", target)
+	}
+	return fmt.Sprintf("%g: MISSED", target)
 }
 
 func milliseconds(seconds float64) string { return fmt.Sprintf("%.0f ms", 1000*seconds) }

@@ -1,5 +1,5 @@
-// Package local gives a program that embeds the engine the executor that the glmflow command
-// uses: real files, commands and agents, under the user's settings.
+// Package local gives a program that embeds the engine what the glmflow command uses: the executor for
+// real files, commands and agents, and the preparation of each launch, under the user's settings.
 package local
 
 import (
@@ -7,10 +7,8 @@ import (
 	"os"
 
 	"github.com/glmflow/glmflow/goal"
-	"github.com/glmflow/glmflow/internal/config"
+	"github.com/glmflow/glmflow/internal/app/prepare"
 	"github.com/glmflow/glmflow/internal/executor/host"
-	"github.com/glmflow/glmflow/internal/llm"
-	"github.com/glmflow/glmflow/internal/workspace"
 )
 
 // Options say which settings apply. The zero value works.
@@ -21,9 +19,12 @@ type Options struct {
 	Environ []string
 	// Child is workflow.Options'. With it, no command outlives this process, even after a SIGKILL.
 	Child []string
+	// Warn, if set, gets what people should know but that stops nothing.
+	Warn func(string)
 }
 
-// An Executor serves workflows and goals. Call EndBackground when the work is over.
+// An Executor serves workflows and goals. Call EndBackground when the work is over. To change its
+// tasks, use workflow.Options.Around: a wrapper would hide that it is a workflow.Surveyor.
 type Executor interface {
 	goal.Executor
 	// StateDir returns the folder of the user's journal, which confined agents cannot read.
@@ -32,25 +33,28 @@ type Executor interface {
 
 type executor struct {
 	*host.Executor
+	// stateDir is that of the settings.
 	stateDir string
 }
 
 func (e executor) StateDir() string { return e.stateDir }
 
-// New returns an Executor.
+// New returns an Executor alone, for a program that prepares its launches itself. See [Open].
 func New(opts Options) (Executor, error) {
+	env, err := openEnv(opts)
+	if err != nil {
+		return nil, err
+	}
+	return executor{env.NewExecutor(), env.Settings.StateDir}, nil
+}
+
+func openEnv(opts Options) (*prepare.Env, error) {
 	if opts.Environ == nil {
 		opts.Environ = os.Environ()
 	}
-	root, err := workspace.Root(cmp.Or(opts.Workspace, "."))
-	if err != nil {
-		return nil, err
+	if opts.Warn == nil {
+		opts.Warn = func(string) {}
 	}
-	settings, err := config.Load(opts.Environ, root)
-	if err != nil {
-		return nil, err
-	}
-	e := executor{host.New(settings, llm.New(llm.Options{Settings: settings})), settings.StateDir}
-	e.Child = opts.Child
-	return e, nil
+	dir := cmp.Or(opts.Workspace, ".")
+	return prepare.Open(dir, prepare.Options{Environ: opts.Environ, Child: opts.Child, Warn: opts.Warn})
 }

@@ -41,7 +41,8 @@ func (s *Script) newChannel(call goja.FunctionCall) goja.Value {
 func (c *channel) send(call goja.FunctionCall) goja.Value {
 	switch {
 	case c.closed:
-		panic(c.script.workflowError(facade.Failf(facade.ChannelClosed, "cannot send on %s, which is closed", c.name), nil))
+		panic(c.script.workflowError(facade.Failf(facade.ChannelClosed, "cannot send on %s, which is closed", c.name),
+			nil))
 	case len(c.receivers) > 0:
 		c.wake(call.Argument(0), false)
 	default:

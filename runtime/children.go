@@ -33,7 +33,9 @@ func (s *Script) install(in scope) {
 	}
 	in.define("workflow", func(call goja.FunctionCall) goja.Value {
 		site := s.takeSite(facade.OpWorkflow)
-		return s.future(func(goja.Value, ...goja.Value) (goja.Value, error) { return s.runChild(site, call.Argument(1)), nil })
+		return s.future(func(goja.Value, ...goja.Value) (goja.Value, error) {
+			return s.runChild(site, call.Argument(1)), nil
+		})
 	})
 }
 
@@ -41,7 +43,8 @@ func (s *Script) install(in scope) {
 func (s *Script) runChild(site *facade.Site, args goja.Value) (result goja.Value) {
 	child := s.program.Children[site.Child]
 	if child == nil {
-		panic(s.workflowError(facade.Failf(facade.DriverError, "the workflow %q cannot be run: %s", site.Child, s.program.Unusable[site.Child]), site))
+		panic(s.workflowError(facade.Failf(facade.DriverError,
+			"the workflow %q cannot be run: %s", site.Child, s.program.Unusable[site.Child]), site))
 	}
 	header, _, err := saved.Parse(child.Source)
 	given := s.codec.encode(args)
@@ -57,7 +60,9 @@ func (s *Script) runChild(site *facade.Site, args goja.Value) (result goja.Value
 	if s.ordinals[in.sitePrefix]++; s.ordinals[in.sitePrefix] > 1 {
 		in.rolePrefix = fmt.Sprintf("%s %d/", site.Child, s.ordinals[in.sitePrefix])
 	}
-	in.define = func(name string, value any) { names, values = append(names, name), append(values, s.vm.ToValue(value)) }
+	in.define = func(name string, value any) {
+		names, values = append(names, name), append(values, s.vm.ToValue(value))
+	}
 	in.main = func(promise goja.Value) { result = promise }
 	s.install(in)
 	if s.children[site.Child] == nil {
@@ -77,7 +82,10 @@ func (s *Script) compileChild(child *facade.Program, parameters []string) goja.C
 	_ = json.Unmarshal([]byte(child.SourceMap), &mapping) // Without a map, errors have no place.
 	mapping.Sources, mapping.Mappings = []string{child.Name + childMark}, ";"+mapping.Mappings
 	shifted, _ := json.Marshal(mapping) // It is plain data.
-	code, err := compile(&facade.Program{Code: "(function (" + strings.Join(parameters, ",") + ") {\n" + child.Code + "\n})", SourceMap: string(shifted)})
+	code, err := compile(&facade.Program{
+		Code:      "(function (" + strings.Join(parameters, ",") + ") {\n" + child.Code + "\n})",
+		SourceMap: string(shifted),
+	})
 	if err != nil {
 		panic(s.newError("Error", "load %s: %v", child.Name, err))
 	}

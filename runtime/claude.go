@@ -36,12 +36,15 @@ func (s *Script) installClaude(in scope) {
 	}
 }
 
-// claudeBudget follows the run's limit, which counts input too, so that a loop over remaining() ends before that stops it.
+// claudeBudget follows the run's limit, which counts input too, so that a loop over remaining() ends before
+// that stops it.
 func (s *Script) claudeBudget() *goja.Object {
 	budget, total := s.vm.NewObject(), goja.Null()
 	remaining := func() float64 { return math.Inf(1) }
 	if limit := s.opts.MaxTokens; limit > 0 {
-		total, remaining = s.vm.ToValue(limit), func() float64 { return float64(max(0, limit-s.inputTokens-s.outputTokens)) }
+		total, remaining = s.vm.ToValue(limit), func() float64 {
+			return float64(max(0, limit-s.inputTokens-s.outputTokens))
+		}
 	}
 	must(budget.Set("total", total))
 	must(budget.Set("spent", func() int64 { return s.outputTokens }))
@@ -51,7 +54,8 @@ func (s *Script) claudeBudget() *goja.Object {
 
 // swallow notes an error that becomes null, unless it is an ask's, which is in the journal as a failed node.
 func (s *Script) swallow(thrown goja.Value) {
-	if object, ok := thrown.(*goja.Object); ok && object.GetSymbol(s.ofNode) != nil || len(s.swallowed) == maxUnhandled {
+	if object, ok := thrown.(*goja.Object); ok && object.GetSymbol(s.ofNode) != nil ||
+		len(s.swallowed) == maxUnhandled {
 		return
 	}
 	failure := s.uncaught(thrown)
@@ -107,11 +111,14 @@ func (s *Script) claudeAgent(in scope, call goja.FunctionCall, labels map[string
 		defer func(current string) { s.phase = current }(s.phase)
 		s.phase = phase
 	}
-	role := s.emitAt(s.sites[site.Roles[0]], "", s.codec.encodeArgs([]goja.Value{s.vm.ToValue(name), s.codec.value(persona)}))
+	role := s.emitAt(s.sites[site.Roles[0]], "",
+		s.codec.encodeArgs([]goja.Value{s.vm.ToValue(name), s.codec.value(persona)}))
 	return s.await(s.emitAt(site, role, arguments), site, nil)
 }
 
-// givesNull reports whether an ask that failed gives null, as all do in that dialect but for one with no valid result or no role.
+// givesNull reports whether an ask that failed gives null, as all do in that dialect but for one with no
+// valid result or no role.
 func givesNull(site *facade.Site, failure *facade.Failure) bool {
-	return site.Dialect == facade.DialectClaude && failure.Code != facade.ValidationFailed && failure.Code != facade.ResultNotSubmitted && failure.Code != facade.RoleNotFound
+	return site.Dialect == facade.DialectClaude && failure.Code != facade.ValidationFailed &&
+		failure.Code != facade.ResultNotSubmitted && failure.Code != facade.RoleNotFound
 }

@@ -51,7 +51,8 @@ func (c codec) encode(value goja.Value) json.RawMessage {
 	}
 	data := json.RawMessage(text.String())
 	if len(data) > maxValueBytes {
-		panic(c.vm.NewTypeError("the value takes more than %d MiB as JSON; pass less, or use a file", maxValueBytes>>20))
+		panic(c.vm.NewTypeError("the value takes more than %d MiB as JSON; pass less, or use a file",
+			maxValueBytes>>20))
 	}
 	if tooDeep(data) {
 		panic(c.vm.NewTypeError("the value is nested more than %d levels deep; flatten it", maxValueDepth))

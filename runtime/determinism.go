@@ -53,7 +53,11 @@ func (s *Script) pinDatesToUTC() {
 	must(prototype.Set("getDay", prototype.Get("getUTCDay")))
 	s.defineMethod(prototype, "getTimezoneOffset", func(goja.FunctionCall) goja.Value { return s.vm.ToValue(0) })
 	const day, clock = "Mon Jan 02 2006", "15:04:05 GMT+0000 (Coordinated Universal Time)"
-	for name, layout := range map[string]string{"toString": day + " " + clock, "toDateString": day, "toTimeString": clock} {
+	for name, layout := range map[string]string{
+		"toString":     day + " " + clock,
+		"toDateString": day,
+		"toTimeString": clock,
+	} {
 		s.defineMethod(prototype, name, func(call goja.FunctionCall) goja.Value {
 			return s.formatDate(call.This, func(t time.Time) string { return t.Format(layout) })
 		})
@@ -68,7 +72,8 @@ func (s *Script) pinDatesToUTC() {
 			args = []goja.Value{s.invoke(utc, args...)}
 		} else if len(args) == 1 {
 			// Other objects than these stand for their text.
-			if object, ok := args[0].(*goja.Object); ok && object.ClassName() != "Date" && object.ClassName() != "Number" {
+			if object, ok := args[0].(*goja.Object); ok && object.ClassName() != "Date" &&
+				object.ClassName() != "Number" {
 				args = []goja.Value{object.ToString()}
 			}
 			if goja.IsString(args[0]) {
@@ -88,7 +93,8 @@ func (s *Script) pinDatesToUTC() {
 }
 
 var (
-	zonedDate   = regexp.MustCompile(`(?i)^(\d{4}|[+-]\d{6})(-\d\d){0,2}$|\dZ$|\b(Z|UTC?|GMT|[ECMP][SD]T)\b|:\d\d(\.\d+)?\s*[+-]\d\d`)
+	zonedDate = regexp.MustCompile(
+		`(?i)^(\d{4}|[+-]\d{6})(-\d\d){0,2}$|\dZ$|\b(Z|UTC?|GMT|[ECMP][SD]T)\b|:\d\d(\.\d+)?\s*[+-]\d\d`)
 	dateComment = regexp.MustCompile(`\([^)]*\)`)
 	isoDateTime = regexp.MustCompile(`\dT\d`)
 )

@@ -81,7 +81,8 @@ func (s *Script) uncaught(thrown goja.Value) *facade.Failure {
 		file, failure.Line, failure.Column = innermostFrame(strings.Replace(text("stack"), text("message"), "", 1))
 		if child, isChild := strings.CutSuffix(file, childMark); isChild {
 			child = child[strings.LastIndex(child, " (")+1:]
-			failure.Message = fmt.Sprintf("%s (at %s:%d:%d)", failure.Message, strings.TrimPrefix(child, "("), failure.Line, failure.Column)
+			failure.Message = fmt.Sprintf("%s (at %s:%d:%d)", failure.Message, strings.TrimPrefix(child, "("),
+				failure.Line, failure.Column)
 			failure.Line, failure.Column = 0, 0
 		}
 	})
@@ -108,7 +109,8 @@ func (s *Script) abortFailure(err error) *facade.Failure {
 	failure := facade.Failf(facade.DriverError, "%v", err)
 	var overflow *goja.StackOverflowError
 	if errors.As(err, &overflow) {
-		failure.Message = fmt.Sprintf("calls are nested more than %d deep; look for a recursion that never ends", maxCallDepth)
+		failure.Message = fmt.Sprintf("calls are nested more than %d deep; look for a recursion that never ends",
+			maxCallDepth)
 	} else {
 		errors.As(err, &failure)
 	}
@@ -130,7 +132,9 @@ func (s *Script) trackRejection(promise *goja.Promise, operation goja.PromiseRej
 }
 
 func (s *Script) unhandledFailures() []facade.Failure {
-	promises := slices.SortedFunc(maps.Keys(s.unhandled), func(a, b *goja.Promise) int { return s.unhandled[a] - s.unhandled[b] })
+	promises := slices.SortedFunc(maps.Keys(s.unhandled), func(a, b *goja.Promise) int {
+		return s.unhandled[a] - s.unhandled[b]
+	})
 	var failures []facade.Failure
 	for _, promise := range promises[:min(len(promises), maxUnhandled)] {
 		failures = append(failures, *s.uncaught(promise.Result()))

@@ -138,7 +138,8 @@ func (s *Script) report(call goja.FunctionCall) goja.Value {
 	site := s.takeSite(facade.OpReport)
 	item := s.codec.encode(call.Argument(0))
 	if item == nil {
-		panic(s.workflowError(facade.Failf(facade.DriverError, "report needs a value with a JSON form, not undefined, a function or a symbol"), site))
+		panic(s.workflowError(facade.Failf(facade.DriverError,
+			"report needs a value with a JSON form, not undefined, a function or a symbol"), site))
 	}
 	s.emitAt(site, "", append([]json.RawMessage{item}, s.codec.encodeArgs([]goja.Value{call.Argument(1)})...))
 	return goja.Undefined()
@@ -190,7 +191,12 @@ func (s *Script) takeSite(op facade.Op) *facade.Site {
 func (s *Script) emitAt(site *facade.Site, role string, args []json.RawMessage) string {
 	s.ordinals[site.ID]++
 	call := facade.Call{
-		Node: site.ID + "@" + strconv.Itoa(s.ordinals[site.ID]), Site: site.ID, Op: site.Op, Args: args, Role: role, Phase: site.Phase,
+		Node:  site.ID + "@" + strconv.Itoa(s.ordinals[site.ID]),
+		Site:  site.ID,
+		Op:    site.Op,
+		Args:  args,
+		Role:  role,
+		Phase: site.Phase,
 	}
 	if call.Phase == "" {
 		call.Phase = s.phase

@@ -29,7 +29,9 @@ func (s *Script) installIntl() {
 	class := func(name string, bind func(this *goja.Object, locale, options goja.Value) any) {
 		constructor := s.defineClass(namespace, name, func(call goja.ConstructorCall) {
 			resolved := bind(call.This, call.Argument(0), call.Argument(1))
-			s.defineMethod(call.This, "resolvedOptions", func(goja.FunctionCall) goja.Value { return s.codec.value(resolved) })
+			s.defineMethod(call.This, "resolvedOptions", func(goja.FunctionCall) goja.Value {
+				return s.codec.value(resolved)
+			})
 		})
 		s.defineMethod(constructor, "supportedLocalesOf", locales)
 	}
@@ -49,17 +51,23 @@ func (s *Script) installIntl() {
 	})
 	class("NumberFormat", func(this *goja.Object, locale, options goja.Value) any {
 		format := configure(s, &intl.NumberFormat{}, locale, options)
-		s.defineFormat(this, "format", func(call goja.FunctionCall) intl.Parts { return format.Parts(numeral(call.Argument(0))) })
+		s.defineFormat(this, "format", func(call goja.FunctionCall) intl.Parts {
+			return format.Parts(numeral(call.Argument(0)))
+		})
 		return format
 	})
 	class("ListFormat", func(this *goja.Object, locale, options goja.Value) any {
 		format := configure(s, &intl.ListFormat{}, locale, options)
-		s.defineFormat(this, "format", func(call goja.FunctionCall) intl.Parts { return format.Parts(s.strings(call.Argument(0))) })
+		s.defineFormat(this, "format", func(call goja.FunctionCall) intl.Parts {
+			return format.Parts(s.strings(call.Argument(0)))
+		})
 		return format
 	})
 	class("DateTimeFormat", func(this *goja.Object, locale, options goja.Value) any {
 		format := configure(s, &intl.DateTimeFormat{ShowDate: true}, locale, options)
-		s.defineFormat(this, "format", func(call goja.FunctionCall) intl.Parts { return format.Parts(s.instant(call.Argument(0))) })
+		s.defineFormat(this, "format", func(call goja.FunctionCall) intl.Parts {
+			return format.Parts(s.instant(call.Argument(0)))
+		})
 		s.defineFormat(this, "formatRange", func(call goja.FunctionCall) intl.Parts {
 			return format.RangeParts(s.instant(call.Argument(0)), s.instant(call.Argument(1)))
 		})
@@ -69,7 +77,9 @@ func (s *Script) installIntl() {
 }
 
 func (s *Script) installLocaleMethods() {
-	prototype := func(class string) *goja.Object { return s.vm.Get(class).ToObject(s.vm).Get("prototype").ToObject(s.vm) }
+	prototype := func(class string) *goja.Object {
+		return s.vm.Get(class).ToObject(s.vm).Get("prototype").ToObject(s.vm)
+	}
 	// Sorting calls localeCompare many times with the same settings, and a collator is dear.
 	collators := map[string]*intl.Collator{}
 	s.defineMethod(prototype("String"), "localeCompare", func(call goja.FunctionCall) goja.Value {
@@ -87,7 +97,9 @@ func (s *Script) installLocaleMethods() {
 		})
 	}
 	for name, shown := range map[string]intl.DateTimeFormat{
-		"toLocaleString": {ShowDate: true, ShowTime: true}, "toLocaleDateString": {ShowDate: true}, "toLocaleTimeString": {ShowTime: true},
+		"toLocaleString":     {ShowDate: true, ShowTime: true},
+		"toLocaleDateString": {ShowDate: true},
+		"toLocaleTimeString": {ShowTime: true},
 	} {
 		s.defineMethod(prototype("Date"), name, func(call goja.FunctionCall) goja.Value {
 			format := configure(s, new(shown), call.Argument(0), call.Argument(1))

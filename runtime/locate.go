@@ -37,7 +37,8 @@ func stackOf(err error) []goja.StackFrame {
 // place finds the innermost frame that lies in the user's file.
 func place(stack []goja.StackFrame) (line, column int) {
 	for _, frame := range stack {
-		if at := frame.Position(); at.Line > 0 && at.Filename != codeName && at.Filename != "<eval>" && !strings.HasSuffix(at.Filename, childMark) {
+		if at := frame.Position(); at.Line > 0 && at.Filename != codeName && at.Filename != "<eval>" &&
+			!strings.HasSuffix(at.Filename, childMark) {
 			return at.Line, at.Column + 1
 		}
 	}

@@ -176,7 +176,8 @@ func (s *Script) Settle(node string, outcome facade.Outcome) (Step, error) {
 			must(call.resolve(goja.Null()))
 		case outcome.Failure != nil:
 			thrown := s.workflowError(outcome.Failure, call.site)
-			must(thrown.DefineDataPropertySymbol(s.ofNode, s.vm.ToValue(node), goja.FLAG_FALSE, goja.FLAG_FALSE, goja.FLAG_FALSE))
+			must(thrown.DefineDataPropertySymbol(s.ofNode, s.vm.ToValue(node), goja.FLAG_FALSE, goja.FLAG_FALSE,
+				goja.FLAG_FALSE))
 			must(call.reject(thrown))
 		case call.body != nil:
 			must(call.resolve(s.future(call.body)))
@@ -246,7 +247,8 @@ func (s *Script) ending() Step {
 
 func (s *Script) deadlock() *facade.Failure {
 	if len(s.parked) == 0 {
-		return facade.Failf(facade.ScriptStalled, "the script waits for a promise that nothing can settle, as no call is outstanding")
+		return facade.Failf(facade.ScriptStalled,
+			"the script waits for a promise that nothing can settle, as no call is outstanding")
 	}
 	return facade.Failf(facade.ChannelDeadlock,
 		"the script waits on %s, and nothing is left to send or close; close each channel in a finally block",

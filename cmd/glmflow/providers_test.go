@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/glmflow/glmflow/internal/app"
+	"github.com/glmflow/glmflow/internal/app/setup"
 	"github.com/glmflow/glmflow/internal/llm/modeltest"
 	"github.com/glmflow/glmflow/internal/view"
 )
@@ -61,7 +61,7 @@ aliases = { fast = "glm-5.3-flash$low", loop = "loop", pasted = "zai-key-0123", 
 acp.mine.command = "mine"
 providers.zai.plan = "coding"
 providers.local = { base_url = "http://me:url-secret-0123@127.0.0.1:1", protocol = "anthropic", api_key_env = "MINE", models = ["q"], context_window = 9000 }`)
-	var catalog app.Catalog
+	var catalog setup.Catalog
 	listed := u.start("models")
 	listed.wait(0, &catalog)
 	if first := catalog.Models[0]; catalog.Default != "zai/glm-5.3-flash$low" || len(catalog.Providers) != 2 || first.Price.Output != 0.5 || !first.Images {

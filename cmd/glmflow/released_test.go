@@ -207,7 +207,7 @@ func TestReleasedJSONKeys(t *testing.T) {
 	var facts []string
 	for name, value := range map[string]any{
 		"run": view.Summary{}, "node": view.Node{}, "spend": view.Spend{}, "conversation": view.Conversation{}, "goal": view.Goal{},
-		"rehearsal": view.Rehearsal{}, "new": view.Authored{}, "finding": view.Finding{}, "models": app.Catalog{}, "prune": app.Pruned{},
+		"rehearsal": view.Rehearsal{}, "new": view.Authored{}, "finding": view.Finding{}, "models": setup.Catalog{}, "prune": app.Pruned{},
 		"workflow": app.Workflow{}, "update": app.Update{}, "undo": undo.Report{}, "init": setup.Report{}, "case": testcase.Case{},
 	} {
 		facts = append(facts, keysOfType(name, reflect.TypeOf(value), nil)...)

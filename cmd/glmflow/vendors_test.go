@@ -11,7 +11,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/glmflow/glmflow/internal/app"
+	"github.com/glmflow/glmflow/internal/app/setup"
 	"github.com/glmflow/glmflow/internal/llm/modeltest"
 )
 
@@ -159,7 +159,7 @@ func TestUpdatedModelsGiveAPrice(t *testing.T) {
 	u := newUser(t, answering(t, "ok").URL, "echo '{' > broken.json")
 	u.write("s.ts", `return await agent().ask("one")`)
 	u.start("run", "s.ts", "--model", "gpt-99", "--max-cost", "1").wait(2, new(any))
-	var facts app.Facts
+	var facts setup.Facts
 	u.start("models", "--update", catalogue.URL).wait(0, &facts)
 	u.start("models", "--update", "broken.json").wait(2, new(any))
 	if got := u.glmflow(0, "run", "s.ts", "--model", "gpt-99", "--max-cost", "1"); facts.Models != 1 || *got.Usage.CostUSD != 0.1 {

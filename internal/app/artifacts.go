@@ -3,7 +3,6 @@ package app
 import (
 	"encoding/json"
 	"fmt"
-	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -29,7 +28,7 @@ func (a *App) exportArtifacts(j *journal.Journal, run journal.Run) map[string]st
 			name = "_" + name
 		}
 		taken[strings.ToLower(name)] = true
-		paths[artifact.ID] = filepath.Join(a.settings.StateDir, "artifacts", run.ID, name)
+		paths[artifact.ID] = filepath.Join(a.StateDir(), "artifacts", run.ID, name)
 		if info, err := os.Stat(paths[artifact.ID]); err != nil || !info.ModTime().Equal(run.Updated) {
 			stale = append(stale, artifact)
 		}
@@ -37,14 +36,14 @@ func (a *App) exportArtifacts(j *journal.Journal, run journal.Run) map[string]st
 	contents, err := artifactContents(j, run.ID, stale)
 	for _, artifact := range stale {
 		if err == nil {
-			err = replaceFile(paths[artifact.ID], contents[artifact.ID], 0o600, run.Updated)
+			err = atomicfile.WriteWithFolders(paths[artifact.ID], contents[artifact.ID], 0o600, run.Updated)
 		}
 		if err != nil {
 			delete(paths, artifact.ID)
 		}
 	}
 	if err != nil {
-		a.warn(fmt.Sprintf("cannot write the artifacts of %s to files: %v", run.ID, err))
+		a.env.Warn(fmt.Sprintf("cannot write the artifacts of %s to files: %v", run.ID, err))
 	}
 	return paths
 }
@@ -55,10 +54,11 @@ func CopyArtifacts(report *Report, folder string) error {
 		path := filepath.Join(folder, filepath.Base(artifact.Path))
 		content, err := os.ReadFile(artifact.Path)
 		if err == nil {
-			err = replaceFile(path, content, 0o644, time.Time{})
+			err = atomicfile.WriteWithFolders(path, content, 0o644, time.Time{})
 		}
 		if err != nil {
-			return fmt.Errorf("cannot write the artifact %s: %w; to try again: glmflow show %s --artifacts DIR", artifact.ID, err, view.ShortID(report.RunID))
+			return fmt.Errorf("cannot write the artifact %s: %w; to try again: glmflow show %s --artifacts DIR",
+				artifact.ID, err, view.ShortID(report.RunID))
 		}
 		report.Artifacts[i].Path = path
 	}
@@ -88,7 +88,8 @@ func artifactContents(j *journal.Journal, run string, artifacts []journal.Artifa
 		if err != nil {
 			return nil, err
 		}
-		if contents[artifact.ID] = data; artifact.IsPreset() {
+		contents[artifact.ID] = data
+		if artifact.IsPreset() {
 			presets[artifact.ID] = view.NewPreset(artifact.Kind, data)
 		}
 	}
@@ -106,13 +107,4 @@ func artifactContents(j *journal.Journal, run string, artifacts []journal.Artifa
 		}
 	}
 	return contents, err
-}
-
-// replaceFile writes a file in one step, since another process may be reading it. A zero time
-// means now. New folders are open to those who can read the file.
-func replaceFile(path string, data []byte, mode fs.FileMode, modified time.Time) error {
-	if err := os.MkdirAll(filepath.Dir(path), mode|mode&0o444>>2); err != nil {
-		return err
-	}
-	return atomicfile.Write(path, data, atomicfile.Options{Mode: mode, Exact: true, Modified: modified})
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/glmflow/glmflow/facade"
+	"github.com/glmflow/glmflow/internal/app/prepare"
 	"github.com/glmflow/glmflow/internal/executor/testcase"
 	"github.com/glmflow/glmflow/internal/script/saved"
 	"github.com/glmflow/glmflow/journal"
@@ -26,7 +27,7 @@ func (a *App) FindCases(paths []string) (cases []string, err error) {
 	}
 	for _, given := range paths {
 		path, before := given, len(cases)
-		if inside := filepath.Join(a.workspace, given); !filepath.IsAbs(given) && exists(inside) {
+		if inside := filepath.Join(a.Workspace(), given); !filepath.IsAbs(given) && exists(inside) {
 			path = inside
 		}
 		if info, err := os.Stat(path); err == nil && !info.IsDir() {
@@ -43,7 +44,9 @@ func (a *App) FindCases(paths []string) (cases []string, err error) {
 			}
 		}
 		if len(cases) == before {
-			return nil, fmt.Errorf("%s is neither a case nor a folder with any *%s; make one from a run with: glmflow test --export RUN", given, testcase.Suffix)
+			return nil, fmt.Errorf(
+				"%s is neither a case nor a folder with any *%s; make one from a run with: glmflow test --export RUN",
+				given, testcase.Suffix)
 		}
 	}
 	return cases, nil
@@ -69,7 +72,7 @@ func (a *App) Test(ctx context.Context, path string) (faults []string, err error
 		return nil, err
 	}
 	script.Name = given.Script
-	program, err := a.check(ctx, script, workflow.CheckOptions{})
+	program, err := a.env.Check(ctx, script, workflow.CheckOptions{})
 	if err != nil {
 		return nil, err
 	}
@@ -77,33 +80,38 @@ func (a *App) Test(ctx context.Context, path string) (faults []string, err error
 }
 
 func (a *App) runCase(ctx context.Context, program *facade.Program, given *testcase.Case) (faults []string, err error) {
-	input := workflow.Input{Program: program, Workspace: a.workspace}
-	if input.Args, err = bind(program, saved.Given{JSON: string(given.Args)}); err != nil {
-		return nil, err
-	}
-	if input.Roles, err = a.rolesFor(program); err != nil {
-		return nil, err
-	}
-	j, discard, err := scratchJournal()
+	args, err := prepare.Bind(program, saved.Given{JSON: string(given.Args)})
 	if err != nil {
 		return nil, err
 	}
-	defer discard()
-	ctx, cancel := context.WithTimeoutCause(ctx, rehearsalTime, &facade.Stop{Reason: facade.StopLimit, Message: fmt.Sprint("a case may take ", rehearsalTime)})
-	defer cancel()
-	executor := testcase.NewExecutor(program, given)
-	run, err := workflow.Run(ctx, input, workflow.Options{
-		Journal: j, Executor: executor, Observe: executor.Observe, Child: ownChild(), Rehearsal: true,
-		// One at a time, so that calls which are alike take their entries in the order that the script made them.
-		Launch: journal.Launch{Concurrency: 1, MaxCommands: 1, Access: facade.AccessFull, Budget: journal.Budget{Asks: math.MaxInt32, Tokens: given.MaxTokens}},
+	prepared, err := a.env.Prepare(ctx, prepare.Request{
+		Purpose: prepare.ForCase,
+		Input:   workflow.Input{Program: program, Args: args},
+		Launch: journal.Launch{
+			// One at a time, so that calls which are alike take their entries in the order of the script.
+			Concurrency: 1,
+			MaxCommands: 1,
+			Access:      facade.AccessFull,
+			Budget:      journal.Budget{Asks: math.MaxInt32, Tokens: given.MaxTokens},
+		},
 	})
+	if err != nil {
+		return nil, err
+	}
+	executor := testcase.NewExecutor(program, given)
+	prepared.Options.Executor = executor
+	prepared.Options.Observe = executor.Observe
+	ctx, cancel := withRehearsalTime(ctx, "a case")
+	defer cancel()
+	run, err := runUnrecorded(ctx, prepared)
 	if err != nil {
 		return nil, err
 	}
 	return executor.Faults(run), nil
 }
 
-// ExportCase makes a case of the run whose id starts with prefix, with no key in it. It warns if the case does not pass.
+// ExportCase makes a case of the run whose id starts with prefix, with no key in it. It warns if the case
+// does not pass.
 func (a *App) ExportCase(ctx context.Context, prefix string) (*testcase.Case, error) {
 	j, run, err := a.find(prefix)
 	if err != nil {
@@ -118,7 +126,7 @@ func (a *App) ExportCase(ctx context.Context, prefix string) (*testcase.Case, er
 		return nil, err
 	}
 	text := string(data)
-	for _, secret := range a.settings.Secrets() {
+	for _, secret := range a.env.Settings.Secrets() {
 		escaped, _ := json.Marshal(secret) // It is text.
 		text = strings.ReplaceAll(text, string(escaped[1:len(escaped)-1]), "[redacted]")
 	}
@@ -127,7 +135,7 @@ func (a *App) ExportCase(ctx context.Context, prefix string) (*testcase.Case, er
 		return nil, fmt.Errorf("take the keys out of the case: %w", err)
 	}
 	if len(text) > testcase.MaxBytes/2 {
-		a.warn(fmt.Sprintf("the case is large, and a case's file may have %d bytes", testcase.MaxBytes))
+		a.env.Warn(fmt.Sprintf("the case is large, and a case's file may have %d bytes", testcase.MaxBytes))
 	}
 	_, program, err := j.Header(run.ID)
 	if err != nil {
@@ -138,7 +146,7 @@ func (a *App) ExportCase(ctx context.Context, prefix string) (*testcase.Case, er
 		faults = []string{err.Error()}
 	}
 	if len(faults) > 0 {
-		a.warn("the case does not pass as it is: " + faults[0])
+		a.env.Warn("the case does not pass as it is: " + faults[0])
 	}
 	return &exported, nil
 }

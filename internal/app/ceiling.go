@@ -19,7 +19,7 @@ func (a *App) LaunchForModel(asked journal.Launch, last journal.Budget) (journal
 	granted := asked
 	granted.Budget = budget
 	if asked.Access != "" {
-		granted.Access = a.UsualAccess().Narrow(asked.Access)
+		granted.Access = a.env.UsualAccess().Narrow(asked.Access)
 	}
 	return granted, nil
 }
@@ -28,11 +28,11 @@ func (a *App) LaunchForModel(asked journal.Launch, last journal.Budget) (journal
 // launch. It refuses a limit above the ceiling in the settings, unless the last launch had as much.
 // A limit that neither launch sets becomes the ceiling, so that leaving it out is no way around it.
 func (a *App) UnderCeiling(asked, last journal.Budget) (journal.Budget, error) {
-	ceiling := a.settings.Ceiling
+	ceiling := a.env.Settings.Ceiling
 	refuse := func(name string, most any) (journal.Budget, error) {
 		return journal.Budget{}, refusal.New(refusal.AboveCeiling,
 			"%s may be at most %v over MCP; only your user can raise that, under [mcp] in %s",
-			name, most, a.settings.File())
+			name, most, a.env.Settings.File())
 	}
 	switch {
 	case isAboveCeiling(asked.Time, last.Time, ceiling.Time):

@@ -29,25 +29,38 @@ const JobCommand = "__job"
 // A job is work for a process of its own: a start, a resume, a goal or a snippet. It goes in on standard
 // input, and one line comes back, so that no script or argument shows in the process list.
 type job struct {
+	// Workspace is an absolute path.
 	Workspace string
-	Launch    journal.Launch
-	Start     *Start
-	Resume    Resumption
-	Goal      *Pursuit
-	Snippet   *Snippet
+	// Launch holds the model and the limits.
+	Launch journal.Launch
+	// Start is set for a new run.
+	Start *Start
+	// Resume is used if no other kind of work is set.
+	Resume Resumption
+	// Goal is set to start or resume a goal.
+	Goal *Pursuit
+	// Snippet is set to run one.
+	Snippet *Snippet
 }
 
+// A jobReply is the line that comes back.
 type jobReply struct {
+	// Started names the run or the goal, once that is in the journal.
 	Started Started
+	// Snippet is how a snippet went.
 	Snippet *SnippetResult
 
-	Code    refusal.Code
+	// Code is set if the job was refused.
+	Code refusal.Code
+	// Message then says why.
 	Message string
-	Faults  *ScriptError
+	// Faults is set too if the check is why.
+	Faults *ScriptError
 }
 
 // Started names a run or a goal that has a process of its own.
 type Started struct {
+	// ID is the run's or the goal's.
 	ID string
 	// Duplicate says that nothing was started, because the same was running already.
 	Duplicate bool
@@ -66,7 +79,8 @@ func (a *App) DetachResume(r Resumption, launch journal.Launch) (Started, error)
 	if err != nil {
 		return Started{}, err
 	}
-	if r.Run = run.ID; run.Status == journal.Completed && !r.needsSuccessor(run) {
+	r.Run = run.ID
+	if run.Status == journal.Completed && !r.needsSuccessor(run) {
 		return Started{}, nothingToDo(run)
 	}
 	reply, err := a.delegate(context.Background(), job{Resume: r, Launch: launch}, detachedCommand)
@@ -80,11 +94,15 @@ func (a *App) DetachGoal(pursuit Pursuit, launch journal.Launch) (Started, error
 }
 
 // LogFile returns where a detached run or goal writes its progress.
-func (a *App) LogFile(id string) string { return filepath.Join(a.settings.StateDir, "logs", id+".log") }
+func (a *App) LogFile(id string) string { return logFile(a.StateDir(), id) }
+
+func logFile(stateDir, id string) string { return filepath.Join(stateDir, "logs", id+".log") }
 
 // delegate runs a job in another process of this binary, and returns its reply.
-func (a *App) delegate(ctx context.Context, work job, command func(ctx context.Context, binary string) *exec.Cmd) (reply jobReply, err error) {
-	work.Workspace = a.workspace
+func (a *App) delegate(
+	ctx context.Context, work job, command func(ctx context.Context, binary string) *exec.Cmd,
+) (reply jobReply, err error) {
+	work.Workspace = a.Workspace()
 	input, err := json.Marshal(work)
 	if err != nil {
 		return reply, err
@@ -98,11 +116,15 @@ func (a *App) delegate(ctx context.Context, work job, command func(ctx context.C
 	fromJob, jobOut, outErr := os.Pipe()
 	defer func() { _, _ = toJob.Close(), fromJob.Close() }()
 	cmd := command(ctx, binary)
-	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = a.environ, jobIn, jobOut, jobOut
-	if err = errors.Join(inErr, outErr); err == nil {
+	cmd.Env = a.env.Environ
+	cmd.Stdin = jobIn
+	cmd.Stdout, cmd.Stderr = jobOut, jobOut
+	err = errors.Join(inErr, outErr)
+	if err == nil {
 		err = cmd.Start()
 	}
-	if _, _ = jobIn.Close(), jobOut.Close(); err != nil {
+	_, _ = jobIn.Close(), jobOut.Close() // The process has its own copies.
+	if err != nil {
 		return reply, fmt.Errorf("start %s: %w", binary, err)
 	}
 	go func() { _ = cmd.Wait() }() // It only reaps the process, which may outlive this one.
@@ -203,6 +225,7 @@ func (a *App) openLog(id string, logger *log.Logger) {
 // attachedCommand makes a job's process that is told to end when ctx does, and killed soon after.
 func attachedCommand(ctx context.Context, binary string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, binary, JobCommand)
-	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(syscall.SIGTERM) }, 3*time.Second
+	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
+	cmd.WaitDelay = 3 * time.Second
 	return cmd
 }

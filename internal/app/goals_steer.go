@@ -32,7 +32,7 @@ func (a *App) findGoal(prefix string, wanted func(goal.Goal) bool) (goal.Goal, e
 		}
 		return goal.Get(j, id)
 	}
-	goals, err := goal.List(j, a.workspace)
+	goals, err := goal.List(j, a.Workspace())
 	switch at := slices.IndexFunc(goals, wanted); {
 	case err != nil:
 		return goal.Goal{}, err
@@ -41,7 +41,7 @@ func (a *App) findGoal(prefix string, wanted func(goal.Goal) bool) (goal.Goal, e
 	case len(goals) > 0:
 		return goals[0], nil
 	}
-	return goal.Goal{}, fmt.Errorf("%w in %s; start one with: glmflow goal start", journal.ErrNoGoal, a.workspace)
+	return goal.Goal{}, fmt.Errorf("%w in %s; start one with: glmflow goal start", journal.ErrNoGoal, a.Workspace())
 }
 
 func (a *App) describeGoal(g goal.Goal) (view.Goal, error) {
@@ -61,7 +61,9 @@ func (a *App) describeGoal(g goal.Goal) (view.Goal, error) {
 }
 
 // onGoal finds a goal, does something to it, and describes what comes of that.
-func (a *App) onGoal(prefix string, wanted func(goal.Goal) bool, act func(goal.Goal) (goal.Goal, error)) (view.Goal, error) {
+func (a *App) onGoal(
+	prefix string, wanted func(goal.Goal) bool, act func(goal.Goal) (goal.Goal, error),
+) (view.Goal, error) {
 	g, err := a.findGoal(prefix, wanted)
 	if err == nil {
 		g, err = act(g)
@@ -74,7 +76,9 @@ func (a *App) onGoal(prefix string, wanted func(goal.Goal) bool, act func(goal.G
 
 // Goal describes the goal whose id starts with prefix, or with an empty one the workspace's latest.
 func (a *App) Goal(prefix string) (view.Goal, error) {
-	return a.onGoal(prefix, func(goal.Goal) bool { return true }, func(g goal.Goal) (goal.Goal, error) { return g, nil })
+	return a.onGoal(prefix, func(goal.Goal) bool {
+		return true
+	}, func(g goal.Goal) (goal.Goal, error) { return g, nil })
 }
 
 // WaitForGoal is Wait for a goal.
@@ -93,7 +97,9 @@ func (a *App) WaitForGoal(ctx context.Context, prefix string, tick func(view.Goa
 func (a *App) PauseGoal(ctx context.Context, prefix string) (view.Goal, error) {
 	ctx, cancel := context.WithTimeout(ctx, stopPatience)
 	defer cancel()
-	return a.onGoal(prefix, func(g goal.Goal) bool { return g.Status == goal.Active }, func(g goal.Goal) (goal.Goal, error) {
+	return a.onGoal(prefix, func(g goal.Goal) bool {
+		return g.Status == goal.Active
+	}, func(g goal.Goal) (goal.Goal, error) {
 		return goal.Pause(ctx, a.journal, g.ID)
 	})
 }
@@ -103,8 +109,9 @@ func (a *App) ClearGoal(ctx context.Context, prefix string) (view.Goal, error) {
 	ctx, cancel := context.WithTimeout(ctx, stopPatience)
 	defer cancel()
 	return a.onGoal(prefix, unfinished, func(g goal.Goal) (goal.Goal, error) {
-		if ids, err := a.journal.Goals(a.workspace); err != nil || prefix == "" && len(ids) > 1 {
-			return g, cmp.Or(err, fmt.Errorf("the workspace has several goals; name the one to clear: %s", strings.Join(ids, ", ")))
+		if ids, err := a.journal.Goals(a.Workspace()); err != nil || prefix == "" && len(ids) > 1 {
+			return g, cmp.Or(err,
+				fmt.Errorf("the workspace has several goals; name the one to clear: %s", strings.Join(ids, ", ")))
 		}
 		return goal.Clear(ctx, a.journal, g.ID)
 	})
@@ -113,7 +120,7 @@ func (a *App) ClearGoal(ctx context.Context, prefix string) (view.Goal, error) {
 // NoteGoal leaves a note for the next round of a goal, by default the workspace's latest unfinished one.
 func (a *App) NoteGoal(prefix, text string) (view.Goal, error) {
 	return a.onGoal(prefix, unfinished, func(g goal.Goal) (goal.Goal, error) {
-		if err := a.keepKeysOut("the note", text); err != nil {
+		if err := a.env.KeepKeysOut("the note", text); err != nil {
 			return g, err
 		}
 		if err := goal.Note(a.journal, g.ID, text); err != nil {
@@ -129,7 +136,7 @@ func (a *App) Goals(all bool) ([]view.Goal, error) {
 	if err != nil {
 		return nil, err
 	}
-	workspace := a.workspace
+	workspace := a.Workspace()
 	if all {
 		workspace = ""
 	}

@@ -25,8 +25,10 @@ const (
 // A Monitor serves readers who come back to the same runs, and reads each event only once. It is
 // safe for concurrent use.
 type Monitor struct {
+	// app has the journal.
 	app *App
 
+	// mu guards folds.
 	mu sync.Mutex
 	// folds holds the one that was used last at its end.
 	folds []*fold
@@ -34,13 +36,19 @@ type Monitor struct {
 
 // A fold is a run as far as it has been read.
 type fold struct {
+	// id is the run's.
 	id string
 
-	mu       sync.Mutex
-	run      journal.Run
-	report   Report
+	// mu guards the rest.
+	mu sync.Mutex
+	// run is its summary at the last look.
+	run journal.Run
+	// report is what the events so far add up to.
+	report Report
+	// timeline has them node by node.
 	timeline view.Timeline
-	presets  map[string]*view.Preset
+	// presets holds the run's charts and tables with their reports, by id.
+	presets map[string]*view.Preset
 }
 
 // Monitor returns a new one.
@@ -48,20 +56,27 @@ func (a *App) Monitor() *Monitor { return &Monitor{app: a} }
 
 // An Update is how a run stands, with the nodes that a range of its events changed.
 type Update struct {
+	// Summary is how the run stands, without its large parts.
 	Summary view.Summary `json:"summary"`
 	// Result is the Summary's, as text of a bounded size. It comes only with the run's last event.
 	Result *string `json:"result,omitempty"`
 	// Next is the first event after the range. The reader has them all when it is Events.
-	Next   int64 `json:"next"`
+	Next int64 `json:"next"`
+	// Events is how many the run has.
 	Events int64 `json:"events"`
 
-	Rows     []view.Row      `json:"rows"`
-	Entries  []view.Entry    `json:"entries"`
+	// Rows are the nodes that the range changed.
+	Rows []view.Row `json:"rows"`
+	// Entries are its logs, phases and other lines.
+	Entries []view.Entry `json:"entries"`
+	// Launches are the times in which a process had the run.
 	Launches []view.Interval `json:"launches"`
-	// Calls and Fed are the view.Timeline's.
+	// Calls counts, by site, the calls that are not awaited.
 	Calls map[string]int `json:"calls"`
-	Fed   map[string]int `json:"fed"`
-	Phase string         `json:"phase"`
+	// Fed counts the reports, by the artifact that they feed.
+	Fed map[string]int `json:"fed"`
+	// Phase is the one that the script entered last.
+	Phase string `json:"phase"`
 	// Program is the hash of the run's, which changes when a hole is filled.
 	Program string `json:"program"`
 }
@@ -74,15 +89,25 @@ func (m *Monitor) Update(prefix string, since int64) (u Update, err error) {
 		}
 		t := &f.timeline
 		u = Update{
-			Summary: f.report.Summary, Next: min(since+pageEvents, f.report.State.Events), Events: f.run.Events,
-			Launches: slices.Clone(t.Launches), Calls: maps.Clone(t.Calls), Fed: maps.Clone(t.Fed), Phase: f.report.State.Phase, Program: f.report.Program.Hash,
+			Summary:  f.report.Summary,
+			Next:     min(since+pageEvents, f.report.State.Events),
+			Events:   f.run.Events,
+			Launches: slices.Clone(t.Launches),
+			Calls:    maps.Clone(t.Calls),
+			Fed:      maps.Clone(t.Fed),
+			Phase:    f.report.State.Phase,
+			Program:  f.report.Program.Hash,
 		}
 		if u.Summary.Result != nil && since < u.Next && u.Next == u.Events {
 			u.Result = new(textfile.Clip(view.ValueText(u.Summary.Result), resultBytes))
 		}
 		// The other fields tell of these.
-		u.Summary.Result, u.Summary.Reports, u.Summary.Failures, u.Summary.Repaired = nil, nil, nil, nil
-		if u.Rows, u.Entries = t.Between(since, u.Next); f.report.State.Events < u.Events {
+		u.Summary.Result = nil
+		u.Summary.Reports = nil
+		u.Summary.Failures = nil
+		u.Summary.Repaired = nil
+		u.Rows, u.Entries = t.Between(since, u.Next)
+		if f.report.State.Events < u.Events {
 			u.Summary.Waiting = nil // A later event may answer it.
 		}
 		return nil
@@ -104,9 +129,12 @@ func (m *Monitor) Conversation(prefix, node string) (c view.Conversation, err er
 	var row view.Row
 	var id string
 	err = m.with(prefix, allEvents, func(f *fold) error {
-		found := false
-		if row, found = f.timeline.Row(node); !found {
-			return refusal.New(refusal.NodeNotFound, "%s has no node %q; glmflow show %s lists them, with ids such as ask#1@2", f.id, node, view.ShortID(f.id))
+		var found bool
+		row, found = f.timeline.Row(node)
+		if !found {
+			return refusal.New(refusal.NodeNotFound,
+				"%s has no node %q; glmflow show %s lists them, with ids such as ask#1@2",
+				f.id, node, view.ShortID(f.id))
 		}
 		id = f.id
 		return nil
@@ -115,7 +143,8 @@ func (m *Monitor) Conversation(prefix, node string) (c view.Conversation, err er
 		return c, err
 	}
 	turns, err := m.app.journal.Turns(row.Since, row.Head)
-	if c = (view.Conversation{Node: row.Node, Messages: view.Messages(turns)}); err != nil || row.Settled == 0 {
+	c = view.Conversation{Node: row.Node, Messages: view.Messages(turns)}
+	if err != nil || row.Settled == 0 {
 		return c, err
 	}
 	settled, err := m.app.journal.Event(id, row.Settled)
@@ -127,7 +156,9 @@ func (m *Monitor) Conversation(prefix, node string) (c view.Conversation, err er
 
 // Artifact calls use with the latest version of one of a run's artifacts: its content, or else the
 // preset, which use must not keep.
-func (m *Monitor) Artifact(prefix, id string, use func(artifact journal.Artifact, content []byte, preset *view.Preset)) error {
+func (m *Monitor) Artifact(
+	prefix, id string, use func(artifact journal.Artifact, content []byte, preset *view.Preset),
+) error {
 	return m.with(prefix, allEvents, func(f *fold) error {
 		artifact, err := findArtifact(f.run, id)
 		var content []byte
@@ -144,7 +175,8 @@ func (m *Monitor) Artifact(prefix, id string, use func(artifact journal.Artifact
 // Runs is App.Runs, without the artifacts' files.
 func (m *Monitor) Runs(listing Listing) (runs []view.Summary, more bool, err error) {
 	return m.app.list(listing, func(_ *journal.Journal, run journal.Run) (summary view.Summary, err error) {
-		if summary = view.Summarize(run); mayWait(run) && run.Status == journal.Running {
+		summary = view.Summarize(run)
+		if mayWait(run) && run.Status == journal.Running {
 			err = m.withReport(run.ID, allEvents, func(f *fold) error {
 				summary.Waiting = f.report.Waiting
 				return nil
@@ -187,6 +219,7 @@ func (m *Monitor) withReport(prefix string, until int64, use func(*fold) error) 
 	})
 }
 
+// foldOf returns a run's, which is empty if the Monitor has none. It may forget another for that.
 func (m *Monitor) foldOf(id string) *fold {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -201,6 +234,7 @@ func (m *Monitor) foldOf(id string) *fold {
 	return f
 }
 
+// read takes in the events before until that it does not have yet.
 func (f *fold) read(j *journal.Journal, until int64) error {
 	state := f.report.State
 	if state.Events >= until {
@@ -220,7 +254,9 @@ func (f *fold) read(j *journal.Journal, until int64) error {
 		if preset := f.presets[event.Label]; preset != nil && event.Kind == journal.Reported {
 			preset.Add(event.Item)
 		}
-		if f.timeline.Apply(event, state.Apply(event)); state.Events == until {
+		node := state.Apply(event)
+		f.timeline.Apply(event, node)
+		if state.Events == until {
 			break
 		}
 	}

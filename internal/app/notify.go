@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/glmflow/glmflow/internal/app/prepare"
 	"github.com/glmflow/glmflow/internal/view"
 	"github.com/glmflow/glmflow/internal/workspace"
 	"github.com/glmflow/glmflow/journal"
@@ -19,39 +20,52 @@ const notifyTimeout = 30 * time.Second
 
 // A notifier runs the user's notify command for one launch. Nothing depends on how that goes.
 type notifier struct {
-	app     *App
-	asking  atomic.Bool
+	// env has the command.
+	env *prepare.Env
+	// asking says that a notice of a question is under way.
+	asking atomic.Bool
+	// running waits for that.
 	running sync.WaitGroup
 }
 
 // question tells of a question without holding up the run. Those that come meanwhile share its notice.
 func (n *notifier) question(event journal.Event) {
-	if n.app.settings.Notify == "" || event.Kind != journal.QuestionRaised || n.asking.Swap(true) {
+	if n.env.Settings.Notify == "" || event.Kind != journal.QuestionRaised || n.asking.Swap(true) {
 		return
 	}
 	n.running.Go(func() {
 		defer n.asking.Store(false)
-		n.send("question", event.Run, fmt.Sprintf("%s needs an answer: %s", view.ShortID(event.Run), cmp.Or(event.Question.Text, event.Label)))
+		n.send("question", event.Run,
+			fmt.Sprintf("%s needs an answer: %s", view.ShortID(event.Run), cmp.Or(event.Question.Text, event.Label)))
 	})
 }
 
 // ended tells how a run or a goal ended, and waits for all notices.
 func (n *notifier) ended(id, status, summary string) {
-	if n.running.Wait(); n.app.settings.Notify != "" {
+	n.running.Wait()
+	if n.env.Settings.Notify != "" {
 		n.send(status, id, summary)
 	}
 }
 
 // send gives the text in variables and on standard input, so that none of it is read as shell code.
 func (n *notifier) send(event, id, message string) {
-	a, output := n.app, &workspace.Tail{Limit: 500}
+	output := &workspace.Tail{Limit: 500}
 	message = view.Line(message, 300)
-	input, _ := json.Marshal(map[string]string{"event": event, "id": id, "message": message, "workspace": a.workspace}) // Strings have a JSON form.
-	command := workspace.Shell(a.settings.Notify)
+	// Strings have a JSON form.
+	input, _ := json.Marshal(map[string]string{
+		"event":     event,
+		"id":        id,
+		"message":   message,
+		"workspace": n.env.Workspace,
+	})
+	command := workspace.Shell(n.env.Settings.Notify)
 	command.Env = []string{"GLMFLOW_EVENT=" + event, "GLMFLOW_ID=" + id, "GLMFLOW_MESSAGE=" + message}
-	command.Stdin, command.Stdout, command.Stderr, command.Timeout = string(input)+"\n", output, output, notifyTimeout
+	command.Stdin = string(input) + "\n"
+	command.Stdout, command.Stderr = output, output
+	command.Timeout = notifyTimeout
 	code := 0
-	w, err := workspace.Open(a.workspace, a.settings.ChildEnviron())
+	w, err := workspace.Open(n.env.Workspace, n.env.Settings.ChildEnviron())
 	if err == nil {
 		code, err = w.Run(context.Background(), command)
 	}
@@ -59,6 +73,6 @@ func (n *notifier) send(event, id, message string) {
 		err = fmt.Errorf("it exited with %d: %s", code, strings.TrimSpace(output.String()))
 	}
 	if err != nil {
-		a.warn("the notify command failed: " + err.Error())
+		n.env.Warn("the notify command failed: " + err.Error())
 	}
 }

@@ -28,7 +28,8 @@ func (a *App) Part(report *Report, part string) (string, error) {
 		return report.State.Steps(report.Status), nil
 	case "questions":
 		for _, q := range report.Waiting.Questions() {
-			fmt.Fprintf(&text, "%s from %s %s %s %s\n%s\n%s\n", q.ID, q.From, q.Name, q.Type, q.Schema, q.Message, q.Context)
+			fmt.Fprintf(&text,
+				"%s from %s %s %s %s\n%s\n%s\n", q.ID, q.From, q.Name, q.Type, q.Schema, q.Message, q.Context)
 		}
 		return text.String(), nil
 	}
@@ -53,7 +54,8 @@ func (a *App) NodeOutcome(report *Report, node string) (text string, err error) 
 		}
 	})
 	if err == nil && !found {
-		err = refusal.New(refusal.NodeNotFound, `%s has no finished node %q; the part "nodes" lists them, with ids such as ask#1@2`, report.RunID, node)
+		err = refusal.New(refusal.NodeNotFound,
+			`%s has no finished node %q; the part "nodes" lists them, with ids such as ask#1@2`, report.RunID, node)
 	}
 	return text, err
 }
@@ -75,9 +77,11 @@ func (a *App) Artifact(report *Report, id string) ([]byte, error) {
 func findArtifact(run journal.Run, id string) (journal.Artifact, error) {
 	ids := []string{}
 	for _, artifact := range run.Artifacts {
-		if ids = append(ids, artifact.ID); artifact.ID == id {
+		if artifact.ID == id {
 			return artifact, nil
 		}
+		ids = append(ids, artifact.ID)
 	}
-	return journal.Artifact{}, refusal.New(refusal.ArtifactNotFound, "%s has no artifact %q; it has %q", run.ID, id, ids)
+	return journal.Artifact{}, refusal.New(refusal.ArtifactNotFound,
+		"%s has no artifact %q; it has %q", run.ID, id, ids)
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/glmflow/glmflow/goal"
 	"github.com/glmflow/glmflow/internal/agent/mcptools"
+	"github.com/glmflow/glmflow/internal/app/prepare"
 	"github.com/glmflow/glmflow/internal/workspace"
 	"github.com/glmflow/glmflow/internal/workspace/undo"
 	"github.com/glmflow/glmflow/internal/workspace/versions"
@@ -23,16 +24,19 @@ import (
 type Pruning struct {
 	// OlderThan is how long ago a run or a goal must have last changed.
 	OlderThan time.Duration
-	// All includes other workspaces, and Resumable the runs that stopped or errored and the goals
-	// that are not complete.
-	All, Resumable bool
+	// All includes other workspaces.
+	All bool
+	// Resumable includes the runs that stopped or errored, and the goals that are not complete.
+	Resumable bool
 	// DryRun deletes nothing.
 	DryRun bool
 }
 
 // Pruned is what was deleted, or would be.
 type Pruned struct {
-	Runs  []string `json:"runs"`
+	// Runs holds the ids of the runs.
+	Runs []string `json:"runs"`
+	// Goals holds those of the goals.
 	Goals []string `json:"goals"`
 	// Kept counts the runs and goals that are old enough, but can be resumed.
 	Kept int `json:"keptResumable"`
@@ -40,91 +44,133 @@ type Pruned struct {
 	FreedBytes int64 `json:"freedBytes"`
 }
 
+// A pruner is one call of Prune.
+type pruner struct {
+	Pruning
+	// env is the workspace that it is called in.
+	env *prepare.Env
+	// journal is the user's.
+	journal *journal.Journal
+	// pruned is the result so far.
+	pruned Pruned
+	// busy says that some run or goal is at work.
+	busy bool
+}
+
 // Prune deletes old runs and goals with their files. A run goes together with its predecessors, and
 // a goal's runs with the goal.
-func (a *App) Prune(ctx context.Context, p Pruning) (Pruned, error) {
-	pruned := Pruned{Runs: []string{}, Goals: []string{}}
+func (a *App) Prune(ctx context.Context, pruning Pruning) (Pruned, error) {
 	j, err := a.openJournal()
+	p := &pruner{Pruning: pruning, env: a.env, journal: j, pruned: Pruned{Runs: []string{}, Goals: []string{}}}
 	if err != nil {
-		return pruned, err
+		return p.pruned, err
 	}
 	if !p.DryRun {
 		a.sweep(ctx, j)
 	}
-	size, busy := j.Size(), false
-	doomed := func(root string, updated time.Time, resumable bool) bool {
-		old := (p.All || root == a.workspace) && time.Since(updated) >= p.OlderThan
-		if old && resumable && !p.Resumable {
-			pruned.Kept++
-			return false
-		}
-		return old
+	sizeBefore := j.Size()
+	err = p.pruneGoals(ctx)
+	if err == nil {
+		err = p.pruneRuns(ctx)
 	}
-	goals, err := goal.List(j, "")
+	if err == nil && !p.DryRun {
+		err = p.freeSpace(ctx, sizeBefore)
+	}
+	return p.pruned, err
+}
+
+// isDue reports whether a run or a goal is to be deleted. It counts one that is kept only because it can be resumed.
+func (p *pruner) isDue(root string, updated time.Time, resumable bool) bool {
+	isOld := (p.All || root == p.env.Workspace) && time.Since(updated) >= p.OlderThan
+	if isOld && resumable && !p.Resumable {
+		p.pruned.Kept++
+		return false
+	}
+	return isOld
+}
+
+func (p *pruner) pruneGoals(ctx context.Context) error {
+	goals, err := goal.List(p.journal, "")
 	if err != nil {
-		return pruned, err
+		return err
 	}
 	for _, g := range goals {
-		if busy = busy || g.Status == goal.Active; g.Status == goal.Active || !doomed(g.Workspace, g.Updated, g.Status != goal.Complete) {
+		if g.Status == goal.Active {
+			p.busy = true
 			continue
 		}
-		if pruned.Goals = append(pruned.Goals, g.ID); !p.DryRun {
-			if _, err := goal.Clear(ctx, j, g.ID); err != nil {
-				return pruned, err
-			}
-			_ = os.Remove(a.LogFile(g.ID))
+		if !p.isDue(g.Workspace, g.Updated, g.Status != goal.Complete) {
+			continue
 		}
+		p.pruned.Goals = append(p.pruned.Goals, g.ID)
+		if p.DryRun {
+			continue
+		}
+		if _, err := goal.Clear(ctx, p.journal, g.ID); err != nil {
+			return err
+		}
+		_ = os.Remove(logFile(p.env.Settings.StateDir, g.ID))
 	}
+	return nil
+}
 
-	var runs []journal.Run
-	follows := map[string]string{}
-	for run, err := range j.Runs("") {
+func (p *pruner) pruneRuns(ctx context.Context) error {
+	var due []journal.Run
+	predecessorOf := map[string]string{}
+	for run, err := range p.journal.Runs("") {
 		if err != nil {
-			return pruned, err
+			return err
 		}
-		busy, follows[run.ID] = busy || run.Status == journal.Running, run.Follows
-		if run.Status == journal.Running || run.Successor != "" || run.Goal != "" && !slices.Contains(pruned.Goals, run.Goal) && goalExists(j, run.Goal) {
-			continue
-		}
-		if doomed(run.Workspace, run.Updated, run.Status != journal.Completed && run.Goal == "") {
+		predecessorOf[run.ID] = run.Follows
+		switch {
+		case run.Status == journal.Running:
+			p.busy = true
+		case run.Successor != "": // It goes with that.
+		case run.Goal != "" && !slices.Contains(p.pruned.Goals, run.Goal) && goalExists(p.journal, run.Goal):
+		case p.isDue(run.Workspace, run.Updated, run.Status != journal.Completed && run.Goal == ""):
 			run.Ending = journal.Ending{} // A result may be large.
-			runs = append(runs, run)
+			due = append(due, run)
 		}
 	}
-	for _, run := range runs {
-		if !p.DryRun {
-			a.callOff(ctx, j, run, false)
-			ids, err := a.removeRun(j, run)
-			if pruned.Runs = append(pruned.Runs, ids...); err != nil {
-				return pruned, err
+	for _, run := range due {
+		if p.DryRun {
+			for id := run.ID; id != ""; id = predecessorOf[id] {
+				p.pruned.Runs = append(p.pruned.Runs, id)
 			}
 			continue
 		}
-		for id := run.ID; id != ""; id = follows[id] {
-			pruned.Runs = append(pruned.Runs, id)
+		fleet{p.env}.callOff(ctx, p.journal, run, false)
+		ids, err := p.removeRun(run)
+		p.pruned.Runs = append(p.pruned.Runs, ids...)
+		if err != nil {
+			return err
 		}
 	}
-	if !p.DryRun {
-		err = j.Compact(ctx, !busy)
-		pruned.FreedBytes = max(0, size-j.Size())
+	return nil
+}
+
+// freeSpace drops the contents that no run needs any more, from the journal and beside it.
+func (p *pruner) freeSpace(ctx context.Context, sizeBefore int64) error {
+	err := p.journal.Compact(ctx, !p.busy)
+	p.pruned.FreedBytes = max(0, sizeBefore-p.journal.Size())
+	if err != nil {
+		return err
 	}
-	if !p.DryRun && err == nil {
-		var freed int64
-		freed, err = versions.In(a.settings.StateDir).Sweep(func() (map[string]bool, error) { return undo.Needed(j) })
-		pruned.FreedBytes += freed
-		err = errors.Join(err, a.removeUnusedStores(j))
-	}
-	return pruned, err
+	needed := func() (map[string]bool, error) { return undo.Needed(p.journal) }
+	freed, err := versions.In(p.env.Settings.StateDir).Sweep(needed)
+	p.pruned.FreedBytes += freed
+	return errors.Join(err, p.removeUnusedStores())
 }
 
 // removeUnusedStores deletes the states of checkouts in workspaces that have no run left.
-func (a *App) removeUnusedStores(j *journal.Journal) (err error) {
-	stores := worktree.StoreDirs(a.settings.StateDir)
-	for run, err := range j.Runs("") {
+func (p *pruner) removeUnusedStores() (err error) {
+	stateDir := p.env.Settings.StateDir
+	stores := worktree.StoreDirs(stateDir)
+	for run, err := range p.journal.Runs("") {
 		if err != nil || len(stores) == 0 {
 			return err
 		}
-		used := worktree.StoreDir(a.settings.StateDir, run.Workspace)
+		used := worktree.StoreDir(stateDir, run.Workspace)
 		stores = slices.DeleteFunc(stores, func(dir string) bool { return dir == used })
 	}
 	for _, dir := range stores {
@@ -138,23 +184,27 @@ func goalExists(j *journal.Journal, id string) bool {
 	return !errors.Is(err, journal.ErrNoGoal)
 }
 
-// removeRun leaves a run that someone has resumed or removed meanwhile.
-func (a *App) removeRun(j *journal.Journal, run journal.Run) ([]string, error) {
-	ids, err := j.Remove(run)
+// removeRun deletes a run and its predecessors, and returns their ids. It leaves a run that someone has
+// resumed or removed meanwhile.
+func (p *pruner) removeRun(run journal.Run) ([]string, error) {
+	ids, err := p.journal.Remove(run)
 	if errors.Is(err, journal.ErrOwned) || errors.Is(err, journal.ErrNotFound) {
 		return nil, nil
 	}
+	stateDir := p.env.Settings.StateDir
 	for _, id := range ids {
-		_ = os.Remove(a.LogFile(id))
-		for _, branch := range a.newExecutor().Release(context.Background(), id, true) {
-			a.warn(fmt.Sprintf("work of %s that was not merged is kept: %s", id, cmp.Or(branch.Problem, branch.Name)))
+		_ = os.Remove(logFile(stateDir, id))
+		for _, branch := range p.env.NewExecutor().Release(context.Background(), id, true) {
+			p.env.Warn(fmt.Sprintf("work of %s that was not merged is kept: %s",
+				id, cmp.Or(branch.Problem, branch.Name)))
 		}
-		for _, dir := range []string{filepath.Join(a.settings.StateDir, "artifacts", id), mcptools.OutputDir(a.settings.StateDir, id)} {
-			// A process that reports on the run may be writing a copy there.
+		for _, dir := range []string{filepath.Join(stateDir, "artifacts", id),
+			mcptools.OutputDir(stateDir, id)} {
+			// A process that reports on the run may be writing a copy there, so this tries twice.
 			if os.RemoveAll(dir) == nil {
 				continue
 			} else if err := os.RemoveAll(dir); err != nil {
-				a.warn(fmt.Sprintf("%s is deleted, but not all of its files: %v", id, err))
+				p.env.Warn(fmt.Sprintf("%s is deleted, but not all of its files: %v", id, err))
 			}
 		}
 	}

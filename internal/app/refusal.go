@@ -2,8 +2,6 @@ package app
 
 import (
 	"errors"
-	"fmt"
-	"strings"
 
 	"github.com/glmflow/glmflow/facade"
 	"github.com/glmflow/glmflow/internal/app/refusal"
@@ -37,17 +35,4 @@ func CodeOf(err error) refusal.Code {
 		return refusal.FillIDsUnstable
 	}
 	return refusal.Refused
-}
-
-// keepKeysOut refuses text that is bound for the journal and holds a provider's key. Blanking
-// the key would change what the text means.
-func (a *App) keepKeysOut(what string, texts ...string) error {
-	for _, secret := range a.settings.Secrets() {
-		for _, text := range texts {
-			if strings.Contains(text, secret) {
-				return fmt.Errorf("a provider's key is in %s, which would be stored; leave it out, and name its variable in pass_env if a command needs it", what)
-			}
-		}
-	}
-	return nil
 }

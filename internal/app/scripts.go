@@ -5,48 +5,31 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/glmflow/glmflow/facade"
-	"github.com/glmflow/glmflow/internal/agent/knowledge"
+	"github.com/glmflow/glmflow/internal/app/prepare"
+	"github.com/glmflow/glmflow/internal/app/refusal"
 	"github.com/glmflow/glmflow/internal/script/saved"
 	"github.com/glmflow/glmflow/internal/textfile"
 	"github.com/glmflow/glmflow/internal/workspace"
 	"github.com/glmflow/glmflow/workflow"
 )
 
-// A Script is the text of a workflow, and its name in messages.
-type Script struct {
-	Name, Text string
-	// Path is that of its file, absolute or from the workspace. Empty means that it has none.
-	Path string
-}
+// A Script is the text of a workflow.
+type Script = prepare.Script
 
 // A ScriptError holds the faults that the check found.
-type ScriptError struct {
-	// Program cannot run. It has the name, and as much of the plan as could be told.
-	Program     *facade.Program
-	Diagnostics []facade.Diagnostic
-}
-
-func (e *ScriptError) Error() string {
-	if len(e.Diagnostics) == 1 {
-		return e.Program.Name + " has 1 fault"
-	}
-	return fmt.Sprintf("%s has %d faults", e.Program.Name, len(e.Diagnostics))
-}
+type ScriptError = prepare.ScriptError
 
 // Load reads the script at a path, or else the saved workflow of that name. A relative path is
 // tried in the workspace, and then in the current directory.
 func (a *App) Load(target string) (Script, error) {
-	entry, isSaved := a.folders().Find(target, "")
+	entry, isSaved := a.env.Folders().Find(target, "")
 	paths := []string{target}
 	if !filepath.IsAbs(target) {
-		paths = []string{filepath.Join(a.workspace, target), target}
+		paths = []string{filepath.Join(a.Workspace(), target), target}
 	}
 	for _, path := range paths {
 		info, err := os.Stat(path)
@@ -57,68 +40,40 @@ func (a *App) Load(target string) (Script, error) {
 		default:
 			text, err := textfile.Read(path, workflow.MaxScriptBytes)
 			path, _ = filepath.Abs(path)
-			return Script{target, text, path}, err
+			return Script{Name: target, Text: text, Path: path}, err
 		}
 	}
 	if isSaved {
 		text, err := textfile.Read(entry.Path, workflow.MaxScriptBytes)
-		return Script{strings.TrimPrefix(entry.Path, a.workspace+string(filepath.Separator)), text, entry.Path}, err
+		return Script{Name: a.env.ShortPath(entry.Path), Text: text, Path: entry.Path}, err
 	}
-	return Script{}, fmt.Errorf("%s: no such file or saved workflow; check the path, or list the names with: glmflow workflows", target)
+	return Script{}, fmt.Errorf(
+		"%s: no such file or saved workflow; check the path, or list the names with: glmflow workflows", target)
 }
 
 // Check checks a script without running it. Its faults come as a *ScriptError. On a machine
 // with no model set up, it accepts the models that a key would bring.
 func (a *App) Check(ctx context.Context, script Script) (*facade.Program, error) {
-	program, err := a.check(ctx, script, workflow.CheckOptions{ResolveModel: a.models.Plausible})
-	if err == nil {
-		_, err = a.rolesFor(program)
+	program, err := a.env.Check(ctx, script, workflow.CheckOptions{ResolveModel: a.env.Models.Plausible})
+	if err != nil {
+		return nil, err
 	}
+	_, err = a.env.RolesFor(program)
 	return program, err
 }
 
-func (a *App) check(ctx context.Context, script Script, opts workflow.CheckOptions) (*facade.Program, error) {
-	opts.Name, opts.Child, opts.Load = script.Name, ownChild(), a.loadChild
-	program, diagnostics, err := workflow.Check(ctx, script.Text, opts)
-	if err == nil && len(diagnostics) > 0 {
-		return nil, &ScriptError{program, diagnostics}
-	} else if err == nil {
-		for _, name := range slices.Sorted(maps.Keys(program.Unusable)) {
-			a.warn(fmt.Sprintf("a call of the workflow %q throws, as it cannot be run: %s", name, program.Unusable[name]))
-		}
-	}
-	return program, err
-}
-
-// loadChild reads a saved workflow, or a file in the workspace.
-func (a *App) loadChild(name string) (file, source string, err error) {
-	entry, isSaved := a.folders().Find(name, "")
-	if !isSaved {
-		w, err := workspace.Open(a.workspace, nil)
-		if err == nil {
-			entry.Path, err = w.Resolve(name)
-		}
-		if err != nil {
-			return "", "", err
-		}
-	}
-	if source, err = textfile.Read(entry.Path, workflow.MaxScriptBytes); errors.Is(err, fs.ErrNotExist) {
-		return "", "", errors.New("no such file or saved workflow; list the names with: glmflow workflows")
-	}
-	return strings.TrimPrefix(entry.Path, a.workspace+string(filepath.Separator)), source, errors.Join(err, a.keepKeysOut(entry.Path, source))
-}
-
-// A Workflow is a saved workflow. If it cannot be read, Problem says why.
+// A Workflow is a saved workflow.
 type Workflow struct {
 	saved.Entry
 	saved.Header
+	// Problem says why it cannot be read. Empty means that it can.
 	Problem string `json:"problem,omitempty"`
 }
 
 // Workflows lists the workflows that can be run by name.
 func (a *App) Workflows() []Workflow {
 	workflows := []Workflow{}
-	for _, entry := range a.folders().List("") {
+	for _, entry := range a.env.Folders().List("") {
 		w := Workflow{Entry: entry}
 		text, err := textfile.Read(entry.Path, workflow.MaxScriptBytes)
 		if err == nil {
@@ -132,6 +87,34 @@ func (a *App) Workflows() []Workflow {
 	return workflows
 }
 
-func (a *App) folders() saved.Folders {
-	return saved.Folders(knowledge.In(a.settings, a.workspace))
+// LoadInside reads the script at a path that must stay inside the workspace.
+func (a *App) LoadInside(path string) (Script, error) {
+	w, err := workspace.Open(a.Workspace(), nil)
+	if err != nil {
+		return Script{}, err
+	}
+	file, err := w.OpenFile(path)
+	if err != nil {
+		return Script{}, fmt.Errorf("%w; name a script's file by its path in the workspace", err)
+	}
+	defer func() { _ = file.Close() }()
+	text, err := textfile.ReadFrom(file, workflow.MaxScriptBytes)
+	if err != nil {
+		return Script{}, fmt.Errorf("%s: %w", path, err)
+	}
+	return Script{Name: path, Text: text, Path: path}, nil
+}
+
+// LoadSaved reads the nearest saved workflow of a name. An empty scope means any.
+func (a *App) LoadSaved(name, scope string) (Script, error) {
+	entry, found := a.env.Folders().Find(name, scope)
+	switch {
+	case !found:
+		return Script{}, refusal.New(refusal.WorkflowNotFound,
+			"there is no saved workflow %q; list them with ListSavedWorkflows", name)
+	case entry.Scope == saved.Project:
+		return a.LoadInside(a.env.ShortPath(entry.Path))
+	}
+	text, err := textfile.Read(entry.Path, workflow.MaxScriptBytes)
+	return Script{Name: entry.Path, Text: text, Path: entry.Path}, err
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/glmflow/glmflow/facade"
+	"github.com/glmflow/glmflow/internal/app/prepare"
 	"github.com/glmflow/glmflow/journal"
 	"github.com/glmflow/glmflow/workflow"
 )
@@ -19,16 +20,22 @@ const (
 
 // A Snippet is a script with no agents and no outputs, which is run once and not kept.
 type Snippet struct {
-	Script  Script
+	// Script is its text.
+	Script Script
+	// Timeout is how long it may run.
 	Timeout time.Duration
 }
 
-// A SnippetResult is how a snippet went. Value is nil if it failed or returned nothing.
+// A SnippetResult is how a snippet went.
 type SnippetResult struct {
-	Value   json.RawMessage `json:",omitempty"`
+	// Value is nil if it failed or returned nothing.
+	Value json.RawMessage `json:",omitempty"`
+	// Failure says why it did not complete.
 	Failure *facade.Failure
-	Logs    []string
-	Took    time.Duration
+	// Logs holds the first lines that it logged.
+	Logs []string
+	// Took is its time, with the check.
+	Took time.Duration
 }
 
 // Eval runs a snippet against the real workspace. It does so in another process, so that
@@ -46,7 +53,8 @@ func (a *App) Eval(ctx context.Context, snippet Snippet) (*SnippetResult, error)
 }
 
 func (s Snippet) timedOut() *facade.Failure {
-	return facade.Failf(facade.Interrupted, "the snippet ran out of time after %s; raise timeoutMs, or start it as a workflow", s.Timeout)
+	return facade.Failf(facade.Interrupted,
+		"the snippet ran out of time after %s; raise timeoutMs, or start it as a workflow", s.Timeout)
 }
 
 // evalHere is the other side of Eval. It stops early if caller closes, as it does when that process dies.
@@ -58,43 +66,42 @@ func (a *App) evalHere(ctx context.Context, snippet Snippet, caller io.Reader) (
 		_, _ = io.Copy(io.Discard, caller)
 		abandon()
 	}()
-	program, err := a.check(ctx, snippet.Script, workflow.CheckOptions{Snippet: true})
+	program, err := a.env.Check(ctx, snippet.Script, workflow.CheckOptions{Snippet: true})
 	if err != nil {
 		return nil, err
 	}
-	j, discard, err := scratchJournal()
-	if err != nil {
-		return nil, err
-	}
-	defer discard()
-	executor := a.newExecutor()
-	defer executor.EndBackground()
-
-	launch := journal.Launch{MaxCommands: a.settings.MaxCommands, NoWait: true}
-	if err := a.govern(&launch, journal.Launch{}, program, Origin{Untrusted: true}); err != nil {
-		return nil, err
-	} else if ask := launch.Commands.Ask; ask != nil {
-		return nil, needsApproval(ask)
-	}
-
-	ctx, cancel := context.WithTimeoutCause(ctx, snippet.Timeout, &facade.Stop{Reason: facade.StopInterrupted, Message: snippet.timedOut().Message})
-	defer cancel()
-	result := &SnippetResult{}
-	run, err := workflow.Run(ctx, workflow.Input{Program: program, Workspace: a.workspace, Untrusted: true}, workflow.Options{
-		Journal: j, Executor: executor, Child: ownChild(), Launch: launch,
-		Observe: func(event journal.Event) {
-			if event.Kind == journal.Logged && len(result.Logs) < maxSnippetLogs {
-				result.Logs = append(result.Logs, event.Text[:min(len(event.Text), maxSnippetLogBytes)])
-			}
-		},
+	prepared, err := a.env.Prepare(ctx, prepare.Request{
+		Purpose: prepare.ForSnippet,
+		Input:   workflow.Input{Program: program, Untrusted: true},
+		Launch:  journal.Launch{NoWait: true},
 	})
+	if err != nil {
+		return nil, err
+	}
+	executor := a.env.NewExecutor()
+	defer executor.EndBackground()
+	result := &SnippetResult{}
+	prepared.Options.Executor = executor
+	prepared.Options.Observe = func(event journal.Event) {
+		if event.Kind == journal.Logged && len(result.Logs) < maxSnippetLogs {
+			result.Logs = append(result.Logs, event.Text[:min(len(event.Text), maxSnippetLogBytes)])
+		}
+	}
+
+	timedOut := &facade.Stop{Reason: facade.StopInterrupted, Message: snippet.timedOut().Message}
+	ctx, cancel := context.WithTimeoutCause(ctx, snippet.Timeout, timedOut)
+	defer cancel()
+	run, err := runUnrecorded(ctx, prepared)
 	if run.ID != "" {
 		executor.Release(context.WithoutCancel(ctx), run.ID, true) // A snippet that was stopped is over too.
 	}
-	result.Value, result.Failure, result.Took = run.Result, run.Failure, time.Since(start)
+	result.Value = run.Result
+	result.Failure = run.Failure
+	result.Took = time.Since(start)
 	if len(run.Result) > maxSnippetValueBytes {
 		result.Value = nil
-		result.Failure = facade.Failf(facade.ArtifactTooLarge, "the snippet's value has %d bytes, and may have %d; return less", len(run.Result), maxSnippetValueBytes)
+		result.Failure = facade.Failf(facade.ArtifactTooLarge,
+			"the snippet's value has %d bytes, and may have %d; return less", len(run.Result), maxSnippetValueBytes)
 	}
 	return result, err
 }

@@ -42,9 +42,11 @@ func (a *App) Undo(ctx context.Context, prefix string) (*undo.Report, error) {
 		id = writer.Run().Successor
 	}
 	if run.Goal != "" && !run.Status.IsFinal() && goalExists(j, run.Goal) {
-		return nil, refusal.New(refusal.NotUndoable, "%s is an unfinished part of the goal %s, which would go on from it; resume or clear the goal first", run.ID, run.Goal)
+		return nil, refusal.New(refusal.NotUndoable,
+			"%s is an unfinished part of the goal %s, which would go on from it; resume or clear the goal first",
+			run.ID, run.Goal)
 	}
-	a.recoverMerge(run.Workspace)
+	a.env.RecoverMerge(run.Workspace)
 	record, place, err := a.changesOf(j, run)
 	if err != nil {
 		return nil, err
@@ -61,6 +63,6 @@ func (a *App) changesOf(j *journal.Journal, run journal.Run) (*undo.Record, undo
 	if err != nil {
 		return nil, undo.Place{}, err
 	}
-	ws, err := workspace.Open(run.Workspace, a.settings.ChildEnviron())
-	return record, undo.Place{Workspace: ws, StateDir: a.settings.StateDir}, errors.Join(err, record.Check())
+	ws, err := workspace.Open(run.Workspace, a.env.Settings.ChildEnviron())
+	return record, undo.Place{Workspace: ws, StateDir: a.StateDir()}, errors.Join(err, record.Check())
 }

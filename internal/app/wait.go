@@ -26,7 +26,8 @@ func (a *App) Wait(ctx context.Context, prefix string, skipOpen bool, tick func(
 		if err := report.update(j, run); err != nil {
 			return nil, err
 		}
-		if run.Status != journal.Running || report.Waiting.Questions() != nil && (!skipOpen || run.Questions > known) || ctx.Err() != nil {
+		if run.Status != journal.Running ||
+			report.Waiting.Questions() != nil && (!skipOpen || run.Questions > known) || ctx.Err() != nil {
 			return a.withArtifacts(j, run, report), nil
 		}
 		if tick != nil {

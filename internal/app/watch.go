@@ -15,18 +15,23 @@ import (
 // A Watcher follows a run, or the runs of a goal one after another, through the journal alone. So it
 // does not matter which process has them, and it never holds them up. It is for one goroutine.
 type Watcher struct {
-	// Goal and Run are as of the last Look. Goal is nil for a run, and Run for a goal that has none yet.
+	// Goal is as of the last Look. It is nil if a run is watched.
 	Goal *view.Goal
-	Run  *Report
+	// Run is as of the last Look too. It is nil for a goal that has no run yet.
+	Run *Report
 
-	app       *App
-	id        string
+	// app has the journal.
+	app *App
+	// id is the whole id of the run or the goal.
+	id string
+	// listeners are told of the events.
 	listeners Launch
 	// passed holds the goal's runs that have been left behind.
 	passed map[string]bool
 }
 
-// Watcher returns one for the run or the goal with that whole id. It tells launch's listeners of the events that it reads.
+// Watcher returns one for the run or the goal with that whole id. It tells launch's listeners of the events
+// that it reads.
 func (a *App) Watcher(id string, launch Launch) *Watcher {
 	return &Watcher{app: a, id: id, listeners: launch}
 }
@@ -51,11 +56,12 @@ func (w *Watcher) Look() error {
 		w.passed = map[string]bool{}
 	}
 	for i, id := range runs {
-		// The first look passes over the runs that are history.
-		if w.passed[id] = i < len(runs)-1; !isFirst || !w.passed[id] {
-			if err := w.lookAt(id); err != nil {
-				return err
-			}
+		w.passed[id] = i < len(runs)-1
+		if isFirst && w.passed[id] {
+			continue // It was over before the watch began.
+		}
+		if err := w.lookAt(id); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -70,7 +76,8 @@ func (w *Watcher) lookAt(id string) error {
 	if report == nil || report.RunID != id {
 		report = &Report{State: &view.State{}}
 	}
-	if listeners.Launched = nil; run.Status != journal.Running {
+	listeners.Launched = nil
+	if run.Status != journal.Running {
 		listeners.Asked = nil
 	}
 	// A question that is open from before a resume has been told of, as the events are read from the first.
@@ -130,5 +137,5 @@ func (a *App) findWatched(prefix string) (id string, err error) {
 			return runs[0].RunID, nil
 		}
 	}
-	return "", fmt.Errorf("%s has no runs; list those of others with: glmflow runs --all", a.workspace)
+	return "", fmt.Errorf("%s has no runs; list those of others with: glmflow runs --all", a.Workspace())
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/glmflow/glmflow/facade"
+	"github.com/glmflow/glmflow/internal/app/prepare"
 	"github.com/glmflow/glmflow/internal/executor/host"
 	"github.com/glmflow/glmflow/internal/executor/remote"
 	"github.com/glmflow/glmflow/internal/view"
@@ -20,78 +21,102 @@ import (
 // noWorkers is the address of Temporal that brings a run that had workers back to this machine.
 const noWorkers = "off"
 
-// chooseWorkers completes what a launch says of workers from the last one's, and refuses what could not work.
-func (a *App) chooseWorkers(ctx context.Context, workers *journal.Workers, last journal.Workers) (err error) {
-	given := *workers
-	if address := cmp.Or(given.Temporal, last.Temporal); address == "" || address == noWorkers {
-		if *workers = (journal.Workers{}); given.Queue != "" || given.Store != "" {
-			return errors.New("--queue and --store are for a run with workers; give --temporal too")
+// A fleet is how a workspace's runs reach their workers.
+type fleet struct{ *prepare.Env }
+
+func (a *App) fleet() fleet { return fleet{a.env} }
+
+// choose completes what a launch says of workers from the last one's, and refuses what could not work.
+func (f fleet) choose(ctx context.Context, given, last journal.Workers) (journal.Workers, error) {
+	address := cmp.Or(given.Temporal, last.Temporal)
+	if address == "" || address == noWorkers {
+		if given.Queue != "" || given.Store != "" {
+			return given, errors.New("--queue and --store are for a run with workers; give --temporal too")
 		}
-		return nil
+		return journal.Workers{}, nil
 	}
-	*workers = journal.Workers{Temporal: cmp.Or(given.Temporal, last.Temporal), Queue: cmp.Or(given.Queue, last.Queue, remote.DefaultQueue), Store: last.Store}
-	if _, err := a.server(*workers); err != nil {
-		return err
+	workers := journal.Workers{
+		Temporal: address,
+		Queue:    cmp.Or(given.Queue, last.Queue, remote.DefaultQueue),
+		Store:    last.Store,
 	}
-	if given.Store != "" {
-		workers.Store, err = a.resolveStore(ctx, given.Store)
-	} else if last.Store == "" {
-		err = errors.New("a run with workers needs --store: a git remote that this machine and the workers can push to, such as an empty bare repository. It is sent the repository's history and files")
+	_, err := f.server(workers)
+	switch {
+	case err != nil:
+	case given.Store != "":
+		workers.Store, err = f.resolveStore(ctx, given.Store)
+	case last.Store == "":
+		err = errors.New("a run with workers needs --store: a git remote that this machine and the workers can " +
+			"push to, such as an empty bare repository. It is sent the repository's history and files")
 	}
-	return err
+	return workers, err
 }
 
-func (a *App) resolveStore(ctx context.Context, store string) (string, error) {
-	w, err := workspace.Open(a.workspace, a.settings.ChildEnviron())
+// resolveStore returns the address of a store that is given as a remote's name, a folder or an address.
+func (f fleet) resolveStore(ctx context.Context, store string) (string, error) {
+	w, err := workspace.Open(f.Workspace, f.Settings.ChildEnviron())
 	if err != nil {
 		return "", err
 	}
-	if err := a.keepKeysOut("the store's address", store); err != nil {
+	if err := f.KeepKeysOut("the store's address", store); err != nil {
 		return "", err
 	}
 	return remote.ResolveStore(ctx, w, store)
 }
 
-// server gives the helper Temporal's settings, and none of the providers' keys.
-func (a *App) server(workers journal.Workers) (server remote.Server, err error) {
-	server = remote.Server{Address: workers.Temporal, Queue: workers.Queue, Environ: a.settings.ChildEnviron()}
-	for _, entry := range a.environ {
+// server says how to reach Temporal. The helper that does so gets Temporal's variables, and no provider's key.
+func (f fleet) server(workers journal.Workers) (server remote.Server, err error) {
+	server = remote.Server{Address: workers.Temporal, Queue: workers.Queue, Environ: f.Settings.ChildEnviron()}
+	for _, entry := range f.Environ {
 		if strings.HasPrefix(entry, "TEMPORAL_") {
 			server.Environ = append(server.Environ, entry)
 		}
 	}
-	if err = remote.CheckServer(server.Address, server.Queue); err == nil {
-		server.Helper, err = remote.FindHelper(a.settings.Getenv("PATH"))
+	if err := remote.CheckServer(server.Address, server.Queue); err != nil {
+		return server, err
 	}
+	server.Helper, err = remote.FindHelper(f.Settings.Getenv("PATH"))
 	return server, err
 }
 
-// withWorkers returns the executor for a launch, and a function to call after that.
-func (a *App) withWorkers(j *journal.Journal, local *host.Executor, launch *journal.Launch) (workflow.Executor, func(), error) {
+// executor returns the one for a launch, which is local unless that has workers, and a function to call
+// after the launch. It adds to the launch's cautions.
+func (f fleet) executor(
+	j *journal.Journal, local *host.Executor, launch *journal.Launch,
+) (workflow.Executor, func(), error) {
 	if launch.Workers == (journal.Workers{}) {
 		return local, func() {}, nil
 	}
-	server, err := a.server(launch.Workers)
+	server, err := f.server(launch.Workers)
 	if err != nil {
 		return nil, nil, err
 	}
-	if s := a.settings; s.Hooks != nil || s.ToolServers != nil || s.Sandbox.NoTCP || s.Worktree.Setup != "" || s.Worktree.Copy != nil {
-		launch.Cautions = append(launch.Cautions, "the hooks, MCP servers, [sandbox] and [worktree] of these settings do not hold on workers, which have their own")
+	s := f.Settings
+	if s.Hooks != nil || s.ToolServers != nil || s.Sandbox.NoTCP || s.Worktree.Setup != "" || s.Worktree.Copy != nil {
+		launch.Cautions = append(launch.Cautions, "the hooks, MCP servers, [sandbox] and [worktree] of these "+
+			"settings do not hold on workers, which have their own")
 	}
-	if w, err := workspace.Open(a.workspace, a.settings.ChildEnviron()); err == nil && w.GitFolders(context.Background()).Top == "" {
+	if isRepository, err := f.IsRepository(context.Background()); err == nil && !isRepository {
 		launch.Cautions = append(launch.Cautions, "the workspace is in no git repository, so nothing goes to workers")
 	}
 	executor := remote.New(local, remote.Options{
-		Server: server, Store: launch.Workers.Store, Workspace: a.workspace, StateDir: a.settings.StateDir,
-		NoProject: a.settings.NoProject, NoWait: launch.NoWait, Warn: a.warn,
-		Away: func(run string) ([]string, error) { return workflow.Away(j, run) },
+		Server:    server,
+		Store:     launch.Workers.Store,
+		Workspace: f.Workspace,
+		StateDir:  s.StateDir,
+		NoProject: s.NoProject,
+		NoWait:    launch.NoWait,
+		Warn:      f.Warn,
+		Away:      func(run string) ([]string, error) { return workflow.Away(j, run) },
 	})
 	return executor, executor.Close, nil
 }
 
-// callOff ends what a run with no owner still has on workers. Unless it is to be resumed, it also removes the run from its store.
-func (a *App) callOff(ctx context.Context, j *journal.Journal, run journal.Run, resumable bool) {
-	workers, gitDir := run.Launch.Workers, worktree.StoreDir(a.settings.StateDir, run.Workspace)
+// callOff ends what a run with no owner still has on workers. Unless the run is to be resumed, it also
+// removes it from its store.
+func (f fleet) callOff(ctx context.Context, j *journal.Journal, run journal.Run, resumable bool) {
+	workers := run.Launch.Workers
+	gitDir := worktree.StoreDir(f.Settings.StateDir, run.Workspace)
 	if workers == (journal.Workers{}) || !remote.HasSent(gitDir, run.ID) {
 		return
 	}
@@ -100,31 +125,35 @@ func (a *App) callOff(ctx context.Context, j *journal.Journal, run journal.Run, 
 		return // Whoever has it sees to its work.
 	}
 	defer func() { _ = writer.Close() }()
+	environ := f.Settings.ChildEnviron()
 	away, err := workflow.Away(j, run.ID)
 	if err == nil && len(away) > 0 {
 		var server remote.Server
-		if server, err = a.server(workers); err == nil {
+		server, err = f.server(workers)
+		if err == nil {
 			err = remote.Cancel(ctx, server, run.ID, away)
 		}
 		if resumable {
-			err = errors.Join(err, remote.Seal(ctx, gitDir, a.settings.ChildEnviron(), workers.Store, run.ID, away))
+			err = errors.Join(err, remote.Seal(ctx, gitDir, environ, workers.Store, run.ID, away))
 		}
 	}
 	if err != nil {
-		a.warn(fmt.Sprintf("work of %s may go on on workers, within its allowance; to try again: glmflow stop %s\n%v", run.ID, view.ShortID(run.ID), err))
+		f.Warn(fmt.Sprintf("work of %s may go on on workers, within its allowance; to try again: glmflow stop %s\n%v",
+			run.ID, view.ShortID(run.ID), err))
 	}
-	if !resumable {
-		away = nil
+	var keep []string
+	if resumable {
+		keep = away
 	}
-	if err := remote.Clear(ctx, gitDir, a.settings.ChildEnviron(), workers.Store, run.ID, away); err != nil {
-		a.warn(err.Error())
+	if err := remote.Clear(ctx, gitDir, environ, workers.Store, run.ID, keep); err != nil {
+		f.Warn(err.Error())
 	}
 }
 
-// moveWorkers comes before a resume. What is out on another queue or in another store would never be heard of again.
-func (a *App) moveWorkers(ctx context.Context, j *journal.Journal, run journal.Run, next journal.Workers) {
+// move comes before a resume. Work on another queue or in another store would never be heard of again.
+func (f fleet) move(ctx context.Context, j *journal.Journal, run journal.Run, next journal.Workers) {
 	if last := run.Launch.Workers; last.Queue != next.Queue || last.Store != next.Store {
-		a.callOff(ctx, j, run, last.Store == next.Store)
+		f.callOff(ctx, j, run, last.Store == next.Store)
 	}
 }
 
@@ -132,6 +161,7 @@ func (a *App) moveWorkers(ctx context.Context, j *journal.Journal, run journal.R
 type Service struct {
 	// Workers needs no Store.
 	journal.Workers
+	// Slots is how many tasks it takes at once.
 	Slots int
 	// Access is the most that it gives any task. Empty means the usual one.
 	Access facade.Access
@@ -139,33 +169,35 @@ type Service struct {
 
 // Work is a worker until ctx ends. log gets a line for each event, from many goroutines.
 func (a *App) Work(ctx context.Context, service Service, log func(line string)) (err error) {
+	env := a.env
 	service.Queue = cmp.Or(service.Queue, remote.DefaultQueue)
-	opts := remote.WorkerOptions{Slots: service.Slots, Workspace: a.workspace, StateDir: a.settings.StateDir, Log: log}
-	if opts.Server, err = a.server(service.Workers); err != nil {
+	opts := remote.WorkerOptions{Slots: service.Slots, Workspace: env.Workspace, StateDir: a.StateDir(), Log: log}
+	if opts.Server, err = a.fleet().server(service.Workers); err != nil {
 		return err
 	}
 	if service.Store != "" {
-		if opts.Store, err = a.resolveStore(ctx, service.Store); err != nil {
+		if opts.Store, err = a.fleet().resolveStore(ctx, service.Store); err != nil {
 			return err
 		}
 	}
-	launch := journal.Launch{Access: service.Access}
-	if err := a.govern(&launch, journal.Launch{}, nil, Origin{}); err != nil {
+	request := prepare.Request{Purpose: prepare.ForWorker, Launch: journal.Launch{Access: service.Access}}
+	prepared, err := env.Prepare(ctx, request)
+	if err != nil {
 		return err
 	}
-	if opts.Access = launch.Access; host.Unconfined(a.settings) != nil {
+	opts.Access = prepared.Options.Launch.Access
+	if why := host.Unconfined(env.Settings); why != nil {
 		opts.Cautions = []string{"nothing is confined there"}
-		a.warn(fmt.Sprintf("the worker is unconfined, because %v. Whoever can use its queue can do all that you can", host.Unconfined(a.settings)))
+		env.Warn(fmt.Sprintf("the worker is unconfined, because %v. Whoever can use its queue can do all that you can",
+			why))
 	}
-	if _, err := a.models.Resolve(""); err != nil {
-		a.warn("an ask that it takes may stop its run, because " + err.Error())
+	if _, err := env.Models.Resolve(""); err != nil {
+		env.Warn("an ask that it takes may stop its run, because " + err.Error())
 	}
 	opts.NewExecutor = func(noProject bool) *host.Executor {
-		settings := a.settings
-		settings.NoProject = settings.NoProject || noProject
-		executor := host.New(settings, a.models)
-		executor.Child = ownChild()
-		return executor
+		forRun := *env
+		forRun.Settings.NoProject = forRun.Settings.NoProject || noProject
+		return forRun.NewExecutor()
 	}
 	return remote.Work(ctx, opts)
 }

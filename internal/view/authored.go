@@ -52,7 +52,8 @@ func (a *Authored) Text() string {
 	}
 	fmt.Fprintf(&b, "It took %s of %s%s.\n", count(a.Rounds, "round"), Clean(a.Model), a.Usage.text())
 	if a.OK {
-		fmt.Fprintf(&b, "Nothing ran. Its commands will run as your own, so read it first, and then: glmflow run %s\n", a.Name)
+		fmt.Fprintf(&b,
+			"Nothing ran. Its commands will run as your own, so read it first, and then: glmflow run %s\n", a.Name)
 	}
 	return b.String()
 }

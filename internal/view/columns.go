@@ -6,7 +6,8 @@ import (
 	"github.com/rivo/uniseg"
 )
 
-// Columns lines up rows of cells, each cleaned and on one line. It counts a terminal's cells, of which a Chinese character takes two.
+// Columns lines up rows of cells, each cleaned and on one line. It counts a terminal's cells, of which a
+// Chinese character takes two.
 func Columns(rows [][]string) string {
 	const cellWidth, gap = 200, 2
 	widths := map[int]int{}

@@ -44,7 +44,15 @@ type ToolCall struct {
 func Messages(turns []facade.Turn) []Message {
 	messages := []Message{}
 	for _, turn := range turns {
-		m := Message{Speaker: turn.Speaker, Text: turn.Text, Reasoning: turn.Reasoning, ToolCallID: turn.ToolCallID, Failed: turn.Failed, Images: turn.Images, Subagent: turn.Subagent}
+		m := Message{
+			Speaker:    turn.Speaker,
+			Text:       turn.Text,
+			Reasoning:  turn.Reasoning,
+			ToolCallID: turn.ToolCallID,
+			Failed:     turn.Failed,
+			Images:     turn.Images,
+			Subagent:   turn.Subagent,
+		}
 		switch {
 		case turn.Compaction != nil && turn.Text == "":
 			m.Text = "Old tool results are cleared."
@@ -78,7 +86,8 @@ func describeCall(call facade.ToolCall) ToolCall {
 	}
 	// The call does not say where in the file it is, so the heads with their line numbers go.
 	var diff strings.Builder
-	for i, line := range strings.SplitAfter(udiff.Unified("a", "b", lines(args.Old), lines(args.New+args.Content)), "\n") {
+	for i, line := range strings.SplitAfter(udiff.Unified("a", "b", lines(args.Old), lines(args.New+args.Content)),
+		"\n") {
 		if i > 2 && strings.HasPrefix(line, "@@") {
 			diff.WriteString("@@\n")
 		} else if i > 2 {
@@ -102,7 +111,10 @@ func (c *Conversation) Text() string {
 		line("", c.why())
 	}
 	for _, m := range c.Messages {
-		within := map[bool]string{true: "> "}[m.Subagent != ""]
+		within := ""
+		if m.Subagent != "" {
+			within = "> "
+		}
 		line(within+"thinking", m.Reasoning)
 		line(within+string(m.Speaker), m.Text+strings.Repeat("\n(an image)", len(m.Images)))
 		for _, call := range m.Calls {

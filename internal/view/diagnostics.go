@@ -21,7 +21,8 @@ func Diagnostics(name string, diagnostics []facade.Diagnostic) string {
 		if d.Code >= firstRule && d.Code <= lastRule {
 			prefix = ""
 		}
-		fmt.Fprintf(&b, "%s:%d:%d: error %s%d: %s\n", Clean(name), d.Line, d.Column, prefix, d.Code, indent(d.Message, "  "))
+		fmt.Fprintf(&b, "%s:%d:%d: error %s%d: %s\n", Clean(name), d.Line, d.Column, prefix, d.Code,
+			indent(d.Message, "  "))
 		b.WriteString(excerpt(d.Source, d.Line, d.Column-max(d.SourceColumn, 1), d.Length))
 		fmt.Fprintf(&b, "hint: %s\n\n", indent(d.Hint, "  "))
 	}
@@ -50,8 +51,10 @@ func excerpt(source string, line, offset, length int) string {
 	part := func(from, to int) string {
 		return strings.ReplaceAll(Clean(string(utf16.Decode(units[from:to]))), "\t", "    ")
 	}
-	before, marked, after := part(max(0, start-context), start), part(start, end), part(end, min(end+context, len(units)))
-	return fmt.Sprintf("%5d | %s\n      | %s%s\n", line, before+marked+after, strings.Repeat(" ", cells(before)), strings.Repeat("^", max(1, cells(marked))))
+	before, marked, after := part(max(0, start-context), start), part(start, end), part(end,
+		min(end+context, len(units)))
+	return fmt.Sprintf("%5d | %s\n      | %s%s\n", line, before+marked+after, strings.Repeat(" ", cells(before)),
+		strings.Repeat("^", max(1, cells(marked))))
 }
 
 // cells is the width of text in a terminal.

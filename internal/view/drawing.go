@@ -56,7 +56,8 @@ func (p *Preset) layout() (d Drawing, baseline string) {
 			d.Columns = make([]Column, 1)
 			_ = json.Unmarshal(spec.Y, &d.Columns[0])
 		}
-		d.Columns, d.Type, d.Scale = slices.Insert(d.Columns, 0, spec.X), cmp.Or(spec.Type, "line"), cmp.Or(spec.Scale, "linear")
+		d.Columns, d.Type, d.Scale = slices.Insert(d.Columns, 0, spec.X), cmp.Or(spec.Type, "line"), cmp.Or(spec.Scale,
+			"linear")
 	case "table":
 		_ = json.Unmarshal(spec.Columns, &d.Columns)
 	case "metrics":

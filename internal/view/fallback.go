@@ -39,10 +39,14 @@ func switchText(change facade.Switch) string {
 func (s *State) modelWarnings() []string {
 	var warnings []string
 	for _, f := range s.fallbacks {
-		warnings = append(warnings, Line(fmt.Sprintf("%s went on with %s in place of %s: %s", count(f.Switches, "ask"), f.To, f.From, f.Cause), 2*lineWidth))
+		warnings = append(warnings,
+			Line(fmt.Sprintf("%s went on with %s in place of %s: %s", count(f.Switches, "ask"), f.To, f.From, f.Cause),
+				2*lineWidth))
 	}
 	if s.usage.Estimated {
-		warnings = append(warnings, "some tokens were not reported, by a server or because a reply broke off; they are estimated from the text, and count against the limits")
+		warnings = append(warnings,
+			"some tokens were not reported, by a server or because a reply broke off; "+
+				"they are estimated from the text, and count against the limits")
 	}
 	return warnings
 }

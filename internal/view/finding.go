@@ -33,5 +33,6 @@ func Findings(findings []Finding) string {
 			fmt.Fprintf(&text, "%sfix: %s\n", margin, indent(f.Fix, margin))
 		}
 	}
-	return fmt.Sprintf("%s\n%s, %s\n", &text, count(grades[GradeProblem], "problem"), count(grades[GradeWarning], "warning"))
+	return fmt.Sprintf("%s\n%s, %s\n", &text, count(grades[GradeProblem], "problem"),
+		count(grades[GradeWarning], "warning"))
 }

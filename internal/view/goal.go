@@ -46,11 +46,23 @@ type GoalLimits struct {
 // DescribeGoal describes a goal, but for its Waiting.
 func DescribeGoal(g goal.Goal) Goal {
 	d := Goal{
-		GoalID: g.ID, Status: g.Status, Reason: withFlag(g.Reason, g.Limit), Objective: g.Objective, Workspace: g.Workspace, Rounds: len(g.Rounds) - 1,
-		Usage: usageOf(g.Usage), ElapsedSeconds: g.Elapsed.Round(time.Millisecond).Seconds(),
-		Limits: GoalLimits{g.Limits.Rounds, limitsOf(g.Limits.Budget())},
-		Checks: g.Checks, Protect: g.Protect, Model: g.Model, Judge: g.Judge, CreatedAt: g.Created, UpdatedAt: g.Updated,
-		Notes: g.Notes, History: g.Rounds,
+		GoalID:         g.ID,
+		Status:         g.Status,
+		Reason:         withFlag(g.Reason, g.Limit),
+		Objective:      g.Objective,
+		Workspace:      g.Workspace,
+		Rounds:         len(g.Rounds) - 1,
+		Usage:          usageOf(g.Usage),
+		ElapsedSeconds: g.Elapsed.Round(time.Millisecond).Seconds(),
+		Limits:         GoalLimits{g.Limits.Rounds, limitsOf(g.Limits.Budget())},
+		Checks:         g.Checks,
+		Protect:        g.Protect,
+		Model:          g.Model,
+		Judge:          g.Judge,
+		CreatedAt:      g.Created,
+		UpdatedAt:      g.Updated,
+		Notes:          g.Notes,
+		History:        g.Rounds,
 	}
 	if g.Passes > 1 {
 		d.Passes = g.Passes
@@ -94,7 +106,8 @@ func (g *Goal) Story() string {
 	line("judge", g.Judge)
 	for _, round := range g.History {
 		if round.Number > 0 {
-			fmt.Fprintf(&b, "\n== Round %d of at most %d%s\n", round.Number, g.Limits.MaxRounds, usageOf(round.Usage).text())
+			fmt.Fprintf(&b,
+				"\n== Round %d of at most %d%s\n", round.Number, g.Limits.MaxRounds, usageOf(round.Usage).text())
 		} else if round.Evidence != nil {
 			fmt.Fprintf(&b, "\n== Before any work%s\n", usageOf(round.Usage).text())
 		}
@@ -134,7 +147,11 @@ func tellRound(round goal.Round, line func(label, text string)) {
 	}
 	line("judged in", strings.Join(round.JudgeRuns, "\n"))
 	if verdict := round.Verdict; verdict != nil && verdict.By == "judge" {
-		line(map[bool]string{true: "passed", false: "not passed"}[verdict.Passed], verdict.Reason)
+		if verdict.Passed {
+			line("passed", verdict.Reason)
+		} else {
+			line("not passed", verdict.Reason)
+		}
 		line("next", verdict.NextAction)
 	}
 }
@@ -146,7 +163,8 @@ func GoalTable(goals []Goal) string {
 	_, _ = fmt.Fprintln(table, "GOAL\tSTATUS\tSTARTED\tROUNDS\tTOKENS\tOBJECTIVE")
 	for i := range goals {
 		g := &goals[i]
-		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%d\t%s\n", ShortID(g.GoalID), g.Status, g.CreatedAt.Local().Format(listedTime),
+		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%d\t%s\n", ShortID(g.GoalID), g.Status,
+			g.CreatedAt.Local().Format(listedTime),
 			g.Rounds, g.Usage.InputTokens+g.Usage.OutputTokens, Line(g.Objective, labelWidth))
 	}
 	_ = table.Flush() // A strings.Builder does not fail.

@@ -51,7 +51,11 @@ func Plan(plan facade.Plan) string {
 	for i, site := range plan.Sites {
 		if i == 0 || site.Phase != phase {
 			phase = site.Phase
-			_, _ = fmt.Fprintln(table, "\n"+map[bool]string{true: "== " + Line(phase, lineWidth), false: "== (no fixed phase)"}[phase != ""])
+			title := "(no fixed phase)"
+			if phase != "" {
+				title = Line(phase, lineWidth)
+			}
+			_, _ = fmt.Fprintln(table, "\n== "+title)
 		}
 		notes := ""
 		if site.Repeats {
@@ -76,7 +80,8 @@ func placesOf(plan facade.Plan) string {
 	if sure := ids[facade.PlaceWorker]; sure != nil {
 		places = append(places, strings.Join(sure, ", "))
 	}
-	if unsure := ids[facade.PlaceEither]; unsure != nil && (places != nil || plan.Isolates || len(plan.Definitions)+len(plan.AgentTypes) > 0) {
+	if unsure := ids[facade.PlaceEither]; unsure != nil &&
+		(places != nil || plan.Isolates || len(plan.Definitions)+len(plan.AgentTypes) > 0) {
 		places = append(places, strings.Join(unsure, ", ")+" if the persona allows")
 	}
 	return strings.Join(places, "; ")
@@ -104,7 +109,8 @@ func Mermaid(plan facade.Plan) string {
 		if site.Repeats {
 			shape = `%s[["%s<br/>%s"]]`
 		}
-		groups[site.Phase] = append(groups[site.Phase], fmt.Sprintf(shape, names[site.ID], mermaidText(siteTitle(site)), mermaidText(site.ID)))
+		groups[site.Phase] = append(groups[site.Phase],
+			fmt.Sprintf(shape, names[site.ID], mermaidText(siteTitle(site)), mermaidText(site.ID)))
 	}
 	for _, box := range groups[""] {
 		fmt.Fprintf(&b, "  %s\n", box)
@@ -112,7 +118,8 @@ func Mermaid(plan facade.Plan) string {
 	delete(groups, "")
 	for i, site := range plan.Sites {
 		if boxes := groups[site.Phase]; len(boxes) > 0 {
-			fmt.Fprintf(&b, "  subgraph p%d[\"%s\"]\n    %s\n  end\n", i+1, mermaidText(Line(site.Phase, labelWidth)), strings.Join(boxes, "\n    "))
+			fmt.Fprintf(&b, "  subgraph p%d[\"%s\"]\n    %s\n  end\n",
+				i+1, mermaidText(Line(site.Phase, labelWidth)), strings.Join(boxes, "\n    "))
 			delete(groups, site.Phase)
 		}
 	}

@@ -24,7 +24,13 @@ type Preset struct {
 
 // NewPreset returns a preset with no items yet.
 func NewPreset(kind string, spec json.RawMessage) *Preset {
-	p := &Preset{Kind: kind, Spec: spec, Items: []json.RawMessage{}, Values: map[string]json.RawMessage{}, places: map[string]int{}}
+	p := &Preset{
+		Kind:   kind,
+		Spec:   spec,
+		Items:  []json.RawMessage{},
+		Values: map[string]json.RawMessage{},
+		places: map[string]int{},
+	}
 	_ = json.Unmarshal(spec, &p.rules) // The spec was checked when it was declared.
 	return p
 }
@@ -53,7 +59,8 @@ func field(value json.RawMessage, path string) json.RawMessage {
 	for segment := range strings.SplitSeq(path, ".") {
 		var object map[string]json.RawMessage
 		var list []json.RawMessage
-		if index, err := strconv.Atoi(segment); err == nil && json.Unmarshal(value, &list) == nil && index >= 0 && index < len(list) {
+		if index, err := strconv.Atoi(segment); err == nil && json.Unmarshal(value, &list) == nil && index >= 0 &&
+			index < len(list) {
 			value = list[index]
 		} else if json.Unmarshal(value, &object) == nil {
 			value = object[segment]

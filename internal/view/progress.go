@@ -56,8 +56,10 @@ func (s *State) Progress(event journal.Event) string {
 			return fmt.Sprintf("switch  %s  %s", n.ID, switchText(*event.Switch))
 		case event.Text != "":
 			return fmt.Sprintf("note    %s  %s", n.ID, Line(event.Text, 2*lineWidth))
+		case event.Compacted == "cleared":
+			return fmt.Sprintf("compact %s  old tool results are cleared", n.ID)
 		case event.Compacted != "":
-			return fmt.Sprintf("compact %s  %s", n.ID, map[bool]string{true: "old tool results are cleared", false: "the conversation is summarised"}[event.Compacted == "cleared"])
+			return fmt.Sprintf("compact %s  the conversation is summarised", n.ID)
 		case event.Rejections > 0:
 			return fmt.Sprintf("repair  %s  the result does not fit its type (attempt %d)", n.ID, n.Rejections)
 		case event.Label != "":

@@ -54,8 +54,15 @@ func IsHoleID(id string) bool { return strings.HasPrefix(id, "hole#") }
 func newQuestion(event journal.Event, n *Node) Question {
 	run := strings.TrimPrefix(event.Run, journal.IDPrefix)
 	q := Question{
-		Reason: "question", ID: fmt.Sprintf("%s%s-%d", questionPrefix, run[:min(len(run), runFragment)], event.Seq), From: "script",
-		Message: event.Question.Text, Context: event.Question.Context, Node: n.ID, Run: event.Run, Key: event.Question.Key, raised: event.At,
+		Reason:  "question",
+		ID:      fmt.Sprintf("%s%s-%d", questionPrefix, run[:min(len(run), runFragment)], event.Seq),
+		From:    "script",
+		Message: event.Question.Text,
+		Context: event.Question.Context,
+		Node:    n.ID,
+		Run:     event.Run,
+		Key:     event.Question.Key,
+		raised:  event.At,
 	}
 	if q.Choices = event.Question.Choices; q.Choices != nil {
 		q.Reason, q.Type = "approval", strings.Join(q.Choices, " | ")
@@ -93,7 +100,8 @@ func (s *State) WasAsked(id string) bool {
 // withDeadline counts from the launch if that is later than the question.
 func (s *State) withDeadline(q Question) Question {
 	if q.Choices != nil {
-		q.Deadline = slices.MaxFunc([]time.Time{q.raised, s.launched}, time.Time.Compare).Add(cmp.Or(s.launch.ApprovalTimeout, journal.DefaultApprovalTimeout))
+		q.Deadline = slices.MaxFunc([]time.Time{q.raised, s.launched},
+			time.Time.Compare).Add(cmp.Or(s.launch.ApprovalTimeout, journal.DefaultApprovalTimeout))
 	}
 	return q
 }

@@ -105,7 +105,11 @@ func (r Rehearsal) Text() string {
 	}{{"asks", r.Asks}, {"asks a person", r.Questions}, {"runs", r.Commands}} {
 		firsts, times := firstOfEachSite(list.steps)
 		for i, step := range firsts {
-			fmt.Fprintf(&b, "\nline %d %s %s:\n  %s\n", step.Line, list.verb, map[bool]string{true: "once", false: count(times[i], "time") + ", first"}[times[i] == 1],
+			often := "once"
+			if times[i] > 1 {
+				often = count(times[i], "time") + ", first"
+			}
+			fmt.Fprintf(&b, "\nline %d %s %s:\n  %s\n", step.Line, list.verb, often,
 				indent(step.Prompt+strings.Join(step.Command, " "), "  "))
 		}
 	}
@@ -113,7 +117,9 @@ func (r Rehearsal) Text() string {
 	if len(r.Roles) > 0 {
 		rows := [][]string{{"ROLE", "MODEL", "ASKS"}}
 		for _, role := range r.Roles[:min(len(r.Roles), mostRoles)] {
-			rows = append(rows, []string{Line(cmp.Or(role.Role, "(unnamed)"), 60), Line(cmp.Or(role.Model, "(default)"), 60), fmt.Sprint(role.Asks)})
+			rows = append(rows,
+				[]string{Line(cmp.Or(role.Role, "(unnamed)"), 60), Line(cmp.Or(role.Model, "(default)"), 60),
+					fmt.Sprint(role.Asks)})
 		}
 		if b.WriteString(Columns(rows)); len(r.Roles) > mostRoles {
 			fmt.Fprintf(&b, "and %d more; --json lists all\n", len(r.Roles)-mostRoles)
@@ -137,6 +143,7 @@ func (r Rehearsal) Text() string {
 	} else if r.Error != nil {
 		lines("cause", r.Error.Message)
 	}
-	fmt.Fprintf(&b, "The rehearsal %s, with %s and %s.\n", r.Status, count(len(r.Asks), "ask"), count(len(r.Commands), "command"))
+	fmt.Fprintf(&b,
+		"The rehearsal %s, with %s and %s.\n", r.Status, count(len(r.Asks), "ask"), count(len(r.Commands), "command"))
 	return b.String()
 }

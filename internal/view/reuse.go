@@ -24,7 +24,11 @@ func (n *Node) why() string {
 	if m.Run == "" {
 		return Line("ran: "+m.Reason, lineWidth)
 	}
-	what := map[journal.Verdict]string{journal.Reused: "reused from", journal.Continued: "continued from", journal.Ran: "ran again after"}[m.Verdict]
+	what := map[journal.Verdict]string{
+		journal.Reused:    "reused from",
+		journal.Continued: "continued from",
+		journal.Ran:       "ran again after",
+	}[m.Verdict]
 	return Line(fmt.Sprintf("%s %s of %s: %s", what, m.Node, ShortID(m.Run), m.Reason), 2*lineWidth)
 }
 
@@ -32,16 +36,20 @@ func (n *Node) why() string {
 func (s *State) warnings() (warnings []string) {
 	const listed = 5
 	if edits := s.edits[max(0, len(s.edits)-listed):]; len(edits) > 0 {
-		warnings = append(warnings, editWarning(strings.Join(edits, "; "))+"; glmflow amend runs again what that has outdated")
+		warnings = append(warnings,
+			editWarning(strings.Join(edits, "; "))+"; glmflow amend runs again what that has outdated")
 	}
 	for _, kind := range []struct {
 		doubt      journal.Doubt
 		noun, text string
 	}{
-		{journal.DoubtShell, "reused ask", "also used a shell or a search, and may have seen files that have changed since"},
+		{journal.DoubtShell, "reused ask",
+			"also used a shell or a search, and may have seen files that have changed since"},
 		{journal.DoubtCredit, "reused node", "used files that changed later in the run, perhaps by a person's edit"},
-		{journal.DoubtIgnored, "reused command", "came after a command that ran again, and may read files that git ignores"},
-		{journal.DoubtKill, "ask", "used files that have changed, which is taken for the work of a tool call that was killed"},
+		{journal.DoubtIgnored, "reused command",
+			"came after a command that ran again, and may read files that git ignores"},
+		{journal.DoubtKill, "ask",
+			"used files that have changed, which is taken for the work of a tool call that was killed"},
 	} {
 		var unsure []string
 		for _, n := range s.Nodes {
@@ -54,7 +62,9 @@ func (s *State) warnings() (warnings []string) {
 			names += ", …"
 		}
 		if len(unsure) > 0 {
-			warnings = append(warnings, fmt.Sprintf("%s (%s) %s; --rerun runs a phase or a node again", count(len(unsure), kind.noun), names, kind.text))
+			warnings = append(warnings,
+				fmt.Sprintf("%s (%s) %s; --rerun runs a phase or a node again",
+					count(len(unsure), kind.noun), names, kind.text))
 		}
 	}
 	return warnings

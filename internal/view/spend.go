@@ -24,7 +24,12 @@ type Usage struct {
 }
 
 func usageOf(usage facade.Usage) Usage {
-	u := Usage{InputTokens: usage.InputTokens, CachedTokens: usage.CachedTokens, CacheWriteTokens: usage.CacheWriteTokens, OutputTokens: usage.OutputTokens}
+	u := Usage{
+		InputTokens:      usage.InputTokens,
+		CachedTokens:     usage.CachedTokens,
+		CacheWriteTokens: usage.CacheWriteTokens,
+		OutputTokens:     usage.OutputTokens,
+	}
 	u.Estimated = usage.Estimated
 	if !usage.Unpriced {
 		u.CostUSD = &usage.CostUSD
@@ -94,7 +99,9 @@ func (s *State) shares(nameOf func(*Node) string) []Share {
 	for name, used := range usage {
 		shares = append(shares, Share{name, asks[name], usageOf(used)})
 	}
-	slices.SortFunc(shares, func(a, b Share) int { return cmp.Or(cmp.Compare(b.tokens(), a.tokens()), cmp.Compare(a.Name, b.Name)) })
+	slices.SortFunc(shares, func(a, b Share) int {
+		return cmp.Or(cmp.Compare(b.tokens(), a.tokens()), cmp.Compare(a.Name, b.Name))
+	})
 	return shares
 }
 
@@ -108,7 +115,8 @@ func (s Spend) Text() string {
 			continue
 		}
 		for _, share := range shares[:min(len(shares), listed)] {
-			fmt.Fprintf(&b, "%-10s %s: %s%s\n", kind, Line(cmp.Or(share.Name, "(none)"), labelWidth), count(share.Asks, "ask"), share.text())
+			fmt.Fprintf(&b, "%-10s %s: %s%s\n", kind, Line(cmp.Or(share.Name, "(none)"), labelWidth),
+				count(share.Asks, "ask"), share.text())
 		}
 		if len(shares) > listed {
 			fmt.Fprintf(&b, "%-10s %d more, listed with --json\n", kind, len(shares)-listed)
@@ -119,5 +127,10 @@ func (s Spend) Text() string {
 
 // Budget returns the limits as the journal holds them.
 func (l Limits) Budget() journal.Budget {
-	return journal.Budget{Asks: l.MaxAsks, Tokens: l.MaxTokens, CostUSD: l.MaxCostUSD, Time: time.Duration(l.TimeoutSeconds * float64(time.Second))}
+	return journal.Budget{
+		Asks:    l.MaxAsks,
+		Tokens:  l.MaxTokens,
+		CostUSD: l.MaxCostUSD,
+		Time:    time.Duration(l.TimeoutSeconds * float64(time.Second)),
+	}
 }

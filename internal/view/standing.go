@@ -62,7 +62,8 @@ func (s *State) Standing(plan facade.Plan, now time.Time) Standing {
 	places := map[string]int{}
 	phase := func(name string) *PhaseProgress {
 		if _, known := places[name]; !known {
-			places[name], st.Phases = len(st.Phases), append(st.Phases, PhaseProgress{Name: name, Current: name == s.Phase})
+			places[name], st.Phases = len(st.Phases), append(st.Phases,
+				PhaseProgress{Name: name, Current: name == s.Phase})
 		}
 		return &st.Phases[places[name]]
 	}
@@ -151,13 +152,15 @@ func (n *Node) activity(now time.Time) Activity {
 }
 
 // mainArgument finds, in JSON that may be cut short, the argument that says most about a tool call.
-var mainArgument = regexp.MustCompile(`"(?:command|path|pattern|query|url|name|task|question)"\s*:\s*"((?:[^"\\]|\\[^u]|\\u[[:xdigit:]]{4})*)`)
+var mainArgument = regexp.MustCompile(
+	`"(?:command|path|pattern|query|url|name|task|question)"\s*:\s*"((?:[^"\\]|\\[^u]|\\u[[:xdigit:]]{4})*)`)
 
 // toolText shortens an event's label, which is a tool's name and the start of its arguments.
 func toolText(label string) string {
 	name, arguments, _ := strings.Cut(label, " ")
 	var text string
-	if found := mainArgument.FindStringSubmatch(arguments); found != nil && json.Unmarshal([]byte(`"`+found[1]+`"`), &text) == nil {
+	if found := mainArgument.FindStringSubmatch(arguments); found != nil &&
+		json.Unmarshal([]byte(`"`+found[1]+`"`), &text) == nil {
 		return name + " " + text
 	} else if strings.HasPrefix(arguments, "{") {
 		return name

@@ -164,7 +164,14 @@ func (s *State) Apply(event journal.Event) *Node {
 func (s *State) applyToNode(event journal.Event) *Node {
 	n := s.byID[event.Node]
 	if n == nil {
-		n = &Node{ID: event.Node, Op: event.Op, Status: NodeQueued, Role: s.roles[event.Role], Phase: event.Phase, Label: event.Label}
+		n = &Node{
+			ID:     event.Node,
+			Op:     event.Op,
+			Status: NodeQueued,
+			Role:   s.roles[event.Role],
+			Phase:  event.Phase,
+			Label:  event.Label,
+		}
 		if n.Role == "" {
 			n.Role = event.Role
 		}

@@ -85,14 +85,34 @@ type Artifact struct {
 // Summarize describes a run. It leaves the artifacts' paths to the caller.
 func Summarize(run journal.Run) Summary {
 	s := Summary{
-		RunID: run.ID, Name: run.Name, Workspace: run.Workspace, Status: run.Status, StopReason: run.StopReason,
-		CreatedAt: run.Created, UpdatedAt: run.Updated, Model: run.Launch.Model, Result: run.Result, Error: failureWithFlag(run.Failure),
-		Nodes: run.Nodes, Unhandled: run.Unhandled, ReportCount: run.Reports,
-		Usage: usageOf(run.Usage), GoalID: run.Goal, ResumedFrom: run.ResumedFrom, SupersededBy: run.Successor, Undone: run.Undone,
-		Access: run.Launch.Access, Branches: run.Branches, Reused: run.Reused, Asks: run.Asks, ActiveSeconds: run.Active.Seconds(), Limits: limitsOf(run.Launch.Budget),
+		RunID:         run.ID,
+		Name:          run.Name,
+		Workspace:     run.Workspace,
+		Status:        run.Status,
+		StopReason:    run.StopReason,
+		CreatedAt:     run.Created,
+		UpdatedAt:     run.Updated,
+		Model:         run.Launch.Model,
+		Result:        run.Result,
+		Error:         failureWithFlag(run.Failure),
+		Nodes:         run.Nodes,
+		Unhandled:     run.Unhandled,
+		ReportCount:   run.Reports,
+		Usage:         usageOf(run.Usage),
+		GoalID:        run.Goal,
+		ResumedFrom:   run.ResumedFrom,
+		SupersededBy:  run.Successor,
+		Undone:        run.Undone,
+		Access:        run.Launch.Access,
+		Branches:      run.Branches,
+		Reused:        run.Reused,
+		Asks:          run.Asks,
+		ActiveSeconds: run.Active.Seconds(),
+		Limits:        limitsOf(run.Launch.Budget),
 	}
 	for _, a := range run.Artifacts {
-		s.Artifacts = append(s.Artifacts, Artifact{a.ID, a.Kind, a.Version, a.Title, a.Description, a.Primary, a.ContentType, ""})
+		s.Artifacts = append(s.Artifacts,
+			Artifact{a.ID, a.Kind, a.Version, a.Title, a.Description, a.Primary, a.ContentType, ""})
 	}
 	return s
 }
@@ -122,8 +142,10 @@ func (s *State) cautions() (cautions []string) {
 		cautions = append(cautions, Clean(caution))
 	}
 	if s.controls != nil {
-		cautions = append(cautions, "the repository's hooks or git settings changed during the run, and can run programs as you; read them before you next use git: "+
-			Line(strings.Join(slices.Compact(slices.Sorted(slices.Values(s.controls))), ", "), 2*lineWidth))
+		cautions = append(cautions,
+			"the repository's hooks or git settings changed during the run, and can run programs as you; "+
+				"read them before you next use git: "+
+				Line(strings.Join(slices.Compact(slices.Sorted(slices.Values(s.controls))), ", "), 2*lineWidth))
 	}
 	return cautions
 }
@@ -166,9 +188,11 @@ func (s *Summary) Text(program *facade.Program) string {
 	}
 	for _, branch := range s.Branches {
 		if branch.Problem != "" {
-			fmt.Fprintf(&b, "warning: not all the work of %s is on a branch: %s\n", Line(branch.Role, labelWidth), indent(branch.Problem, "  "))
+			fmt.Fprintf(&b, "warning: not all the work of %s is on a branch: %s\n",
+				Line(branch.Role, labelWidth), indent(branch.Problem, "  "))
 		} else {
-			fmt.Fprintf(&b, "not merged: %s of %s, on the branch %s\n", count(branch.Files, "file"), Line(branch.Role, labelWidth), Clean(branch.Name))
+			fmt.Fprintf(&b, "not merged: %s of %s, on the branch %s\n",
+				count(branch.Files, "file"), Line(branch.Role, labelWidth), Clean(branch.Name))
 		}
 	}
 	for _, warning := range s.Warnings {
@@ -194,7 +218,9 @@ func (s *Summary) nextStep() string {
 		return fmt.Sprintf("Finished work is kept. To go on: %s\n", s.ResumeCommand())
 	case s.GoalID != "" || s.Nodes.Executed+s.Nodes.Replayed == 0:
 	case s.Status == journal.Errored:
-		return fmt.Sprintf("Finished work is kept. To try again: %s\nTo repeat finished work too, add: --rerun PHASE, or a node's id\nAfter an edit: glmflow amend %s FILE\n", s.ResumeCommand(), ShortID(s.RunID))
+		return fmt.Sprintf(
+			"Finished work is kept. To try again: %s\nTo repeat finished work too, add: --rerun PHASE, "+
+				"or a node's id\nAfter an edit: glmflow amend %s FILE\n", s.ResumeCommand(), ShortID(s.RunID))
 	case s.Status == journal.Completed && s.Nodes.Failed > 0:
 		return fmt.Sprintf("To run the failed nodes again: %s --retry-failed\n", s.ResumeCommand())
 	}
@@ -256,7 +282,8 @@ func Table(runs []Summary) string {
 	_, _ = fmt.Fprintln(table, "RUN\tSTATUS\tSTARTED\tNODES\tTOKENS\tNAME")
 	for i := range runs {
 		s := &runs[i]
-		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%d\t%s\n", ShortID(s.RunID), s.state(), s.CreatedAt.Local().Format(listedTime),
+		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%d\t%s\n", ShortID(s.RunID), s.state(),
+			s.CreatedAt.Local().Format(listedTime),
 			s.Nodes.Executed+s.Nodes.Replayed, s.Usage.InputTokens+s.Usage.OutputTokens, Line(s.Name, lineWidth))
 	}
 	_ = table.Flush() // A strings.Builder does not fail.

@@ -146,9 +146,13 @@ func (t *Timeline) log(event journal.Event) {
 	case journal.RunStopping:
 		entry.Kind = "stop"
 	case journal.RunLaunched:
-		entry.Kind, entry.Text = "run", map[bool]string{true: "started", false: "resumed"}[len(t.Launches) == 1]
+		entry.Kind, entry.Text = "run", "resumed"
+		if len(t.Launches) == 1 {
+			entry.Text = "started"
+		}
 	case journal.RunSettled:
-		entry.Kind, entry.Text = "run", strings.TrimSpace(string(event.Ending.Status)+" "+string(event.Ending.StopReason))
+		entry.Kind, entry.Text = "run", strings.TrimSpace(string(event.Ending.Status)+" "+
+			string(event.Ending.StopReason))
 	}
 	if entry.Text = textfile.Clip(entry.Text, entryBytes); entry.Kind != "" && entry.Text != "" {
 		t.entries = append(t.entries[max(0, len(t.entries)-keptEntries+1):], entry)

@@ -25,7 +25,8 @@ func (w Wait) MarshalJSON() ([]byte, error) {
 
 // UnmarshalJSON tells the two apart by their reason.
 func (w *Wait) UnmarshalJSON(data []byte) error {
-	if err := json.Unmarshal(data, &w.Delay); err != nil || w.Delay.Reason == facade.WaitQuota || w.Delay.Reason == facade.WaitNetwork || w.Delay.Reason == facade.WaitWorker {
+	if err := json.Unmarshal(data, &w.Delay); err != nil || w.Delay.Reason == facade.WaitQuota ||
+		w.Delay.Reason == facade.WaitNetwork || w.Delay.Reason == facade.WaitWorker {
 		return err
 	}
 	w.Delay = nil

@@ -16,11 +16,10 @@ var source string
 const SkillMark = "<!-- Written by glmflow init, which replaces this file. To keep your edits, delete this line. -->"
 
 // The description stays within 250 characters, which is all that ZCode shows of it.
-const frontMatter = `---
-name: glmflow
-description: Write and run glmflow workflows, TypeScript scripts that direct many agents and commands. Use when asked for a workflow, or when a task fans out over many files, needs independent review, or loops until tests pass. Read before CreateWorkflow.
----
-`
+const frontMatter = "---\nname: glmflow\n" +
+	"description: Write and run glmflow workflows, TypeScript scripts that direct many agents and commands. " +
+	"Use when asked for a workflow, or when a task fans out over many files, needs independent review, " +
+	"or loops until tests pass. Read before CreateWorkflow.\n---\n"
 
 // Text returns the guide as Markdown, with the facade's declarations at its end.
 func Text() string { return source + "```typescript\n" + facade.Declarations() + "```\n" }

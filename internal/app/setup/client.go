@@ -7,14 +7,22 @@ import (
 
 // A client is where one MCP client looks in a project.
 type client struct {
-	name, alias string
-	// file lists the servers under keys. The client also reads otherFile, if there is one.
-	file, otherFile string
-	keys            []string
-	skills          string
+	// name is what init takes for it.
+	name string
+	// alias is another name that init takes.
+	alias string
+	// file lists its servers.
+	file string
+	// otherFile is another that it reads them from, or empty.
+	otherFile string
+	// keys lead to the servers within such a file.
+	keys []string
+	// skills is the folder of its skills.
+	skills string
 	// timeoutKey is the JSON key of a tool call's timeout, in milliseconds. Empty means that there is none.
 	timeoutKey string
-	next       string
+	// next is what the user does after init.
+	next string
 }
 
 func clients() []client {

@@ -34,5 +34,7 @@ func commandWarnings(command string) []string {
 	if !slices.ContainsFunc(strings.Split(filepath.ToSlash(command), "/"), isBuildFolder) {
 		return nil
 	}
-	return []string{command + " was built by go run, and will be deleted; install glmflow, and put its path in the entry"}
+	return []string{
+		command + " was built by go run, and will be deleted; install glmflow, and put its path in the entry",
+	}
 }

@@ -15,9 +15,12 @@ const maxFileBytes = 16 << 20
 
 // An existing is a file as it was found. The zero value is a missing one.
 type existing struct {
-	found   bool
+	// found says that there is such a file.
+	found bool
+	// content is what it holds.
 	content []byte
-	mode    fs.FileMode
+	// mode has its permissions.
+	mode fs.FileMode
 }
 
 func readExisting(path string) (existing, error) {
@@ -41,11 +44,14 @@ func (e existing) holds(content []byte) bool {
 	return e.found && bytes.Equal(bytes.ReplaceAll(e.content, []byte("\r\n"), []byte("\n")), content)
 }
 
-// A write replaces the file at path, which is relative to the workspace and has no links.
+// A write replaces a file.
 type write struct {
-	path    string
+	// path is relative to the workspace, and has no links.
+	path string
+	// content is what the file is to hold.
 	content []byte
-	old     existing
+	// old is what it holds now.
+	old existing
 }
 
 // writeAll writes each file beside its place, and renames none before all are written. So a full
@@ -74,7 +80,9 @@ func writeAll(dir string, writes []write) error {
 
 // A stage holds the drafts and new folders of one writeAll.
 type stage struct {
+	// root is the workspace.
 	root *os.Root
+	// made lists their paths, in order.
 	made []string
 }
 

@@ -84,7 +84,8 @@ func (c client) adder(opts Options, root string) (adder, error) {
 	for _, name := range variables(settings) {
 		names = append(names, quote(name))
 	}
-	entry := fmt.Sprintf("command = %s\nargs = [\"mcp\"]\ntool_timeout_sec = %d\nenv_vars = [%s]\n", quote(opts.Command), timeoutSeconds, strings.Join(names, ", "))
+	entry := fmt.Sprintf("command = %s\nargs = [\"mcp\"]\ntool_timeout_sec = %d\nenv_vars = [%s]\n",
+		quote(opts.Command), timeoutSeconds, strings.Join(names, ", "))
 	return func(text string) (string, error) { return addTOML(text, c.keys[0], serverName, entry) }, nil
 }
 

@@ -1,6 +1,7 @@
-// Package setup connects a workspace to an MCP client and to editors.
+// Package setup has the use cases that set glmflow up: to trust a project, allow commands, list and update
+// the models, and connect a workspace to an MCP client and to editors.
 //
-// Every change is worked out before the first is made, so a refusal leaves the workspace as it
+// For the last, every change is worked out before the first is made, so a refusal leaves the workspace as it
 // was. A client's file only ever gains bytes, and nothing outside the workspace is written.
 package setup
 
@@ -12,6 +13,7 @@ import (
 
 // Options say what to set up.
 type Options struct {
+	// Workspace is the project's folder.
 	Workspace string
 	// Client names an MCP client. Empty sets up editors only.
 	Client string
@@ -39,7 +41,8 @@ const (
 // A File is one line of a Report.
 type File struct {
 	// Path is relative to the workspace, with forward slashes.
-	Path   string `json:"path"`
+	Path string `json:"path"`
+	// Action is what happened to the file.
 	Action Action `json:"action"`
 	// Note says what the file gained, or why it was left.
 	Note string `json:"note,omitempty"`
@@ -47,11 +50,16 @@ type File struct {
 
 // A Report says what Init did, and what is left for the user.
 type Report struct {
-	Workspace string   `json:"workspace"`
-	Client    string   `json:"client,omitempty"`
-	Files     []File   `json:"files"`
-	Warnings  []string `json:"warnings,omitempty"`
-	Next      string   `json:"next"`
+	// Workspace is an absolute path.
+	Workspace string `json:"workspace"`
+	// Client is the name of the one that was set up, or empty.
+	Client string `json:"client,omitempty"`
+	// Files lists all that Init looks after.
+	Files []File `json:"files"`
+	// Warnings say what may keep the client from starting glmflow.
+	Warnings []string `json:"warnings,omitempty"`
+	// Next is the user's next step.
+	Next string `json:"next"`
 }
 
 // Init writes the types for editors, and a client's MCP entry and skill.
@@ -60,7 +68,10 @@ func Init(opts Options) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
-	report := Report{Workspace: ws.Root(), Next: "to connect an MCP client, run: glmflow init " + strings.Join(Clients(), "|")}
+	report := Report{
+		Workspace: ws.Root(),
+		Next:      "to connect an MCP client, run: glmflow init " + strings.Join(Clients(), "|"),
+	}
 	var wanted []wantedFile
 	if opts.Client != "" {
 		c, err := findClient(opts.Client)
@@ -72,7 +83,9 @@ func Init(opts Options) (Report, error) {
 			return Report{}, err
 		}
 		wanted = append(wanted, entry, skillFile(c))
-		report.Client, report.Next, report.Warnings = c.name, c.next, commandWarnings(opts.Command)
+		report.Client = c.name
+		report.Next = c.next
+		report.Warnings = commandWarnings(opts.Command)
 	}
 	wanted = append(wanted, editorFiles(ws.Root())...)
 
@@ -82,7 +95,8 @@ func Init(opts Options) (Report, error) {
 		if err != nil {
 			return Report{}, w.refusal(ws.Root(), err)
 		}
-		if report.Files = append(report.Files, file); change != nil {
+		report.Files = append(report.Files, file)
+		if change != nil {
 			writes = append(writes, *change)
 		}
 	}

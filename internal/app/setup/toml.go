@@ -32,7 +32,9 @@ func addTOML(text, parent, name, body string) (string, error) {
 	}
 	text += strings.ReplaceAll(added, "\n", lineEnd(text))
 	if _, err := parseTOML(text); err != nil {
-		return "", fmt.Errorf("%s is written in braces, to which TOML lets no table be added; give each server a [%[1]s.NAME] table", parent)
+		return "", fmt.Errorf(
+			"%s is written in braces, to which TOML lets no table be added; give each server a [%[1]s.NAME] table",
+			parent)
 	}
 	return text, nil
 }

@@ -11,6 +11,7 @@ import (
 
 // A wantedFile is a file that Init looks after.
 type wantedFile struct {
+	// path is relative to the workspace.
 	path string
 	// revise gives the file's new content, or nil to keep it as it is, and the File's note.
 	revise func(old existing) (content []byte, note string, err error)
@@ -54,7 +55,8 @@ func (w wantedFile) plan(ws *workspace.Workspace) (File, *write, error) {
 func (w wantedFile) refusal(root string, err error) error {
 	advice := "Nothing was written."
 	if w.byHand != "" {
-		advice += " Mend the file, or add this entry by hand, and run glmflow init again:\n\n" + strings.TrimSpace(w.byHand)
+		advice += " Mend the file, or add this entry by hand, and run glmflow init again:\n\n" +
+			strings.TrimSpace(w.byHand)
 	}
 	return fmt.Errorf("%s: %w\n%s", filepath.Join(root, w.path), withoutPath(err), advice)
 }

@@ -99,7 +99,8 @@ func (e *Executor) admit(task facade.Task, site *facade.Site) error {
 	switch call.Op {
 	case facade.OpAsk:
 		if len(e.Asks) >= e.MaxAsks {
-			return limit("the script made %d asks, the last at line %d; raise --max-asks if it needs more. Otherwise%s", e.MaxAsks, site.Line, why[1:])
+			return limit("the script made %d asks, the last at line %d; raise --max-asks if it needs more. "+
+				"Otherwise%s", e.MaxAsks, site.Line, why[1:])
 		}
 		step.Role, step.Model, step.Prompt = task.Ask.Role, task.Ask.Model, first
 		e.Asks = append(e.Asks, step)
@@ -115,7 +116,8 @@ func (e *Executor) admit(task facade.Task, site *facade.Site) error {
 	return nil
 }
 
-// answer depends on the seed and the node alone. A site's first has no empty lists, so that it leads to more of the script.
+// answer depends on the seed and the node alone. A site's first has no empty lists, so that it leads to
+// more of the script.
 func (e *Executor) answer(node string, site *facade.Site, text json.RawMessage) (facade.Outcome, error) {
 	digest := fnv.New64a()
 	_, _ = digest.Write([]byte(node))
@@ -124,7 +126,9 @@ func (e *Executor) answer(node string, site *facade.Site, text json.RawMessage) 
 	}
 	schema, err := validate.Compile(text)
 	if err != nil {
-		return facade.Outcome{Failure: facade.Failf(facade.DriverError, "the result's type cannot be checked: %v", err)}, nil
+		return facade.Outcome{
+			Failure: facade.Failf(facade.DriverError, "the result's type cannot be checked: %v", err),
+		}, nil
 	}
 	value, fits := schema.Sample(rand.New(rand.NewPCG(e.Seed, digest.Sum64())), strings.HasSuffix(node, "@1"))
 	if !fits {
@@ -141,10 +145,12 @@ func (e *Executor) read(ctx context.Context, task facade.Task, site *facade.Site
 	switch {
 	case outcome.Failure == nil || !acted:
 	case task.Call.Op == facade.OpFile:
-		e.note("line %d: the artifact's file could not be read, and was taken to be one that a real run writes", site.Line)
+		e.note("line %d: the artifact's file could not be read, and was taken to be one that a real run writes",
+			site.Line)
 		return File(), nil
 	default:
-		e.note("line %d: a read failed, which may be only because nothing was written, or because its path is a placeholder", site.Line)
+		e.note("line %d: a read failed, which may be only because nothing was written, "+
+			"or because its path is a placeholder", site.Line)
 	}
 	return outcome, err
 }

@@ -76,7 +76,10 @@ func (e *Executor) Execute(_ context.Context, task facade.Task) (facade.Outcome,
 	site := e.program.Site(task.Call.Node)
 	outcome, err := e.serve(task, site)
 	if err != nil {
-		return outcome, &facade.Stop{Reason: facade.StopLimit, Message: fmt.Sprintf("%s:%d: %v", e.program.Name, site.Line, err)}
+		return outcome, &facade.Stop{
+			Reason:  facade.StopLimit,
+			Message: fmt.Sprintf("%s:%d: %v", e.program.Name, site.Line, err),
+		}
 	}
 	return outcome, nil
 }
@@ -97,18 +100,27 @@ func (e *Executor) serve(task facade.Task, site *facade.Site) (facade.Outcome, e
 	case q == nil:
 		return facade.Outcome{}, fmt.Errorf("no answer is given for %s; add it to calls", quoted)
 	case rival != nil:
-		return facade.Outcome{}, fmt.Errorf("calls[%d] and calls[%d] fit %s equally well; narrow one", q.places[0], rival.places[0], quoted)
+		return facade.Outcome{}, fmt.Errorf("calls[%d] and calls[%d] fit %s equally well; narrow one",
+			q.places[0], rival.places[0], quoted)
 	case q.used == len(q.places):
-		return facade.Outcome{}, fmt.Errorf("no answer is left for %s, as calls[%d] has been used; an entry answers one call", quoted, q.places[q.used-1])
+		return facade.Outcome{}, fmt.Errorf(
+			"no answer is left for %s, as calls[%d] has been used; an entry answers one call",
+			quoted, q.places[q.used-1])
 	case q.varies && q.used > 0 && q.lastCall != selector && (q.lastRole == "" || q.lastRole != task.Call.Role):
-		return facade.Outcome{}, fmt.Errorf("calls[%d] and calls[%d] would go to different calls in whatever order those come; tell them apart by role, prompt or args",
+		return facade.Outcome{}, fmt.Errorf(
+			"calls[%d] and calls[%d] would go to different calls in whatever order those come; "+
+				"tell them apart by role, prompt or args",
 			q.places[q.used-1], q.places[q.used])
 	}
 	place := q.places[q.used]
 	q.used, q.lastCall, q.lastRole = q.used+1, selector, task.Call.Role
 	entry := e.given.Calls[place]
 	if entry.Fails != nil {
-		return facade.Outcome{Failure: entry.Fails, InputTokens: entry.InputTokens, OutputTokens: entry.OutputTokens}, nil
+		return facade.Outcome{
+			Failure:      entry.Fails,
+			InputTokens:  entry.InputTokens,
+			OutputTokens: entry.OutputTokens,
+		}, nil
 	}
 	schema := site.Schema
 	if task.Ask != nil {
@@ -126,7 +138,8 @@ func (e *Executor) serve(task facade.Task, site *facade.Site) (facade.Outcome, e
 func (e *Executor) narrowest(call Entry) (best, rival *queue) {
 	most := -1
 	for _, q := range e.queues[call.Call] {
-		if q.Role != "" && q.Role != call.Role || !strings.Contains(call.Prompt, q.Prompt) || len(q.Args) > len(call.Args) ||
+		if q.Role != "" && q.Role != call.Role || !strings.Contains(call.Prompt, q.Prompt) ||
+			len(q.Args) > len(call.Args) ||
 			!slices.EqualFunc(q.Args, call.Args[:len(q.Args)], reflect.DeepEqual) {
 			continue
 		}
@@ -181,7 +194,9 @@ func (e *Executor) Faults(run journal.Run) (faults []string) {
 	case run.Status == journal.Stopped:
 		return []string{"the script was stopped"}
 	case run.Status == journal.Errored && want.Error == "":
-		return []string{fmt.Sprintf("%s:%d: the script errored: %s", e.program.Name, run.Failure.Line, run.Failure.Message)}
+		return []string{
+			fmt.Sprintf("%s:%d: the script errored: %s", e.program.Name, run.Failure.Line, run.Failure.Message),
+		}
 	case run.Status == journal.Errored && !strings.Contains(run.Failure.Message, want.Error):
 		return []string{fmt.Sprintf("error: want %q in it, got %q", want.Error, run.Failure.Message)}
 	case run.Status == journal.Errored:
@@ -200,7 +215,9 @@ func (e *Executor) Faults(run journal.Run) (faults []string) {
 	}
 	slices.Sort(unused)
 	for _, place := range unused {
-		faults = append(faults, fmt.Sprintf("calls[%d] was never used: %s", place, textfile.Clip(want.Calls[place].selector(), maxQuoteBytes)))
+		faults = append(faults,
+			fmt.Sprintf("calls[%d] was never used: %s", place,
+				textfile.Clip(want.Calls[place].selector(), maxQuoteBytes)))
 	}
 	return faults
 }

@@ -27,7 +27,12 @@ func Export(ctx context.Context, j *journal.Journal, run journal.Run) (*Case, er
 	if run.Failure != nil {
 		c.Result, c.Error = nil, run.Failure.Message
 	}
-	script, err := runtime.New(program, runtime.Options{RunID: run.ID, ResumedFrom: header.ResumedFrom, Args: header.Args, MaxTokens: header.MaxTokens})
+	script, err := runtime.New(program, runtime.Options{
+		RunID:       run.ID,
+		ResumedFrom: header.ResumedFrom,
+		Args:        header.Args,
+		MaxTokens:   header.MaxTokens,
+	})
 	if err != nil {
 		return nil, err
 	}

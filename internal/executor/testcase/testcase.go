@@ -89,7 +89,8 @@ func parse(text string) (*Case, error) {
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		return nil, fmt.Errorf("line %d: %w", lineAt(syntax.Offset), err)
 	} else if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return nil, fmt.Errorf("line %d: %s cannot be a JSON %s", lineAt(mistyped.Offset), strings.TrimSuffix("case."+mistyped.Field, "."), mistyped.Value)
+		return nil, fmt.Errorf("line %d: %s cannot be a JSON %s",
+			lineAt(mistyped.Offset), strings.TrimSuffix("case."+mistyped.Field, "."), mistyped.Value)
 	}
 	switch {
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
@@ -106,7 +107,8 @@ func parse(text string) (*Case, error) {
 	names := slices.Sorted(maps.Values(callNames()))
 	for i, entry := range c.Calls {
 		if !slices.Contains(names, entry.Call) {
-			return nil, fmt.Errorf("calls[%d]: unknown call %q; use one of %s", i, entry.Call, strings.Join(names, ", "))
+			return nil, fmt.Errorf("calls[%d]: unknown call %q; use one of %s",
+				i, entry.Call, strings.Join(names, ", "))
 		} else if (entry.Gives == nil) == (entry.Fails == nil) {
 			return nil, fmt.Errorf(`calls[%d] needs either "gives" or "fails"`, i)
 		} else if entry.Fails != nil && entry.Fails.Code == "" {

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/glmflow/glmflow/internal/app"
+	"github.com/glmflow/glmflow/internal/app/setup"
 	"github.com/glmflow/glmflow/internal/view"
 )
 
@@ -15,7 +16,7 @@ func (c *cli) allowCommand() *cobra.Command {
 		Use:   "allow [PROGRAM]...",
 		Short: "Let scripts from MCP run these commands in the workspace unconfined, and list those that may",
 		RunE: c.withApp(func(_ context.Context, a *app.App, args []string) error {
-			allowed, err := a.Allow(args, remove)
+			allowed, err := setup.Allow(a.Env(), args, remove)
 			switch {
 			case err != nil:
 				return err
@@ -26,7 +27,8 @@ func (c *cli) allowCommand() *cobra.Command {
 				c.note("No command is allowed here.")
 				return nil
 			}
-			c.note("From their next launch on, scripts here may run each of these programs with any arguments, unconfined and without asking:")
+			c.note("From their next launch on, scripts here may run each of these programs with any arguments, " +
+				"unconfined and without asking:")
 			for _, command := range allowed {
 				c.print(view.Clean(command) + "\n")
 			}

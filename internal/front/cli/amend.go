@@ -39,7 +39,8 @@ func (c *cli) amendCommand() *cobra.Command {
 }
 
 func addRerunFlag(command *cobra.Command, resumption *app.Resumption) {
-	command.Flags().StringArrayVar(&resumption.Rerun, "rerun", nil, "run `PHASE`, or a site or node, again although it could be reused; repeatable")
+	command.Flags().StringArrayVar(&resumption.Rerun, "rerun", nil,
+		"run `PHASE`, or a site or node, again although it could be reused; repeatable")
 }
 
 func (c *cli) goOn(ctx context.Context, a *app.App, resumption app.Resumption, flags launchFlags) error {

@@ -54,11 +54,14 @@ func (c *cli) testCases(ctx context.Context, a *app.App, targets []string) error
 		}
 		faults, err := a.Test(ctx, path)
 		if script, ok := errors.AsType[*app.ScriptError](err); ok {
-			faults, c.status = []string{strings.TrimSpace(view.Diagnostics(script.Program.Name, script.Diagnostics))}, exitRefused
+			faults, c.status = []string{
+				strings.TrimSpace(view.Diagnostics(script.Program.Name, script.Diagnostics)),
+			}, exitRefused
 		} else if err != nil {
 			faults, c.status = []string{err.Error()}, exitRefused
 		}
-		reply, verdict := caseReply{strings.TrimPrefix(path, a.Workspace()+string(filepath.Separator)), len(faults) == 0, faults}, "ok  "
+		reply, verdict := caseReply{strings.TrimPrefix(path, a.Workspace()+string(filepath.Separator)),
+			len(faults) == 0, faults}, "ok  "
 		if cases = append(cases, reply); reply.OK {
 			passed++
 		} else {

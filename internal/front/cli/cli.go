@@ -72,17 +72,20 @@ func (c *cli) execute(args []string) int {
 	}
 	root.PersistentFlags().StringVarP(&c.dir, "directory", "C", ".", "use `DIR` as the workspace")
 	root.PersistentFlags().BoolVar(&c.json, "json", false, "print one JSON value on standard output")
-	root.PersistentFlags().BoolFunc("no-project-config", "ignore the checkout's settings, instructions, skills, roles and saved workflows", func(value string) error {
-		ignore, err := strconv.ParseBool(value)
-		if ignore {
-			c.environ = append(c.environ, config.NoProjectVariable+"=1")
-		}
-		return err
-	})
+	root.PersistentFlags().BoolFunc("no-project-config",
+		"ignore the checkout's settings, instructions, skills, roles and saved workflows", func(value string) error {
+			ignore, err := strconv.ParseBool(value)
+			if ignore {
+				c.environ = append(c.environ, config.NoProjectVariable+"=1")
+			}
+			return err
+		})
 	root.AddCommand(
-		c.checkCommand(), c.runCommand(), c.resumeCommand(), c.amendCommand(), c.runsCommand(), c.showCommand(), c.stopCommand(), c.answerCommand(),
+		c.checkCommand(), c.runCommand(), c.resumeCommand(), c.amendCommand(), c.runsCommand(), c.showCommand(),
+		c.stopCommand(), c.answerCommand(),
 		c.modelsCommand(), c.doctorCommand(), c.testCommand(), c.newCommand(), c.workerCommand(),
-		c.undoCommand(), c.pruneCommand(), c.goalCommand(), c.workflowsCommand(), c.mcpCommand(), c.uiCommand(), c.initCommand(), c.trustCommand(), c.allowCommand(), c.versionCommand(), c.jobCommand(),
+		c.undoCommand(), c.pruneCommand(), c.goalCommand(), c.workflowsCommand(), c.mcpCommand(), c.uiCommand(),
+		c.initCommand(), c.trustCommand(), c.allowCommand(), c.versionCommand(), c.jobCommand(),
 	)
 	root.AddCommand(c.watchCommand())
 	c.addCompletion(root)
@@ -120,7 +123,9 @@ func arguments(least, most int) cobra.PositionalArgs {
 }
 
 // withApp returns the body of a command that needs the workspace and its settings.
-func (c *cli) withApp(body func(ctx context.Context, a *app.App, args []string) error) func(*cobra.Command, []string) error {
+func (c *cli) withApp(
+	body func(ctx context.Context, a *app.App, args []string) error,
+) func(*cobra.Command, []string) error {
 	return func(command *cobra.Command, args []string) error {
 		if err := checkEventsFlag(command); err != nil {
 			return err
@@ -137,7 +142,10 @@ func (c *cli) withApp(body func(ctx context.Context, a *app.App, args []string) 
 // refuse reports why nothing ran.
 func (c *cli) refuse(err error) {
 	c.status = max(c.status, exitRefused)
-	reply := checkReply{Diagnostics: []facade.Diagnostic{}, Error: &facade.Failure{Code: "Refused", Message: err.Error()}}
+	reply := checkReply{
+		Diagnostics: []facade.Diagnostic{},
+		Error:       &facade.Failure{Code: "Refused", Message: err.Error()},
+	}
 	errors.As(err, &reply.Error)
 	var faults *app.ScriptError
 	if errors.As(err, &faults) {

@@ -24,25 +24,35 @@ func (c *cli) addCompletion(command *cobra.Command) {
 		return
 	}
 	words := strings.Fields(command.Use)[1:]
-	command.ValidArgsFunction = func(_ *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+	command.ValidArgsFunction = func(_ *cobra.Command, args []string, typed string) ([]string,
+		cobra.ShellCompDirective) {
 		word := ""
 		if at := min(len(args), len(words)-1); at == len(args) || at >= 0 && strings.HasSuffix(words[at], "...") {
 			word = words[at]
 		}
 		return c.complete(word, args, typed)
 	}
-	for flag, word := range map[string]string{"model": "MODEL", "judge": "MODEL", "access": "LEVEL", "workflow": "FILE|NAME"} {
+	for flag, word := range map[string]string{
+		"model":    "MODEL",
+		"judge":    "MODEL",
+		"access":   "LEVEL",
+		"workflow": "FILE|NAME",
+	} {
 		if command.Flags().Lookup(flag) != nil {
 			// It fails only for a flag that has a function already.
-			_ = command.RegisterFlagCompletionFunc(flag, func(_ *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
-				return c.complete(word, args, typed)
-			})
+			_ = command.RegisterFlagCompletionFunc(flag,
+				func(_ *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+					return c.complete(word, args, typed)
+				})
 		}
 	}
 }
 
-// complete returns what may stand for a word of a usage line, such as [RUN|GOAL]. Faults give nothing, as there is nowhere to tell of them.
-func (c *cli) complete(word string, args []string, typed string) (choices []string, directive cobra.ShellCompDirective) {
+// complete returns what may stand for a word of a usage line, such as [RUN|GOAL]. Faults give nothing, as
+// there is nowhere to tell of them.
+func (c *cli) complete(
+	word string, args []string, typed string,
+) (choices []string, directive cobra.ShellCompDirective) {
 	kinds := strings.Split(strings.Trim(word, "[]."), "|")
 	directive = cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
 	takesFiles := slices.Contains(kinds, "FILE") || slices.Contains(kinds, "CASE")

@@ -6,12 +6,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/glmflow/glmflow/internal/app"
+	"github.com/glmflow/glmflow/internal/app/doctor"
 	"github.com/glmflow/glmflow/internal/view"
 )
 
 func (c *cli) doctorCommand() *cobra.Command {
-	opts := app.DoctorOptions{Announce: func(text string) { c.note(view.Clean(text)) }}
+	opts := doctor.Options{Announce: func(text string) { c.note(view.Clean(text)) }}
 	command := &cobra.Command{
 		Use:   "doctor",
 		Short: "Find what is wrong with the settings, the machine and the providers, and name the fix",
@@ -20,7 +20,7 @@ func (c *cli) doctorCommand() *cobra.Command {
 			if opts.Models != nil && !opts.Ask {
 				return errors.New("--model names the models for --ask; add that")
 			}
-			findings, err := app.Doctor(command.Context(), c.environ, c.dir, opts)
+			findings, err := doctor.Examine(command.Context(), c.environ, c.dir, opts)
 			if err != nil {
 				return err
 			}
@@ -37,8 +37,10 @@ func (c *cli) doctorCommand() *cobra.Command {
 		},
 	}
 	command.Flags().BoolVar(&opts.Offline, "offline", false, "send no request")
-	command.Flags().BoolVar(&opts.Ask, "ask", false, "give each model a real ask, with a tool call and a typed result, after saying what that costs")
-	command.Flags().StringArrayVar(&opts.Models, "model", nil, "with --ask, try `MODEL` in place of those in the settings; repeatable")
+	command.Flags().BoolVar(&opts.Ask, "ask", false,
+		"give each model a real ask, with a tool call and a typed result, after saying what that costs")
+	command.Flags().StringArrayVar(&opts.Models, "model", nil,
+		"with --ask, try `MODEL` in place of those in the settings; repeatable")
 	command.MarkFlagsMutuallyExclusive("offline", "ask")
 	return command
 }

@@ -23,21 +23,26 @@ type launchFlags struct {
 }
 
 func (f *launchFlags) addTo(command *cobra.Command) {
-	command.Flags().StringVar(&f.Model, "model", "", "use `MODEL` for roles that name none: id or provider/id, with an optional $effort")
-	command.Flags().Func("fallback", "go on with `MODEL` when the one before is out of quota or down; repeatable, or none", func(name string) error {
-		if strings.TrimSpace(name) == "" {
-			return errors.New("it must be a model's name, or none")
-		}
-		f.Fallback = append(f.Fallback, name)
-		return nil
-	})
-	command.Flags().Var((*positive)(&f.Concurrency), "concurrency", "run at most `N` asks at once (default 4 to 16, by the number of cores)")
-	command.Flags().Var((*positive)(&f.MaxCommands), "max-commands", "run at most `N` of the script's commands at once (default the same)")
+	command.Flags().StringVar(&f.Model, "model", "",
+		"use `MODEL` for roles that name none: id or provider/id, with an optional $effort")
+	command.Flags().Func("fallback",
+		"go on with `MODEL` when the one before is out of quota or down; repeatable, or none", func(name string) error {
+			if strings.TrimSpace(name) == "" {
+				return errors.New("it must be a model's name, or none")
+			}
+			f.Fallback = append(f.Fallback, name)
+			return nil
+		})
+	command.Flags().Var((*positive)(&f.Concurrency), "concurrency",
+		"run at most `N` asks at once (default 4 to 16, by the number of cores)")
+	command.Flags().Var((*positive)(&f.MaxCommands), "max-commands",
+		"run at most `N` of the script's commands at once (default the same)")
 	command.Flags().BoolVar(&f.detach, "detach", false, "work in a process of its own, and print the id")
 	command.Flags().Var((*positive)(&f.Budget.Asks), "max-asks", "stop after `N` asks in all (default 1000)")
 	command.Flags().Var((*positive64)(&f.Budget.Tokens), "max-tokens", "stop after `N` tokens in all, in and out")
 	command.Flags().Var((*positiveAmount)(&f.Budget.CostUSD), "max-cost", "stop after `DOLLARS` in all")
-	command.Flags().Var((*positiveDuration)(&f.Budget.Time), "timeout", "stop after `DURATION` of active time in all, such as 90m")
+	command.Flags().Var((*positiveDuration)(&f.Budget.Time), "timeout",
+		"stop after `DURATION` of active time in all, such as 90m")
 	addAccessFlag(command, &f.Access)
 	command.Flags().BoolFunc("confirm", "ask before each write or command", func(value string) error {
 		confirm, err := strconv.ParseBool(value)
@@ -52,19 +57,21 @@ func (f *launchFlags) addTo(command *cobra.Command) {
 func (f *launchFlags) addToRun(command *cobra.Command) {
 	f.addTo(command)
 	addWorkerFlags(command, &f.Workers)
-	command.Flags().BoolVar(&f.strict, "strict", false, "exit 1 if any node or branch failed, even if the script caught it")
+	command.Flags().BoolVar(&f.strict, "strict", false,
+		"exit 1 if any node or branch failed, even if the script caught it")
 	command.MarkFlagsMutuallyExclusive("strict", "detach")
 	f.artifacts.addTo(command)
 	command.MarkFlagsMutuallyExclusive("artifacts", "detach")
 }
 
 func addAccessFlag(command *cobra.Command, access *facade.Access) {
-	command.Flags().Func("access", "give agents at most `LEVEL`: read-only, workspace (the default) or full", func(level string) error {
-		if *access = facade.Access(level); level == "" || !access.IsValid() {
-			return errors.New("it must be read-only, workspace or full")
-		}
-		return nil
-	})
+	command.Flags().Func("access", "give agents at most `LEVEL`: read-only, workspace (the default) or full",
+		func(level string) error {
+			if *access = facade.Access(level); level == "" || !access.IsValid() {
+				return errors.New("it must be read-only, workspace or full")
+			}
+			return nil
+		})
 }
 
 func addArgumentFlags(command *cobra.Command, given *saved.Given) {

@@ -18,7 +18,8 @@ import (
 type displayFlags struct{ events, plain bool }
 
 func (f *displayFlags) addTo(command *cobra.Command) {
-	command.Flags().BoolVar(&f.events, "events", false, "print each event as a line of JSON on standard output, and then the summary")
+	command.Flags().BoolVar(&f.events, "events", false,
+		"print each event as a line of JSON on standard output, and then the summary")
 	command.Flags().BoolVar(&f.plain, "plain", false, "print a line for each step, even on a terminal")
 }
 
@@ -34,7 +35,9 @@ func checkEventsFlag(command *cobra.Command) error {
 
 // inForeground does work under the process's signals and terminal, and returns the exit status
 // that a signal calls for, or zero.
-func (c *cli) inForeground(ctx context.Context, a *app.App, flags launchFlags, work func(context.Context, app.Launch)) int {
+func (c *cli) inForeground(
+	ctx context.Context, a *app.App, flags launchFlags, work func(context.Context, app.Launch),
+) int {
 	ctx, signalled := c.watchSignals(ctx)
 	launch := c.listeners(flags)
 	closeScreen := func() {}
@@ -68,7 +71,8 @@ func (c *cli) canDraw(flags displayFlags) bool {
 	out, err := os.Stdout.Stat()
 	isPiped := err != nil || out.Mode()&(os.ModeNamedPipe|os.ModeSocket) != 0
 	kind := os.Getenv("TERM")
-	return isTerminal(os.Stderr) && kind != "" && kind != "dumb" && !isPiped && !flags.plain && (!flags.events || !c.terminal)
+	return isTerminal(os.Stderr) && kind != "" && kind != "dumb" && !isPiped && !flags.plain &&
+		(!flags.events || !c.terminal)
 }
 
 // sceneOf returns the source of a screen that shows a run or a goal, once id is set.

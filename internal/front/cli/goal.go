@@ -51,7 +51,9 @@ func (c *cli) goalCommand() *cobra.Command {
 }
 
 // onGoal makes a command that takes an optional goal, and then as many texts as given: 0 or 1.
-func (c *cli) onGoal(use, short string, texts int, act func(ctx context.Context, a *app.App, id, text string) (view.Goal, string, error)) *cobra.Command {
+func (c *cli) onGoal(
+	use, short string, texts int, act func(ctx context.Context, a *app.App, id, text string) (view.Goal, string, error),
+) *cobra.Command {
 	return &cobra.Command{
 		Use: use, Short: short, Args: arguments(texts, texts+1),
 		RunE: c.withApp(func(ctx context.Context, a *app.App, args []string) error {
@@ -116,8 +118,10 @@ func (c *cli) goalStartCommand() *cobra.Command {
 	set := command.Flags()
 	set.StringArrayVar(&start.Spec.Checks, "check", nil, "demand that the shell `COMMAND` exits 0; repeatable")
 	set.Var((*positive)(&start.Spec.Passes), "passes", "demand that the checks pass `N` times in a row (default 1)")
-	set.Var((*positiveDuration)(&start.Spec.CheckTimeout), "check-timeout", "fail a check that takes longer than `DURATION` (default 10m)")
-	set.StringArrayVar(&start.Spec.Protect, "protect", nil, "demand that the files which match `GLOB` stay as they are; repeatable")
+	set.Var((*positiveDuration)(&start.Spec.CheckTimeout), "check-timeout",
+		"fail a check that takes longer than `DURATION` (default 10m)")
+	set.StringArrayVar(&start.Spec.Protect, "protect", nil,
+		"demand that the files which match `GLOB` stay as they are; repeatable")
 	set.StringVar(&file, "workflow", "", "do each round with the script `FILE`, instead of one agent")
 	addArgumentFlags(command, &start.Args)
 	addPursuitFlags(command, &pursuit, &flags)
@@ -143,7 +147,8 @@ func (c *cli) goalResumeCommand() *cobra.Command {
 
 func addPursuitFlags(command *cobra.Command, pursuit *app.Pursuit, flags *launchFlags) {
 	set := command.Flags()
-	set.StringVar(&pursuit.Judge, "judge", "", "have `MODEL` judge the work too; without --check there is always a judge")
+	set.StringVar(&pursuit.Judge, "judge", "",
+		"have `MODEL` judge the work too; without --check there is always a judge")
 	set.Var((*positive)(&pursuit.Rounds), "max-rounds", "stop after `N` rounds in all (default 20)")
 	flags.addTo(command)
 }
@@ -151,7 +156,9 @@ func addPursuitFlags(command *cobra.Command, pursuit *app.Pursuit, flags *launch
 func (c *cli) pursue(ctx context.Context, a *app.App, pursuit app.Pursuit, flags launchFlags) (err error) {
 	var g view.Goal
 	if !flags.detach {
-		c.status = c.inForeground(ctx, a, flags, func(ctx context.Context, launch app.Launch) { g, err = a.Pursue(ctx, pursuit, launch) })
+		c.status = c.inForeground(ctx, a, flags, func(ctx context.Context, launch app.Launch) {
+			g, err = a.Pursue(ctx, pursuit, launch)
+		})
 		if err == nil {
 			c.endGoal(g, flags, c.status)
 		}
@@ -161,7 +168,8 @@ func (c *cli) pursue(ctx context.Context, a *app.App, pursuit app.Pursuit, flags
 	if err != nil {
 		return err
 	}
-	c.note(fmt.Sprintf("%s runs on its own. See it with: glmflow goal show %s\nIts log is %s", started.ID, view.ShortID(started.ID), a.LogFile(started.ID)))
+	c.note(fmt.Sprintf("%s runs on its own. See it with: glmflow goal show %s\nIts log is %s",
+		started.ID, view.ShortID(started.ID), a.LogFile(started.ID)))
 	if g, err = a.Goal(started.ID); err == nil && !c.printEnding(flags.display, g) {
 		c.print(g.GoalID + "\n")
 	}

@@ -31,7 +31,12 @@ func (c *cli) initCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			report, err := setup.Init(setup.Options{Workspace: c.dir, Client: client, Command: self, Environ: c.environ})
+			report, err := setup.Init(setup.Options{
+				Workspace: c.dir,
+				Client:    client,
+				Command:   self,
+				Environ:   c.environ,
+			})
 			if err == nil {
 				c.printSetup(report)
 			}

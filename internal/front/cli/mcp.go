@@ -19,7 +19,10 @@ func (c *cli) mcpCommand() *cobra.Command {
 		Short: "Serve workflows to a model over MCP, on standard input and output or over HTTP",
 		Args:  arguments(0, 0),
 		RunE: func(command *cobra.Command, _ []string) error {
-			opts := mcp.Options{Environ: c.environ, Log: func(line string) { c.note("glmflow mcp: " + view.Clean(line)) }}
+			opts := mcp.Options{
+				Environ: c.environ,
+				Log:     func(line string) { c.note("glmflow mcp: " + view.Clean(line)) },
+			}
 			chosen := command.Flags().Changed("directory")
 			if opts.Chosen = chosen || len(roots) > 0; chosen || len(roots) == 0 {
 				roots = append([]string{c.dir}, roots...)
@@ -47,8 +50,11 @@ func (c *cli) mcpCommand() *cobra.Command {
 			return mcp.New(opts).ListenHTTP(ctx, web)
 		},
 	}
-	command.Flags().StringVar(&web.Address, "http", "", "serve streamable HTTP at `ADDR`: a port on loopback, or host:port")
-	command.Flags().StringArrayVar(&web.Hosts, "allow-host", nil, "also accept `NAME` as a request's Host or Origin; repeatable")
-	command.Flags().StringArrayVar(&roots, "root", nil, "let calls work in `DIR`, instead of the current directory; repeatable")
+	command.Flags().StringVar(&web.Address, "http", "",
+		"serve streamable HTTP at `ADDR`: a port on loopback, or host:port")
+	command.Flags().StringArrayVar(&web.Hosts, "allow-host", nil,
+		"also accept `NAME` as a request's Host or Origin; repeatable")
+	command.Flags().StringArrayVar(&roots, "root", nil,
+		"let calls work in `DIR`, instead of the current directory; repeatable")
 	return command
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/glmflow/glmflow/internal/app"
+	"github.com/glmflow/glmflow/internal/app/setup"
 	"github.com/glmflow/glmflow/internal/view"
 )
 
@@ -28,35 +29,37 @@ func (c *cli) modelsCommand() *cobra.Command {
 			case len(args) > 0:
 				return errors.New("a source is for --update; add that, or leave the source out")
 			case c.json:
-				c.printJSON(a.Catalog())
+				c.printJSON(setup.ListModels(a.Env()))
 			default:
-				c.printCatalog(a.Catalog())
+				c.printCatalog(setup.ListModels(a.Env()))
 			}
 			return nil
 		}),
 	}
-	command.Flags().BoolVar(&update, "update", false, "refresh prices, windows and efforts from npm, or from the address or file SOURCE")
+	command.Flags().BoolVar(&update, "update", false,
+		"refresh prices, windows and efforts from npm, or from the address or file SOURCE")
 	return command
 }
 
 func (c *cli) updateModels(ctx context.Context, a *app.App, source string) error {
-	facts, err := a.UpdateModels(ctx, source)
+	facts, err := setup.UpdateModels(ctx, a.Env(), source)
 	if err != nil {
 		return err
 	}
 	if c.json {
 		c.printJSON(facts)
 	} else {
-		c.print(view.Clean(fmt.Sprintf("Read %d models from %s, into %s\n", facts.Models, editionOf(facts), facts.File)))
+		c.print(view.Clean(fmt.Sprintf("Read %d models from %s, into %s\n",
+			facts.Models, editionOf(facts), facts.File)))
 	}
 	return nil
 }
 
-func editionOf(facts app.Facts) string {
+func editionOf(facts setup.Facts) string {
 	return fmt.Sprintf("%s (%s)", facts.Source, facts.Date.Format(time.DateOnly))
 }
 
-func (c *cli) printCatalog(catalog app.Catalog) {
+func (c *cli) printCatalog(catalog setup.Catalog) {
 	headline := "Default: " + catalog.Default
 	if catalog.DefaultProblem != "" {
 		headline = "No default: " + catalog.DefaultProblem
@@ -79,14 +82,20 @@ func (c *cli) printCatalog(catalog app.Catalog) {
 			notes += "\nCaution for " + p.ID + ": " + p.Caution + ".\n"
 		}
 	}
-	models, aliases := [][]string{{"MODEL", "WINDOW", "IMAGES", "USD FOR 1M: IN / CACHED / CACHE WRITE / OUT"}}, [][]string{{"ALIAS", "MODEL"}}
+	models, aliases := [][]string{
+		{"MODEL", "WINDOW", "IMAGES", "USD FOR 1M: IN / CACHED / CACHE WRITE / OUT"},
+	}, [][]string{{"ALIAS", "MODEL"}}
 	for _, m := range catalog.Models {
-		price, images := "unknown", map[bool]string{true: "yes", false: "no"}[m.Images]
+		price, images := "unknown", "no"
+		if m.Images {
+			images = "yes"
+		}
 		if p := m.Price; p != nil {
 			price = fmt.Sprintf("%.6g / %.6g / %.6g / %.6g", p.Input, p.CachedInput, p.CacheWrite, p.Output)
 		}
 		for _, tier := range m.PriceTiers {
-			price += fmt.Sprintf("; above %d tokens %.6g / %.6g / %.6g / %.6g", tier.Above, tier.Input, tier.CachedInput, tier.CacheWrite, tier.Output)
+			price += fmt.Sprintf("; above %d tokens %.6g / %.6g / %.6g / %.6g",
+				tier.Above, tier.Input, tier.CachedInput, tier.CacheWrite, tier.Output)
 		}
 		switch {
 		case m.ProviderID == "":

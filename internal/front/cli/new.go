@@ -7,12 +7,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/glmflow/glmflow/internal/app"
+	"github.com/glmflow/glmflow/internal/app/author"
 	"github.com/glmflow/glmflow/internal/script/saved"
 )
 
 func (c *cli) newCommand() *cobra.Command {
 	const usualRounds, mostRounds = 4, 20
-	commission := app.Commission{Scope: saved.Project, Progress: c.note}
+	commission := author.Commission{Scope: saved.Project, Progress: c.note}
 	var global bool
 	command := &cobra.Command{
 		Use:   `new "SENTENCE"`,
@@ -27,7 +28,7 @@ func (c *cli) newCommand() *cobra.Command {
 			commission.Scope = saved.Global
 		}
 		ctx, signalled := c.watchSignals(ctx)
-		authored, err := a.Author(ctx, commission)
+		authored, err := author.Write(ctx, a, commission)
 		switch c.status = signalled(); {
 		case err != nil:
 			return err

@@ -109,7 +109,8 @@ func (c *cli) prompt(ctx context.Context, a *app.App, run string, whole bool, li
 		case <-ctx.Done():
 			return false
 		case <-look.C: // Another process may have answered.
-			if report, err = a.Show(run); err != nil || report.Waiting.Questions() == nil || report.Waiting.Questions()[0].ID != question.ID {
+			if report, err = a.Show(run); err != nil || report.Waiting.Questions() == nil ||
+				report.Waiting.Questions()[0].ID != question.ID {
 				return err == nil
 			}
 		case line, open := <-typed:
@@ -120,7 +121,8 @@ func (c *cli) prompt(ctx context.Context, a *app.App, run string, whole bool, li
 				continue
 			}
 			if len(line.text) >= maxTypedBytes {
-				c.note("The terminal has cut that line short, so it is not taken. Give a long answer on standard input: " + question.Command("-"))
+				c.note("The terminal has cut that line short, so it is not taken. " +
+					"Give a long answer on standard input: " + question.Command("-"))
 				return true
 			}
 			if _, err := a.Answer(ctx, run, question.ID, line.text, app.Origin{}); err != nil {

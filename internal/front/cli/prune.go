@@ -40,16 +40,19 @@ func (c *cli) pruneCommand() *cobra.Command {
 				c.note(fmt.Sprintf("Deleted %s. That freed %.1f MB.", counts, float64(pruned.FreedBytes)/1e6))
 			}
 			if pruned.Kept > 0 {
-				c.note(fmt.Sprintf("Kept, because they can be resumed: %d. To delete them too, add --resumable.", pruned.Kept))
+				c.note(fmt.Sprintf("Kept, because they can be resumed: %d. To delete them too, add --resumable.",
+					pruned.Kept))
 			} else if len(pruned.Runs)+len(pruned.Goals) == 0 {
 				c.note(fmt.Sprintf("Nothing is older than %s; see --older-than and --all.", (*age)(&pruning.OlderThan)))
 			}
 			return nil
 		}),
 	}
-	command.Flags().Var((*age)(&pruning.OlderThan), "older-than", "delete only what last changed more than `AGE` ago, such as 7d, 12h or 0")
+	command.Flags().Var((*age)(&pruning.OlderThan), "older-than",
+		"delete only what last changed more than `AGE` ago, such as 7d, 12h or 0")
 	command.Flags().BoolVar(&pruning.All, "all", false, "prune every workspace")
-	command.Flags().BoolVar(&pruning.Resumable, "resumable", false, "also delete runs that stopped or errored, and goals that are not complete")
+	command.Flags().BoolVar(&pruning.Resumable, "resumable", false,
+		"also delete runs that stopped or errored, and goals that are not complete")
 	command.Flags().BoolVar(&pruning.DryRun, "dry-run", false, "list what would be deleted, and delete nothing")
 	return command
 }

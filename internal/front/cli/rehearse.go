@@ -16,7 +16,8 @@ type rehearsalFlags struct {
 }
 
 func (f *rehearsalFlags) addTo(command *cobra.Command) {
-	command.Flags().BoolVar(&f.dryRun, "dry-run", false, "rehearse with placeholders: ask no model, run no command and write nothing")
+	command.Flags().BoolVar(&f.dryRun, "dry-run", false,
+		"rehearse with placeholders: ask no model, run no command and write nothing")
 	command.Flags().Uint64Var(&f.seed, "seed", 1, "draw a rehearsal's placeholders from seed `N`")
 	command.MarkFlagsMutuallyExclusive("dry-run", "detach")
 	command.PreRunE = func(command *cobra.Command, _ []string) error {
@@ -27,7 +28,9 @@ func (f *rehearsalFlags) addTo(command *cobra.Command) {
 	}
 }
 
-func (c *cli) rehearse(ctx context.Context, strict bool, rehearse func(context.Context) (*view.Rehearsal, error)) error {
+func (c *cli) rehearse(
+	ctx context.Context, strict bool, rehearse func(context.Context) (*view.Rehearsal, error),
+) error {
 	ctx, signalled := c.watchSignals(ctx)
 	r, err := rehearse(ctx)
 	if c.status = signalled(); err != nil {

@@ -30,9 +30,11 @@ func (c *cli) resumeCommand() *cobra.Command {
 			return c.goOn(ctx, a, resumption, flags)
 		}),
 	}
-	command.Flags().BoolVar(&resumption.RetryFailed, "retry-failed", false, "run the failed nodes again, in a successor that reuses the rest")
+	command.Flags().BoolVar(&resumption.RetryFailed, "retry-failed", false,
+		"run the failed nodes again, in a successor that reuses the rest")
 	addRerunFlag(command, &resumption)
-	command.Flags().BoolVar(&all, "all", false, "go on with every interrupted run, in any workspace, but none that someone stopped")
+	command.Flags().BoolVar(&all, "all", false,
+		"go on with every interrupted run, in any workspace, but none that someone stopped")
 	command.MarkFlagsMutuallyExclusive("all", "retry-failed")
 	command.MarkFlagsMutuallyExclusive("all", "rerun")
 	flags.addToRun(command)
@@ -55,7 +57,9 @@ func (c *cli) resumeAll(ctx context.Context, a *app.App, flags launchFlags) erro
 	for i, id := range ids {
 		runs.Go(func() {
 			if flags.detach {
-				reports[i], errs[i] = c.detached(a, func() (app.Started, error) { return a.DetachResume(app.Resumption{Run: id}, flags.Launch) })
+				reports[i], errs[i] = c.detached(a, func() (app.Started, error) {
+					return a.DetachResume(app.Resumption{Run: id}, flags.Launch)
+				})
 				return
 			}
 			launch := c.listeners(flags)

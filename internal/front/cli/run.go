@@ -62,7 +62,9 @@ func (c *cli) launchOne(ctx context.Context, a *app.App, flags launchFlags,
 		}
 		return err
 	}
-	c.status = c.inForeground(ctx, a, flags, func(ctx context.Context, launch app.Launch) { report, err = here(ctx, launch) })
+	c.status = c.inForeground(ctx, a, flags, func(ctx context.Context, launch app.Launch) {
+		report, err = here(ctx, launch)
+	})
 	if err == nil {
 		c.endRun(report, flags, c.status)
 	}
@@ -86,7 +88,8 @@ func (c *cli) detached(a *app.App, detach func() (app.Started, error)) (*app.Rep
 	if err != nil {
 		return nil, err
 	}
-	c.note(fmt.Sprintf("%s runs on its own. See it with: glmflow show %s\nIts log is %s", started.ID, view.ShortID(started.ID), a.LogFile(started.ID)))
+	c.note(fmt.Sprintf("%s runs on its own. See it with: glmflow show %s\nIts log is %s",
+		started.ID, view.ShortID(started.ID), a.LogFile(started.ID)))
 	return a.Show(started.ID)
 }
 

@@ -82,7 +82,8 @@ func (c *cli) showCommand() *cobra.Command {
 				}{report.Summary, report.State.Spend(), report.State.Nodes})
 				return nil
 			}
-			c.print(view.Clean(fmt.Sprintf("%s in %s, started %s\n", report.Name, report.Workspace, report.CreatedAt.Local().Format(time.DateTime))))
+			c.print(view.Clean(fmt.Sprintf("%s in %s, started %s\n", report.Name, report.Workspace,
+				report.CreatedAt.Local().Format(time.DateTime))))
 			c.print(report.State.Steps(report.Status) + report.State.Spend().Text() + report.Text(report.Program))
 			if report.Result != nil {
 				c.print("result:\n")
@@ -91,10 +92,12 @@ func (c *cli) showCommand() *cobra.Command {
 			return nil
 		}),
 	}
-	command.Flags().BoolVar(&reports, "reports", false, "print only the reported items: one a line, or with --json as an array")
+	command.Flags().BoolVar(&reports, "reports", false,
+		"print only the reported items: one a line, or with --json as an array")
 	command.Flags().BoolVar(&diff, "diff", false, "print only a patch of what the run changed in the workspace")
 	command.Flags().BoolVar(&html, "html", false, "write the run as one self-contained web page")
-	command.Flags().StringVarP(&output, "output", "o", "", "with --html, write to `FILE` (default standard output, or on a terminal run-ID.html)")
+	command.Flags().StringVarP(&output, "output", "o", "",
+		"with --html, write to `FILE` (default standard output, or on a terminal run-ID.html)")
 	folder.addTo(command)
 	command.MarkFlagsMutuallyExclusive("reports", "diff", "html", "artifacts")
 	return command

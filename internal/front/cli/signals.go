@@ -30,7 +30,10 @@ func (c *cli) watchSignals(parent context.Context) (ctx context.Context, finish 
 				os.Exit(code)
 			}
 			number, _ := received.(syscall.Signal)
-			stop := &facade.Stop{Reason: facade.StopInterrupted, Message: "the process got a signal: " + received.String()}
+			stop := &facade.Stop{
+				Reason:  facade.StopInterrupted,
+				Message: "the process got a signal: " + received.String(),
+			}
 			if received == os.Interrupt {
 				stop = &facade.Stop{Reason: facade.StopUser, Message: "Ctrl-C"}
 			}

@@ -61,6 +61,7 @@ func (c *cli) answerCommand() *cobra.Command {
 			return nil
 		}),
 	}
-	command.Flags().StringVar(&id, "question", "", "answer the question or hole with this `ID`; needed if several are open")
+	command.Flags().StringVar(&id, "question", "",
+		"answer the question or hole with this `ID`; needed if several are open")
 	return command
 }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/glmflow/glmflow/internal/app"
+	"github.com/glmflow/glmflow/internal/app/setup"
 	"github.com/glmflow/glmflow/internal/config"
 	"github.com/glmflow/glmflow/internal/view"
 )
@@ -19,12 +19,16 @@ func (c *cli) trustCommand() *cobra.Command {
 		Short: "Let the project's hooks, servers and providers take effect, as they are now",
 		Args:  arguments(0, 0),
 		RunE: func(*cobra.Command, []string) error {
-			project, err := app.Trust(c.environ, c.dir, revoke, c.confirmTrust)
+			project, err := setup.Trust(c.environ, c.dir, revoke, c.confirmTrust)
 			switch {
 			case err != nil:
 				return err
 			case c.json:
-				c.printJSON(map[string]any{"trusted": project.Trusted, "settings": project.Text, "digest": project.Digest})
+				c.printJSON(map[string]any{
+					"trusted":  project.Trusted,
+					"settings": project.Text,
+					"digest":   project.Digest,
+				})
 			case project.Trusted:
 				c.note("These settings are trusted until they change. To take that back: glmflow trust --revoke")
 			case revoke:
@@ -40,7 +44,8 @@ func (c *cli) trustCommand() *cobra.Command {
 }
 
 func (c *cli) confirmTrust(project config.Project) error {
-	c.note(view.Clean(project.File + " has these settings, which can run programs as you, or send your keys elsewhere:\n\n" + project.Text))
+	c.note(view.Clean(project.File +
+		" has these settings, which can run programs as you, or send your keys elsewhere:\n\n" + project.Text))
 	if !c.interactive {
 		return nil
 	}

@@ -30,7 +30,8 @@ func (c *cli) uiCommand() *cobra.Command {
 			c.printJSON(map[string]string{"url": server.URL()})
 		} else {
 			c.print(server.URL() + "\n")
-			c.note("Open that address in a browser, and keep it to yourself: it can answer and resume your runs.\nCtrl-C ends this server, and no run.")
+			c.note("Open that address in a browser, and keep it to yourself: " +
+				"it can answer and resume your runs.\nCtrl-C ends this server, and no run.")
 		}
 		return server.Serve(ctx)
 	})
@@ -61,8 +62,10 @@ func (c *cli) writePage(ctx context.Context, a *app.App, prefix, file string) er
 		c.print(view.Clean(file) + "\n")
 	}
 	if leftOut > 0 {
-		c.note(fmt.Sprintf("warning: %d conversations, outcomes or artifacts had no room in the page; glmflow ui shows them", leftOut))
+		c.note(fmt.Sprintf(
+			"warning: %d conversations, outcomes or artifacts had no room in the page; glmflow ui shows them", leftOut))
 	}
-	c.note("The page holds the script, the conversations and what was read from the workspace. Look through it before you share it.")
+	c.note("The page holds the script, the conversations and what was read from the workspace. " +
+		"Look through it before you share it.")
 	return nil
 }

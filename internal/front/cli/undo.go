@@ -36,7 +36,9 @@ func (c *cli) undoCommand() *cobra.Command {
 				c.printJSON(report)
 				return nil
 			}
-			c.note(fmt.Sprintf("Put back: %d, already as before: %d, refused: %d. Not covered: ignored files, git's own state, and anything outside the workspace.",
+			c.note(fmt.Sprintf(
+				"Put back: %d, already as before: %d, refused: %d. Not covered: ignored files, git's own state, "+
+					"and anything outside the workspace.",
 				counts[undo.Restored]+counts[undo.Removed], counts[undo.Already], counts[undo.Refused]))
 			c.noteLimits(report, "glmflow undo %s")
 			return nil

@@ -23,7 +23,8 @@ func (c *cli) versionCommand() *cobra.Command {
 					JournalFormat int    `json:"journalFormat"`
 				}{app.Version(), app.Commit(), journal.Format})
 			} else {
-				c.print(fmt.Sprintf("glmflow %s, commit %s, journal format %d\n", app.Version(), cmp.Or(app.Commit(), "unknown"), journal.Format))
+				c.print(fmt.Sprintf("glmflow %s, commit %s, journal format %d\n",
+					app.Version(), cmp.Or(app.Commit(), "unknown"), journal.Format))
 			}
 		},
 	}

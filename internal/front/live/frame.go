@@ -40,7 +40,8 @@ func (s Scene) frame(width, height int) []row {
 		return rows[:min(len(rows), max(0, height))]
 	}
 	phases, waits, logs := s.phases(), s.waits(), s.Standing.Logs
-	wanted := []int{min(len(waits), maxWaits), min(len(phases), maxPhases), min(len(s.Standing.Working), maxWorking), min(len(logs), maxLogs)}
+	wanted := []int{min(len(waits), maxWaits), min(len(phases), maxPhases), min(len(s.Standing.Working), maxWorking),
+		min(len(logs), maxLogs)}
 	const roomForGaps = 16
 	gap, left := height >= roomForGaps, height-len(rows)
 	for _, n := range wanted {
@@ -49,7 +50,8 @@ func (s Scene) frame(width, height int) []row {
 		}
 	}
 	given := share(left, wanted)
-	for _, part := range [][]row{phaseRows(phases, width, given[1]), workingRows(s.Standing.Working, width, given[2]), waits[:given[0]], logRows(logs, given[3])} {
+	for _, part := range [][]row{phaseRows(phases, width, given[1]), workingRows(s.Standing.Working, width, given[2]),
+		waits[:given[0]], logRows(logs, given[3])} {
 		if gap && len(part) > 0 {
 			rows = append(rows, nil)
 		}
@@ -102,7 +104,8 @@ func (s Scene) title(width int) row {
 		state = span{yellow, "stopping"}
 	}
 	id = view.ShortID(id)
-	return row{{bold, cut(oneLine(name), max(width/3, width-len(state.text)-len(id)-4))}, {plain, "  "}, state, {faint, "  " + id}}
+	return row{{bold, cut(oneLine(name), max(width/3, width-len(state.text)-len(id)-4))}, {plain, "  "}, state,
+		{faint, "  " + id}}
 }
 
 func (s Scene) budget() row {
@@ -125,7 +128,9 @@ func (s Scene) budget() row {
 	if usage.Estimated {
 		r = append(r, row{{faint, "(estimated)  "}}...)
 	}
-	r = append(r, gauge("time", active.Seconds(), limits.TimeoutSeconds, func(n float64) string { return clock(seconds(n)) })...)
+	r = append(r, gauge("time", active.Seconds(), limits.TimeoutSeconds, func(n float64) string {
+		return clock(seconds(n))
+	})...)
 	if s.Goal == nil && s.Run.Asks > 0 {
 		r = append(r, gauge("asks", float64(s.Run.Asks), float64(limits.MaxAsks), whole)...)
 	}
@@ -145,7 +150,9 @@ func gauge(name string, used, limit float64, format func(float64) string) row {
 }
 
 func (s Scene) phases() []view.PhaseProgress {
-	return slices.DeleteFunc(slices.Clone(s.Standing.Phases), func(p view.PhaseProgress) bool { return p.Name == "" && p.Total == 0 })
+	return slices.DeleteFunc(slices.Clone(s.Standing.Phases), func(p view.PhaseProgress) bool {
+		return p.Name == "" && p.Total == 0
+	})
 }
 
 // phaseRows shows as many phases as fit, around the first that has work left.
@@ -189,7 +196,8 @@ func phaseRow(p view.PhaseProgress, name string, barWidth int) row {
 	r := row{mark, {nameStyle, name}}
 	if p.Total > 0 {
 		full := barWidth * p.Done / p.Total
-		r = append(r, span{mark.style, "  " + strings.Repeat("━", full)}, span{faint, strings.Repeat("─", barWidth-full)}, span{plain, fmt.Sprintf("  %d/%d", p.Done, p.Total)})
+		r = append(r, span{mark.style, "  " + strings.Repeat("━", full)},
+			span{faint, strings.Repeat("─", barWidth-full)}, span{plain, fmt.Sprintf("  %d/%d", p.Done, p.Total)})
 	}
 	if p.Failed > 0 {
 		r = append(r, span{red, fmt.Sprintf("  %d failed", p.Failed)})
@@ -222,10 +230,16 @@ func workingRows(working []view.Activity, width, most int) (rows []row) {
 			whatStyle = faint
 		}
 		what := column(cut(oneLine(a.What), whatWidth-len(step))+step, whatWidth)
-		rows = append(rows, row{{cyan, "  " + column(cutApart(names[i], names, whoWidth), whoWidth)}, {whatStyle, "  " + what}, {faint, fmt.Sprintf("%*s", timeWidth, clock(a.Total))}})
+		rows = append(rows,
+			row{{cyan, "  " + column(cutApart(names[i], names, whoWidth), whoWidth)}, {whatStyle, "  " + what},
+				{faint, fmt.Sprintf("%*s", timeWidth, clock(a.Total))}})
 	}
 	if rest := len(working) - shown; rest > 0 && most > 0 {
-		rows = append(rows, row{{faint, fmt.Sprintf("  %d %srunning", rest, map[bool]string{true: "more "}[shown > 0])}})
+		text := fmt.Sprintf("  %d running", rest)
+		if shown > 0 {
+			text = fmt.Sprintf("  %d more running", rest)
+		}
+		rows = append(rows, row{{faint, text}})
 	}
 	return rows
 }
@@ -233,7 +247,8 @@ func workingRows(working []view.Activity, width, most int) (rows []row) {
 // waits says what is held up and why, the most urgent first, and then what failed last.
 func (s Scene) waits() (rows []row) {
 	add := func(labelStyle style, label, format string, args ...any) {
-		rows = append(rows, row{{labelStyle, fmt.Sprintf("%-8s", label)}, {plain, oneLine(fmt.Sprintf(format, args...))}})
+		rows = append(rows,
+			row{{labelStyle, fmt.Sprintf("%-8s", label)}, {plain, oneLine(fmt.Sprintf(format, args...))}})
 	}
 	if questions := s.Run.Waiting.Questions(); len(questions) == 1 {
 		add(yellow, "asking", "%s", questions[0].Message)
@@ -252,8 +267,11 @@ func (s Scene) waits() (rows []row) {
 		if st.Stopping {
 			why = "the run is stopping"
 		}
+		if n > 1 {
+			noun += "s"
+		}
 		if n > 0 {
-			add(faint, "queued", "%d %s%s: %s", n, noun, map[bool]string{true: "s"}[n > 1], why)
+			add(faint, "queued", "%d %s: %s", n, noun, why)
 		}
 	}
 	queue(st.QueuedAsks, "ask", fmt.Sprintf("at most %d at once (--concurrency)", st.Concurrency))

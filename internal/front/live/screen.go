@@ -67,7 +67,14 @@ type Screen struct {
 
 // Open starts to draw on a terminal. look is called on one goroutine, several times a second.
 func Open(file *os.File, colour bool, look func() Scene) *Screen {
-	s := &Screen{file: file, colour: colour, look: look, wake: make(chan struct{}, 1), closing: make(chan struct{}), closed: make(chan struct{})}
+	s := &Screen{
+		file:    file,
+		colour:  colour,
+		look:    look,
+		wake:    make(chan struct{}, 1),
+		closing: make(chan struct{}),
+		closed:  make(chan struct{}),
+	}
 	go s.loop(notifyOfSuspend())
 	return s
 }
@@ -90,7 +97,8 @@ func (s *Screen) Print(text string) {
 	}
 }
 
-// Ask shows a clean question with a prompt under it. Nothing that is printed comes between the two, until answered is called.
+// Ask shows a clean question with a prompt under it. Nothing that is printed comes between the two, until
+// answered is called.
 func (s *Screen) Ask(question string) (answered func()) {
 	set := func(question string) {
 		s.drawing.Lock()

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 
 	"github.com/glmflow/glmflow/internal/app"
+	"github.com/glmflow/glmflow/internal/app/author"
 	"github.com/glmflow/glmflow/internal/app/refusal"
 	"github.com/glmflow/glmflow/internal/script/saved"
 )
@@ -56,7 +57,7 @@ func (in saveInput) handle(ctx context.Context, c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	entry, replaced, err := a.Save(ctx, in.Name, string(in.Scope), header, script)
+	entry, replaced, err := author.Save(ctx, a.Env(), in.Name, string(in.Scope), header, script)
 	if err != nil {
 		return nil, err
 	}

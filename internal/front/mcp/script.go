@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/glmflow/glmflow/internal/app"
+	"github.com/glmflow/glmflow/internal/app/author"
 	"github.com/glmflow/glmflow/internal/app/refusal"
 )
 
@@ -30,7 +31,7 @@ func refuseWithDraft(a *app.App, name string, faults *app.ScriptError) *refusalR
 	if phases := faults.Program.Plan.Phases; len(phases) > 0 {
 		name = cmp.Or(name, phases[0])
 	}
-	path, err := a.SaveDraft(name, faults.Program.Source)
+	path, err := author.SaveDraft(a.Env(), name, faults.Program.Source)
 	if err != nil {
 		reply.Response += " No draft could be saved: " + err.Error()
 		return reply

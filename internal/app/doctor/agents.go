@@ -1,4 +1,4 @@
-package app
+package doctor
 
 import (
 	"context"
@@ -37,16 +37,18 @@ func (e *examination) checkToolServers(ctx context.Context) (findings []view.Fin
 	} else if e.opts.Offline {
 		return []view.Finding{skipped(notStarted)}
 	}
-	executor := e.app.newExecutor()
+	executor := e.env.NewExecutor()
 	defer executor.EndBackground()
 	statuses, err := executor.ProbeTools(ctx, e.workspace)
 	if err != nil {
 		return []view.Finding{problem(err.Error(), "Check the workspace.")}
 	}
 	for _, status := range statuses {
-		finding, fix := fine("it answers; tools for agents: %d", status.Tools), "Correct [mcp_servers."+status.Name+"], or set enabled = false there."
+		finding := fine("it answers; tools for agents: %d", status.Tools)
+		fix := "Correct [mcp_servers." + status.Name + "], or set enabled = false there."
 		if status.IsZAI {
-			fix = "Check that your key of Z.ai has the Coding Plan, and for vision that Node 22 is installed, or turn the tool off under [zai_tools]."
+			fix = "Check that your key of Z.ai has the Coding Plan, and for vision that Node 22 is installed, " +
+				"or turn the tool off under [zai_tools]."
 		}
 		if status.Problem != "" {
 			finding = problem(status.Problem, fix)
@@ -60,20 +62,21 @@ func (e *examination) checkToolServers(ctx context.Context) (findings []view.Fin
 func (e *examination) checkAgents(ctx context.Context) []view.Finding {
 	names := slices.Collect(maps.Keys(e.settings.Agents))
 	for _, name := range append(slices.Collect(maps.Keys(e.settings.Aliases)), "") {
-		model, _ := e.app.models.Resolve(name) // Other checks tell of a fault.
+		model, _ := e.env.Models.Resolve(name) // Other checks tell of a fault.
 		if agent, _ := model.Agent(); agent != "" {
 			names = append(names, agent)
 		}
 	}
 	slices.Sort(names)
-	executor := e.app.newExecutor()
+	executor := e.env.NewExecutor()
 	defer executor.EndBackground()
 	return inParallel(slices.Compact(names), func(name string) []view.Finding {
 		if e.opts.Offline {
 			return about(name, skipped(notStarted))
 		}
 		if err := executor.ProbeAgent(ctx, e.workspace, name); err != nil {
-			return about(name, problem(err.Error(), "See that it runs by itself, or correct [acp."+name+"] in "+e.settings.File()+"."))
+			return about(name,
+				problem(err.Error(), "See that it runs by itself, or correct [acp."+name+"] in "+e.settings.File()+"."))
 		}
 		return about(name, fine("it starts, and opens a session"))
 	})
@@ -81,15 +84,22 @@ func (e *examination) checkAgents(ctx context.Context) []view.Finding {
 
 func (e *examination) checkSandbox(context.Context) []view.Finding {
 	if err := host.Unconfined(e.settings); err != nil {
-		return []view.Finding{warning(fmt.Sprintf("runs are unconfined, because %v. Read-only agents get no shell, and commands that come over MCP need approval", err),
-			"Use Linux 6.2 or later with Landlock on, and leave [sandbox] enabled; or run glmflow in a container or a virtual machine.")}
+		return []view.Finding{
+			warning(fmt.Sprintf(
+				"runs are unconfined, because %v. Read-only agents get no shell, "+
+					"and commands that come over MCP need approval", err),
+				"Use Linux 6.2 or later with Landlock on, and leave [sandbox] enabled; "+
+					"or run glmflow in a container or a virtual machine."),
+		}
 	}
-	findings := []view.Finding{fine("Landlock confines agents; their usual access is %s", e.app.UsualAccess())}
+	findings := []view.Finding{fine("Landlock confines agents; their usual access is %s", e.env.UsualAccess())}
 	for _, gap := range sandbox.Gaps() {
 		findings = append(findings, warning(gap, "A newer kernel covers that."))
 	}
-	if exposed := e.app.newExecutor().Exposed(e.workspace); exposed != nil {
-		findings = append(findings, warning("agents can read "+strings.Join(exposed, ", "), "Keep those out of the workspace, and out of the folders under [sandbox]."))
+	if exposed := e.env.NewExecutor().Exposed(e.workspace); exposed != nil {
+		findings = append(findings,
+			warning("agents can read "+strings.Join(exposed, ", "),
+				"Keep those out of the workspace, and out of the folders under [sandbox]."))
 	}
 	return findings
 }

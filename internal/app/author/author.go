@@ -1,4 +1,5 @@
-package app
+// Package author keeps workflows under a name, and has a model write one from a sentence.
+package author
 
 import (
 	"cmp"
@@ -14,8 +15,11 @@ import (
 	"time"
 
 	"github.com/glmflow/glmflow/facade"
+	"github.com/glmflow/glmflow/internal/app"
 	"github.com/glmflow/glmflow/internal/app/guide"
+	"github.com/glmflow/glmflow/internal/app/prepare"
 	"github.com/glmflow/glmflow/internal/app/refusal"
+	"github.com/glmflow/glmflow/internal/atomicfile"
 	"github.com/glmflow/glmflow/internal/llm"
 	"github.com/glmflow/glmflow/internal/script/saved"
 	"github.com/glmflow/glmflow/internal/textfile"
@@ -29,13 +33,10 @@ const (
 	maxNameSuffix    = 1000
 )
 
-const authorTask = `
-
-# Your task
-
-Write one workflow that does what the user says. You have no tools, and it will be saved and not run. Reply with the whole
-script in one fenced code block, every time. Begin it with a header of this form, in YAML, and give arguments defaults where you can:
-
+const authorTask = "\n\n# Your task\n\n" +
+	"Write one workflow that does what the user says. You have no tools, and it will be saved and not run. " +
+	"Reply with the whole\nscript in one fenced code block, every time. " +
+	"Begin it with a header of this form, in YAML, and give arguments defaults where you can:\n" + `
 /* zcode-workflow
 description: "What it does, in one line"
 args:
@@ -45,9 +46,14 @@ args:
 
 // A Commission asks a model for a workflow.
 type Commission struct {
+	// Sentence says what the workflow is to do.
 	Sentence string
-	// Name that is empty is made from the sentence. Model that is empty means the default.
-	Name, Scope, Model string
+	// Name is what to save it as. Empty means one that is made from the sentence.
+	Name string
+	// Scope says whose it is: the project's or the user's.
+	Scope string
+	// Model writes it. Empty means the default.
+	Model string
 	// Rounds is the most replies to pay for.
 	Rounds int
 	// Progress, if set, gets a line for each step.
@@ -56,20 +62,28 @@ type Commission struct {
 
 // An author is one commission at work.
 type author struct {
-	app *App
+	// app checks and rehearses the scripts.
+	app *app.App
+	// env is the app's.
+	env *prepare.Env
 	Commission
+	// model writes them.
 	model llm.Model
+	// usage is what it has used.
 	usage facade.Usage
-	// last is the newest script, and sound the newest that passed the check.
-	last, sound string
-	result      view.Authored
+	// last is the newest script.
+	last string
+	// sound is the newest that passed the check.
+	sound string
+	// result is what Write returns.
+	result view.Authored
 }
 
-// Author has a model write a workflow, repairs it from the check and a rehearsal, and saves it. An
+// Write has a model write a workflow, repairs it from the check and a rehearsal, and saves it. An
 // error means that no model was asked. What goes wrong later is in the result.
-func (a *App) Author(ctx context.Context, commission Commission) (*view.Authored, error) {
-	w := &author{app: a, Commission: commission}
-	if err := w.prepare(); err != nil {
+func Write(ctx context.Context, a *app.App, commission Commission) (*view.Authored, error) {
+	w := &author{app: a, env: a.Env(), Commission: commission}
+	if err := w.checkCommission(); err != nil {
 		return nil, err
 	}
 	err := w.converse(ctx)
@@ -81,12 +95,15 @@ func (a *App) Author(ctx context.Context, commission Commission) (*view.Authored
 	}
 	if err != nil {
 		r.Error = &facade.Failure{Code: "NotWritten", Message: err.Error()}
-		if _, r.Stopped = errors.AsType[*facade.Stop](err); ctx.Err() != nil {
-			r.Stopped, r.Error.Message = true, context.Cause(ctx).Error()
+		_, r.Stopped = errors.AsType[*facade.Stop](err)
+		if ctx.Err() != nil {
+			r.Stopped = true
+			r.Error.Message = context.Cause(ctx).Error()
 		}
 	}
-	if r.OK = r.Path != ""; r.OK && w.sound == w.last {
-		if r.Draft != "" && os.Remove(filepath.Join(a.workspace, r.Draft)) == nil {
+	r.OK = r.Path != ""
+	if r.OK && w.sound == w.last { // The draft holds nothing that is not saved.
+		if r.Draft != "" && os.Remove(filepath.Join(w.env.Workspace, r.Draft)) == nil {
 			r.Draft = ""
 		}
 	} else if r.Draft == "" {
@@ -96,45 +113,51 @@ func (a *App) Author(ctx context.Context, commission Commission) (*view.Authored
 	return r, nil
 }
 
-// prepare refuses all that it can before anything is paid for.
-func (w *author) prepare() (err error) {
-	a := w.app
+// checkCommission refuses all that it can before anything is paid for.
+func (w *author) checkCommission() (err error) {
 	if strings.TrimSpace(w.Sentence) == "" {
 		return errors.New("the sentence is empty; say what the workflow is to do")
-	} else if err := a.keepKeysOut("the sentence", w.Sentence, w.Name); err != nil {
+	}
+	if err := w.env.KeepKeysOut("the sentence", w.Sentence, w.Name); err != nil {
 		return err
 	}
 	if _, _, err := w.place(cmp.Or(w.Name, slugOf(w.Sentence))); err != nil {
 		return err
-	} else if entry, taken := a.folders().Find(w.Name, ""); taken {
+	}
+	if entry, taken := w.env.Folders().Find(w.Name, ""); taken {
 		return fmt.Errorf("the workflow %s exists, at %s; choose another --name", w.Name, entry.Path)
 	}
-	if w.model, err = a.models.Resolve(w.Model); err != nil {
+	if w.model, err = w.env.Models.Resolve(w.Model); err != nil {
 		return refusal.New(refusal.ModelNotAvailable, "writing a workflow needs a model, but %v", err)
-	} else if agent, _ := w.model.Agent(); agent != "" {
-		return refusal.New(refusal.ModelNotAvailable, "%s is an installed agent, which could act on the workspace; name a provider's model with --model", w.model)
+	}
+	if agent, _ := w.model.Agent(); agent != "" {
+		return refusal.New(refusal.ModelNotAvailable,
+			"%s is an installed agent, which could act on the workspace; name a provider's model with --model", w.model)
 	}
 	w.result.Model = w.model.String()
 	return nil
 }
 
+// converse asks for a script, and sends back what is wrong with it, until one is sound or the rounds are used.
 func (w *author) converse(ctx context.Context) error {
 	request := llm.Request{Model: w.model, System: guide.Text() + authorTask}
 	for next := w.Sentence; ; {
-		tell(w.Progress, fmt.Sprintf("round %d of %d: asking %s", w.result.Rounds+1, w.Rounds, w.model))
+		w.tell(fmt.Sprintf("round %d of %d: asking %s", w.result.Rounds+1, w.Rounds, w.model))
 		request.Turns = append(request.Turns, facade.Turn{Speaker: facade.SpeakerUser, Text: next})
-		reply, err := w.app.models.Complete(ctx, request, w.progress)
-		if w.usage = w.usage.Add(reply.Usage); err != nil {
+		reply, err := w.env.Models.Complete(ctx, request, w.progress)
+		w.usage = w.usage.Add(reply.Usage)
+		if err != nil {
 			return err
 		}
 		w.result.Rounds++
 		request.Turns = append(request.Turns, reply.Turn)
 		text := scriptIn(reply.Turn.Text)
-		blankKeys(w.app.settings, &text)
+		prepare.BlankKeys(w.env.Settings, &text)
 		if text != "" && text == w.sound {
 			w.last = text // The model stands by it.
 			return nil
-		} else if text != "" {
+		}
+		if text != "" {
 			w.keep(text)
 		}
 		switch {
@@ -147,21 +170,29 @@ func (w *author) converse(ctx context.Context) error {
 				return err
 			}
 		}
-		blankKeys(w.app.settings, &next)
+		prepare.BlankKeys(w.env.Settings, &next)
 		next = textfile.Clip(next, maxFeedbackBytes)
-		tell(w.Progress, view.Clean(strings.TrimSpace(next)))
+		w.tell(view.Clean(strings.TrimSpace(next)))
 		if w.result.Rounds >= w.Rounds && w.sound == "" {
-			return errors.New("no script passed the check; mend the draft, or try again with more --max-rounds or another --model")
-		} else if w.result.Rounds >= w.Rounds {
+			return errors.New(
+				"no script passed the check; mend the draft, or try again with more --max-rounds or another --model")
+		}
+		if w.result.Rounds >= w.Rounds {
 			return nil
 		}
+	}
+}
+
+func (w *author) tell(line string) {
+	if w.Progress != nil && line != "" {
+		w.Progress(line)
 	}
 }
 
 // progress counts failed attempts, and refuses a wait that may take hours.
 func (w *author) progress(progress facade.Progress) error {
 	w.usage = w.usage.Add(progress.Usage)
-	tell(w.Progress, view.Clean(progress.Notice))
+	w.tell(view.Clean(progress.Notice))
 	if progress.Wait != nil {
 		return &facade.Stop{Reason: facade.StopProvider, Message: progress.Wait.Message}
 	}
@@ -171,22 +202,24 @@ func (w *author) progress(progress facade.Progress) error {
 // keep puts a script in the draft's file at once, so that not even a kill loses it.
 func (w *author) keep(text string) {
 	var err error
-	if w.last = text; w.result.Draft == "" {
-		w.result.Draft, err = w.app.SaveDraft(cmp.Or(w.Name, slugOf(w.Sentence)), text)
+	w.last = text
+	if w.result.Draft == "" {
+		w.result.Draft, err = SaveDraft(w.env, cmp.Or(w.Name, slugOf(w.Sentence)), text)
 	} else {
-		err = replaceFile(filepath.Join(w.app.workspace, w.result.Draft), []byte(text), 0o644, time.Time{})
+		err = atomicfile.WriteWithFolders(filepath.Join(w.env.Workspace, w.result.Draft), []byte(text), 0o644,
+			time.Time{})
 	}
 	if err != nil {
 		w.result.Draft = ""
-		w.app.warn(fmt.Sprint("cannot keep the draft: ", err))
+		w.env.Warn(fmt.Sprint("cannot keep the draft: ", err))
 	}
 }
 
 // review returns what the model has to mend in a script, or nothing.
 func (w *author) review(ctx context.Context, text string) (string, error) {
-	script := Script{Name: cmp.Or(w.Name, slugOf(w.Sentence)), Text: text}
+	script := app.Script{Name: cmp.Or(w.Name, slugOf(w.Sentence)), Text: text}
 	program, err := w.app.Check(ctx, script)
-	if faults, ok := errors.AsType[*ScriptError](err); ok {
+	if faults, ok := errors.AsType[*app.ScriptError](err); ok {
 		w.result.Diagnostics = faults.Diagnostics
 		return "The script fails the check:\n\n" + view.Diagnostics(script.Name, faults.Diagnostics), nil
 	} else if err != nil {
@@ -197,8 +230,11 @@ func (w *author) review(ctx context.Context, text string) (string, error) {
 		return "The header was refused: " + err.Error(), nil
 	}
 	r := &w.result
-	w.sound, r.Plan, r.Diagnostics, r.Warning = text, &program.Plan, nil, ""
-	rehearsal, err := w.app.Rehearse(ctx, Start{Script: script, Args: placeholderArgs(header)}, journal.Launch{}, 1)
+	w.sound = text
+	r.Plan = &program.Plan
+	r.Diagnostics = nil
+	r.Warning = ""
+	rehearsal, err := w.app.Rehearse(ctx, app.Start{Script: script, Args: placeholderArgs(header)}, journal.Launch{}, 1)
 	switch {
 	case ctx.Err() != nil:
 		return "", ctx.Err()
@@ -211,13 +247,22 @@ func (w *author) review(ctx context.Context, text string) (string, error) {
 	default:
 		return "", nil
 	}
-	blankKeys(w.app.settings, &r.Warning)
-	return "The script passes the check, but " + r.Warning + "\n\nIn a rehearsal, answers and required arguments are placeholders, and commands " +
+	prepare.BlankKeys(w.env.Settings, &r.Warning)
+	return "The script passes the check, but " + r.Warning +
+		"\n\nIn a rehearsal, answers and required arguments are placeholders, and commands " +
 		"succeed with no output. If that alone is the cause, send the script again unchanged. Otherwise mend it.", nil
 }
 
+// placeholderArgs makes up the arguments that a header requires.
 func placeholderArgs(header saved.Header) saved.Given {
-	placeholders := map[string]any{"number": 1, "boolean": true, "array": []string{"placeholder"}, "object": struct{}{}, "json": struct{}{}, "string": "placeholder"}
+	placeholders := map[string]any{
+		"number":  1,
+		"boolean": true,
+		"array":   []string{"placeholder"},
+		"object":  struct{}{},
+		"json":    struct{}{},
+		"string":  "placeholder",
+	}
 	values := map[string]any{}
 	for name, arg := range header.Args {
 		if arg.Required && arg.Default == nil {
@@ -230,24 +275,26 @@ func placeholderArgs(header saved.Header) saved.Given {
 
 // place returns the entry for a name, and the path to write it at.
 func (w *author) place(name string) (entry saved.Entry, path string, err error) {
-	if entry, err = w.app.folders().Place(name, w.Scope); err != nil || w.Scope != saved.Project {
+	if entry, err = w.env.Folders().Place(name, w.Scope); err != nil || w.Scope != saved.Project {
 		return entry, entry.Path, err
 	}
-	path, err = w.app.resolve(entry.Path)
+	path, err = w.env.Resolve(entry.Path)
 	return entry, path, err
 }
 
 // save takes the first name that neither replaces nor hides a workflow.
 func (w *author) save() error {
 	stem := cmp.Or(w.Name, slugOf(w.Sentence))
-	for n, name := 2, stem; n <= maxNameSuffix; n, name = n+1, fmt.Sprintf("%s-%d", stem, n) {
-		if _, taken := w.app.folders().Find(name, ""); taken {
+	for n := 1; n < maxNameSuffix; n++ {
+		name := numbered(stem, n)
+		if _, taken := w.env.Folders().Find(name, ""); taken {
 			continue
 		}
 		entry, path, err := w.place(name)
 		if err != nil {
 			return err
-		} else if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		}
+		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 			return err
 		}
 		if err := createFile(path, w.sound); errors.Is(err, fs.ErrExist) {
@@ -265,33 +312,4 @@ func (w *author) save() error {
 func slugOf(sentence string) string {
 	slug := strings.Join(regexp.MustCompile(`[a-z0-9]+`).FindAllString(strings.ToLower(sentence), 5), "-")
 	return cmp.Or(strings.TrimRight(slug[:min(len(slug), maxSlugBytes)], "-"), "workflow")
-}
-
-// scriptIn returns the longest fenced block of a reply, which may be unclosed, or else all of the reply.
-func scriptIn(reply string) string {
-	reply = strings.ReplaceAll(reply, "\r\n", "\n")
-	var fence, longest string
-	var block strings.Builder
-	end := func() {
-		if block.Len() > len(longest) {
-			longest = block.String()
-		}
-		fence = ""
-		block.Reset()
-	}
-	for line := range strings.Lines(reply) {
-		switch {
-		case fence == "" && strings.HasPrefix(line, "```"):
-			fence = line[:len(line)-len(strings.TrimLeft(line, "`"))]
-		case fence != "" && strings.TrimRight(line, " \n") == fence:
-			end()
-		case fence != "":
-			block.WriteString(line)
-		}
-	}
-	end()
-	if text := strings.TrimSpace(cmp.Or(longest, reply)); text != "" {
-		return text + "\n"
-	}
-	return ""
 }

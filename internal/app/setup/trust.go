@@ -1,4 +1,4 @@
-package app
+package setup
 
 import (
 	"errors"
@@ -36,7 +36,8 @@ func Trust(environ []string, dir string, revoke bool, confirm func(config.Projec
 	if err := confirm(project); err != nil {
 		return project, err
 	}
-	if err := errors.Join(os.MkdirAll(filepath.Dir(project.Record), 0o700), os.WriteFile(project.Record, []byte(project.Digest), 0o600)); err != nil {
+	if err := errors.Join(os.MkdirAll(filepath.Dir(project.Record), 0o700),
+		os.WriteFile(project.Record, []byte(project.Digest), 0o600)); err != nil {
 		return project, fmt.Errorf("record the trust: %w", err)
 	}
 	// Only now are they read, and ones with a fault would stop every command.

@@ -1,4 +1,4 @@
-package app
+package doctor
 
 import (
 	"context"
@@ -42,7 +42,10 @@ func (e *examination) checkJournal(context.Context) []view.Finding {
 		err = errors.Join(trial.Close(), os.Remove(trial.Name()))
 	}
 	if err != nil {
-		return []view.Finding{problem(fmt.Sprintf("the state folder %s cannot be written to: %v", dir, err), "Set GLMFLOW_HOME to a folder that you can write to.")}
+		return []view.Finding{
+			problem(fmt.Sprintf("the state folder %s cannot be written to: %v", dir, err),
+				"Set GLMFLOW_HOME to a folder that you can write to."),
+		}
 	}
 	if _, err := os.Stat(filepath.Join(dir, "journal.db")); errors.Is(err, fs.ErrNotExist) {
 		return []view.Finding{fine("there is none yet; the first run makes it in %s", dir)}
@@ -52,7 +55,10 @@ func (e *examination) checkJournal(context.Context) []view.Finding {
 	case errors.Is(err, journal.ErrDamaged) || errors.Is(err, journal.ErrTooNew):
 		return []view.Finding{withItsFix(err.Error())}
 	case err != nil:
-		return []view.Finding{problem(err.Error(), "Make "+dir+" and its files yours to read and write, or set GLMFLOW_HOME to another folder.")}
+		return []view.Finding{
+			problem(err.Error(),
+				"Make "+dir+" and its files yours to read and write, or set GLMFLOW_HOME to another folder."),
+		}
 	}
 	return []view.Finding{fine("the journal in %s opens and lists its runs; it takes %.1f MB", dir, float64(size)/1e6)}
 }
@@ -98,17 +104,25 @@ func (e *examination) checkGit(ctx context.Context) []view.Finding {
 	defer cancel()
 	git := func(args ...string) (string, error) {
 		command := exec.CommandContext(ctx, "git", args...)
-		command.Dir, command.Env, command.WaitDelay = e.workspace, e.settings.ChildEnviron(), time.Second
+		command.Dir = e.workspace
+		command.Env = e.settings.ChildEnviron()
+		command.WaitDelay = time.Second
 		out, err := command.CombinedOutput()
 		return strings.TrimSpace(string(out)), err
 	}
 	version, err := git("--version")
 	if err != nil {
-		return []view.Finding{warning("it does not run, so a script's git calls will fail: "+err.Error(), "Install git, and put it on the PATH.")}
+		return []view.Finding{
+			warning("it does not run, so a script's git calls will fail: "+err.Error(),
+				"Install git, and put it on the PATH."),
+		}
 	}
 	top, err := git("rev-parse", "--show-toplevel")
 	if err != nil {
-		return []view.Finding{warning("a script's git calls will fail in this workspace: "+top, "Work in a repository, or make one: git init")}
+		return []view.Finding{
+			warning("a script's git calls will fail in this workspace: "+top,
+				"Work in a repository, or make one: git init"),
+		}
 	}
 	return []view.Finding{fine("%s, with the repository at %s", version, top)}
 }

@@ -1,4 +1,4 @@
-package app
+package doctor
 
 import (
 	"context"
@@ -23,7 +23,8 @@ import (
 const (
 	trialFile   = "ticket.txt"
 	trialPrompt = "Read the file " + trialFile + " with read_file. Then submit the ticket's number and its colour."
-	trialSchema = `{"type":"object","properties":{"number":{"type":"number"},"colour":{"enum":["red","green","blue"]}},` +
+	trialSchema = `{"type":"object",` +
+		`"properties":{"number":{"type":"number"},"colour":{"enum":["red","green","blue"]}},` +
 		`"required":["number","colour"],"additionalProperties":false}`
 
 	// A trial needs two turns. The limits leave room for mistakes and for thinking, and bound its cost.
@@ -49,7 +50,7 @@ func (e *examination) trialClient() *llm.Client {
 			p.RetryTimeout = trialRetryTimeout
 		}
 	}
-	return llm.New(llm.Options{Settings: settings, Version: Version()})
+	return llm.New(llm.Options{Settings: settings, Version: e.env.Version})
 }
 
 // trialModels returns the names of the models to try: those asked for, or else all that the settings name.
@@ -58,7 +59,7 @@ func (e *examination) trialModels() []string {
 		return e.opts.Models
 	}
 	var names []string
-	for _, model := range e.app.models.Named() {
+	for _, model := range e.env.Models.Named() {
 		names = append(names, model.String())
 	}
 	return names
@@ -68,7 +69,7 @@ func (e *examination) trialModels() []string {
 func (e *examination) trialCosts() string {
 	var lines []string
 	for _, name := range e.trialModels() {
-		model, err := e.app.models.Resolve(name)
+		model, err := e.env.Models.Resolve(name)
 		if agent, _ := model.Agent(); err != nil || agent != "" {
 			continue
 		}
@@ -78,17 +79,22 @@ func (e *examination) trialCosts() string {
 		most := model.Priced(facade.Usage{InputTokens: mostInput, OutputTokens: trialTurns * trialReplyTokens})
 		switch {
 		case usual.Unpriced:
-			lines = append(lines, fmt.Sprintf("  %s: about %d tokens, at a price that is not known", model, usual.InputTokens+usual.OutputTokens))
+			lines = append(lines,
+				fmt.Sprintf("  %s: about %d tokens, at a price that is not known",
+					model, usual.InputTokens+usual.OutputTokens))
 		case most.CostUSD == 0:
 			lines = append(lines, fmt.Sprintf("  %s: free", model))
 		default:
-			lines = append(lines, fmt.Sprintf("  %s: about $%.4f, and up to $%.2f if it uses all its turns", model, usual.CostUSD, max(most.CostUSD, 0.01)))
+			lines = append(lines,
+				fmt.Sprintf("  %s: about $%.4f, and up to $%.2f if it uses all its turns",
+					model, usual.CostUSD, max(most.CostUSD, 0.01)))
 		}
 	}
 	if lines == nil {
 		return ""
 	}
-	return fmt.Sprintf("Each model gets one ask of 2 turns, and of %d at most. That costs:\n%s", trialTurns, strings.Join(lines, "\n"))
+	return fmt.Sprintf("Each model gets one ask of 2 turns, and of %d at most. That costs:\n%s",
+		trialTurns, strings.Join(lines, "\n"))
 }
 
 func (e *examination) checkAsks(ctx context.Context) []view.Finding {
@@ -97,9 +103,13 @@ func (e *examination) checkAsks(ctx context.Context) []view.Finding {
 	case !e.opts.Ask && names == nil:
 		return nil
 	case !e.opts.Ask:
-		return []view.Finding{skipped("no model was given a real ask; glmflow doctor --ask does that, and says first what it costs")}
+		return []view.Finding{
+			skipped("no model was given a real ask; glmflow doctor --ask does that, and says first what it costs"),
+		}
 	case names == nil:
-		return []view.Finding{problem("no setting names a model to try", "Name one: glmflow doctor --ask --model provider/id")}
+		return []view.Finding{
+			problem("no setting names a model to try", "Name one: glmflow doctor --ask --model provider/id"),
+		}
 	}
 	client := e.trialClient()
 	defer client.Close()
@@ -146,22 +156,32 @@ func (e *examination) tryAsk(ctx context.Context, client *llm.Client, name strin
 		Model: name, Instructions: trialPrompt, Schema: json.RawMessage(trialSchema),
 		Tools: []string{"read_file"}, Fallback: []string{facade.NoFallback},
 	}
-	outcome, err := agent.Ask(ctx, agent.Options{Models: client, Workspace: ws, MaxTurns: trialTurns, ReadOnly: true}, ask, record)
+	outcome, err := agent.Ask(ctx, agent.Options{
+		Models:    client,
+		Workspace: ws,
+		MaxTurns:  trialTurns,
+		ReadOnly:  true,
+	}, ask, record)
 
 	const unfit = "Use a model that can call tools. On your own server, check its chat template and its tool parser."
 	var result struct{ Number float64 }
 	switch {
 	case err != nil && ctx.Err() != nil:
-		return []view.Finding{problem("the ask did not end in "+trialTimeout.String(), "Check that the server is not overloaded.")}
+		return []view.Finding{
+			problem("the ask did not end in "+trialTimeout.String(), "Check that the server is not overloaded."),
+		}
 	case err != nil:
 		cause, advice, _ := strings.Cut(err.Error(), "\n")
 		return []view.Finding{problem(cause, advice)}
 	case outcome.Failure != nil:
 		return []view.Finding{problem("the ask failed: "+outcome.Failure.Message, unfit)}
 	case json.Unmarshal(outcome.Value, &result) != nil || result.Number != float64(number):
-		return []view.Finding{problem(fmt.Sprintf("it submitted %s, and the file holds the number %d", outcome.Value, number), unfit)}
+		return []view.Finding{
+			problem(fmt.Sprintf("it submitted %s, and the file holds the number %d", outcome.Value, number), unfit),
+		}
 	}
-	return append(findings, fine("it called a tool and gave a typed result, in %d turns%s", turns, view.UsageText(used)))
+	return append(findings,
+		fine("it called a tool and gave a typed result, in %d turns%s", turns, view.UsageText(used)))
 }
 
 // trialWorkspace makes a folder with one file, so that nothing of the user's is sent.
@@ -170,7 +190,8 @@ func trialWorkspace(number int) (*workspace.Workspace, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := os.WriteFile(filepath.Join(folder, trialFile), fmt.Appendf(nil, "number: %d\ncolour: green\n", number), 0o600); err != nil {
+	if err := os.WriteFile(filepath.Join(folder, trialFile), fmt.Appendf(nil, "number: %d\ncolour: green\n", number),
+		0o600); err != nil {
 		return nil, errors.Join(err, os.RemoveAll(folder))
 	}
 	return workspace.Open(folder, nil)

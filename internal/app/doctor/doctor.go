@@ -1,4 +1,5 @@
-package app
+// Package doctor looks for what would keep runs from working, and says how to mend it.
+package doctor
 
 import (
 	"context"
@@ -7,6 +8,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/glmflow/glmflow/internal/app"
+	"github.com/glmflow/glmflow/internal/app/prepare"
 	"github.com/glmflow/glmflow/internal/config"
 	"github.com/glmflow/glmflow/internal/view"
 	"github.com/glmflow/glmflow/internal/workspace"
@@ -14,21 +17,25 @@ import (
 
 // An examination is what the doctor's checks look at.
 type examination struct {
+	// workspace is an absolute path.
 	workspace string
-	// app is nil if the settings do not load, and fault says why. The settings then hold only
-	// what the environment gives, and StateDir may be empty.
-	app      *App
-	fault    error
+	// env is nil if the settings do not load.
+	env *prepare.Env
+	// fault says why they do not.
+	fault error
+	// settings then hold only what the environment gives, and their StateDir may be empty.
 	settings config.Settings
-	opts     DoctorOptions
+	// opts are the caller's.
+	opts Options
 }
 
-// DoctorOptions say how far the doctor goes. The zero value sends one small request to each provider.
-type DoctorOptions struct {
+// Options say how far the doctor goes. The zero value sends one small request to each provider.
+type Options struct {
 	// Offline says that no check may send a request.
 	Offline bool
-	// Ask gives a real ask to each of Models, or if that is nil to each model that the settings name.
-	Ask    bool
+	// Ask gives a real ask to each of Models.
+	Ask bool
+	// Models that is nil means each model that the settings name.
 	Models []string
 	// Announce is told what those asks cost, before any request is sent.
 	Announce func(text string)
@@ -36,10 +43,12 @@ type DoctorOptions struct {
 
 // A checkup looks at one subject. It runs beside the others, and bounds its own time.
 type checkup struct {
+	// subject starts the subject of each of its findings.
 	subject string
-	// needsApp skips the check if the settings do not load.
-	needsApp bool
-	run      func(*examination, context.Context) []view.Finding
+	// needsSettings skips the check if the settings do not load.
+	needsSettings bool
+	// run does the check.
+	run func(*examination, context.Context) []view.Finding
 }
 
 // checkups lists them in the order of their findings.
@@ -62,35 +71,39 @@ func checkups() []checkup {
 	}
 }
 
-// Doctor looks for what would keep runs from working in the workspace dir, also when the settings
+// Examine looks for what would keep runs from working in the workspace dir, also when the settings
 // do not load. No finding holds a key.
-func Doctor(ctx context.Context, environ []string, dir string, opts DoctorOptions) ([]view.Finding, error) {
+func Examine(ctx context.Context, environ []string, dir string, opts Options) ([]view.Finding, error) {
 	root, err := workspace.Root(dir)
 	if err != nil {
 		return nil, err
 	}
 	e := &examination{workspace: root, opts: opts}
-	// The warnings are read from the settings.
-	if e.app, e.fault = Open(environ, root, func(string) {}); e.fault == nil {
-		defer e.app.Close()
-		e.settings = e.app.settings
+	a, err := app.Open(environ, root, func(string) {}) // The warnings are read from the settings.
+	if err == nil {
+		defer a.Close()
+		e.env = a.Env()
+		e.settings = e.env.Settings
 	} else {
+		e.fault = err
 		e.settings, _ = config.Folders(environ) // Its error is the fault.
 	}
-	if e.app != nil && opts.Ask {
+	if e.env != nil && opts.Ask {
 		costs := e.trialCosts()
-		blankKeys(e.settings, &costs)
-		tell(opts.Announce, costs)
+		prepare.BlankKeys(e.settings, &costs)
+		if opts.Announce != nil && costs != "" {
+			opts.Announce(costs)
+		}
 	}
 	return inParallel(checkups(), func(c checkup) []view.Finding {
 		findings := []view.Finding{skipped("the settings do not load")}
-		if e.app != nil || !c.needsApp {
+		if e.env != nil || !c.needsSettings {
 			findings = c.run(e, ctx)
 		}
 		for i := range findings {
 			f := &findings[i]
 			f.Subject = strings.TrimSpace(c.subject + " " + f.Subject)
-			blankKeys(e.settings, &f.Subject, &f.Message, &f.Fix)
+			prepare.BlankKeys(e.settings, &f.Subject, &f.Message, &f.Fix)
 		}
 		return findings
 	}), nil
@@ -129,38 +142,4 @@ func about(name string, findings ...view.Finding) []view.Finding {
 		findings[i].Subject = name
 	}
 	return findings
-}
-
-func (e *examination) checkSettings(context.Context) (findings []view.Finding) {
-	switch {
-	case e.fault != nil && e.settings.StateDir == "":
-		return []view.Finding{problem(e.fault.Error(), "Set GLMFLOW_HOME to a folder that you can write to.")}
-	case e.fault != nil:
-		for line := range strings.Lines(e.fault.Error()) {
-			findings = append(findings, problem(strings.TrimSpace(line), "Edit the file there. --no-project-config ignores a project's."))
-		}
-		return findings
-	}
-	findings = append(findings, fine("no faults; yours are read from %s", e.settings.File()))
-	for _, text := range e.settings.Warnings {
-		// checkTrust tells of that one.
-		if !strings.Contains(text, "glmflow trust") {
-			findings = append(findings, warning(text, "Move the setting there, or remove it."))
-		}
-	}
-	return findings
-}
-
-func (e *examination) checkTrust(context.Context) []view.Finding {
-	switch project := e.settings.Project; {
-	case e.settings.NoProject:
-		return []view.Finding{fine("the project's settings are ignored, as asked")}
-	case project.Text == "":
-		return []view.Finding{fine("the project has no settings that need trust")}
-	case project.Trusted:
-		return []view.Finding{fine("%s is trusted as it is now", project.File)}
-	default:
-		return []view.Finding{warning(project.File+" has settings that can run programs or redirect keys. They are new or have changed, and are ignored",
-			"Read them, and if you agree, run: glmflow trust")}
-	}
 }

@@ -1,4 +1,4 @@
-package app
+package doctor
 
 import (
 	"context"
@@ -11,7 +11,8 @@ import (
 
 // withItsFix splits a message that ends with the next step, as those of settings and models do.
 func withItsFix(text string) view.Finding {
-	step := regexp.MustCompile(`[.:;]\s+(For|export|run:|use|write|after|under|restore|upgrade|it must) `).FindStringIndex(text)
+	step := regexp.MustCompile(
+		`[.:;]\s+(For|export|run:|use|write|after|under|restore|upgrade|it must) `).FindStringIndex(text)
 	if step == nil {
 		return problem(text, "Correct that setting.")
 	}
@@ -19,23 +20,24 @@ func withItsFix(text string) view.Finding {
 }
 
 func (e *examination) checkDefaultModel(context.Context) []view.Finding {
-	model, err := e.app.models.Resolve("")
+	model, err := e.env.Models.Resolve("")
 	if err != nil {
 		return []view.Finding{withItsFix(err.Error())}
 	}
 	findings := []view.Finding{fine("%s", model)}
 	if agent, _ := model.Agent(); agent == "" && !model.HasPrice() {
-		findings = append(findings, warning("it has no price, so its cost is neither shown nor limited", e.app.models.PriceAdvice(model)))
+		findings = append(findings,
+			warning("it has no price, so its cost is neither shown nor limited", e.env.Models.PriceAdvice(model)))
 	}
-	if err := e.app.models.CatalogFault(); err != nil {
+	if err := e.env.Models.CatalogFault(); err != nil {
 		findings = append(findings, warning(err.Error(), "Run: glmflow models --update"))
 	}
 	return findings
 }
 
 func (e *examination) checkFallbacks(context.Context) (findings []view.Finding) {
-	for _, name := range e.app.models.FallbackNames(nil) {
-		model, err := e.app.models.ResolveFallback(name)
+	for _, name := range e.env.Models.FallbackNames(nil) {
+		model, err := e.env.Models.ResolveFallback(name)
 		finding := fine("%s", model)
 		if err != nil {
 			finding = withItsFix(err.Error())
@@ -46,7 +48,7 @@ func (e *examination) checkFallbacks(context.Context) (findings []view.Finding) 
 }
 
 func (e *examination) checkAliases(context.Context) (findings []view.Finding) {
-	for _, model := range e.app.models.List() {
+	for _, model := range e.env.Models.List() {
 		if _, isAlias := e.settings.Aliases[model.ID]; !isAlias {
 			continue
 		}
@@ -60,7 +62,7 @@ func (e *examination) checkAliases(context.Context) (findings []view.Finding) {
 }
 
 func (e *examination) checkProviders(ctx context.Context) []view.Finding {
-	return inParallel(e.app.models.Providers(), func(p llm.ProviderListing) []view.Finding {
+	return inParallel(e.env.Models.Providers(), func(p llm.ProviderListing) []view.Finding {
 		findings := about(p.ID, e.probe(ctx, p))
 		if p.Caution != "" {
 			findings = append(findings, about(p.ID, warning(p.Caution,
@@ -77,9 +79,10 @@ func (e *examination) probe(ctx context.Context, p llm.ProviderListing) view.Fin
 	case e.opts.Offline:
 		return skipped("it is set up, and " + p.Host + " was not asked")
 	case p.Unused:
-		return skipped("its key is in " + p.KeySource + ", and no setting names a model of it; to try one: glmflow doctor --ask --model " + p.ID + "/ID")
+		return skipped("its key is in " + p.KeySource +
+			", and no setting names a model of it; to try one: glmflow doctor --ask --model " + p.ID + "/ID")
 	}
-	probe := e.app.models.Probe(ctx, p.ID)
+	probe := e.env.Models.Probe(ctx, p.ID)
 	if probe.Fault == "" {
 		return fine("%s answered %s", p.Host, probe.Tried)
 	}

@@ -1,0 +1,67 @@
+package app
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/glmflow/glmflow/internal/view"
+	"github.com/glmflow/glmflow/journal"
+)
+
+// observer returns the function that takes a run's live events into report, and tells the listeners
+// and the user's notify command of them.
+func observer(report *Report, notices *notifier, listeners Launch) func(journal.Event) {
+	narrate := narrator(report, listeners)
+	return func(event journal.Event) {
+		notices.question(event)
+		narrate(event)
+	}
+}
+
+// narrator is observer without the notify command, so it serves events that are only read, too.
+func narrator(report *Report, to Launch) func(journal.Event) {
+	tellsQuestions := !to.Brief || to.Asked == nil
+	return func(event journal.Event) {
+		if to.Event != nil {
+			to.Event(event)
+		}
+		isNews := event.Kind == journal.RunStopping || event.Kind == journal.WorkspaceChanged ||
+			event.Switch != nil || event.Kind == journal.QuestionRaised && tellsQuestions
+		if to.Progress != nil && (!to.Brief || isNews) {
+			tell(to.Progress, report.State.Progress(event)) // This applies the event too.
+		} else {
+			report.State.Apply(event)
+		}
+
+		switch event.Kind {
+		case journal.RunCreated:
+			report.Name = event.Header.Name
+		case journal.QuestionRaised:
+			tell(to.Asked, event.Run)
+		case journal.RunLaunched:
+			tell(to.Launched, event.Run)
+			title := fmt.Sprintf("run     %s  %s  %s", event.Run, report.Name, event.Launch.Model)
+			tell(to.Progress, strings.TrimSpace(view.Clean(title)))
+			for _, caution := range event.Launch.Cautions {
+				tell(to.Progress, "warning "+view.Clean(caution))
+			}
+			// These are still open from an earlier launch.
+			open := report.Waiting.Questions()
+			if tellsQuestions {
+				for _, question := range open {
+					tell(to.Progress, question.Prompt())
+				}
+			}
+			if open != nil {
+				tell(to.Asked, event.Run)
+			}
+		}
+	}
+}
+
+// tell gives text to a listener, unless either is missing.
+func tell(listener func(string), text string) {
+	if listener != nil && text != "" {
+		listener(text)
+	}
+}

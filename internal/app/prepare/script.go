@@ -1,0 +1,115 @@
+package prepare
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/glmflow/glmflow/facade"
+	"github.com/glmflow/glmflow/internal/agent/knowledge"
+	"github.com/glmflow/glmflow/internal/script/saved"
+	"github.com/glmflow/glmflow/internal/textfile"
+	"github.com/glmflow/glmflow/workflow"
+)
+
+// A Script is the text of a workflow.
+type Script struct {
+	// Name is what messages call it.
+	Name string
+	// Text is its source.
+	Text string
+	// Path is that of its file, absolute or from the workspace. Empty means that it has none.
+	Path string
+}
+
+// A ScriptError holds the faults that the check found.
+type ScriptError struct {
+	// Program cannot run. It has the name, and as much of the plan as could be told.
+	Program *facade.Program
+	// Diagnostics are the faults.
+	Diagnostics []facade.Diagnostic
+}
+
+func (e *ScriptError) Error() string {
+	if len(e.Diagnostics) == 1 {
+		return e.Program.Name + " has 1 fault"
+	}
+	return fmt.Sprintf("%s has %d faults", e.Program.Name, len(e.Diagnostics))
+}
+
+// Folders returns those that hold the saved workflows.
+func (e *Env) Folders() saved.Folders { return saved.Folders(knowledge.In(e.Settings, e.Workspace)) }
+
+// Compile checks a script that is about to be stored and run. Its faults come as a *ScriptError.
+func (e *Env) Compile(ctx context.Context, script Script) (*facade.Program, error) {
+	if err := e.KeepKeysOut("the script", script.Text); err != nil {
+		return nil, err
+	}
+	return e.Check(ctx, script, workflow.CheckOptions{ResolveModel: func(name string) error {
+		_, err := e.Models.Resolve(name)
+		return err
+	}})
+}
+
+// Check checks a script, with the workflows that it runs. Of opts it heeds ResolveModel and Snippet.
+// The script's faults come as a *ScriptError.
+func (e *Env) Check(ctx context.Context, script Script, opts workflow.CheckOptions) (*facade.Program, error) {
+	opts.Name = script.Name
+	opts.Child = e.Child
+	opts.Load = e.LoadWorkflow
+	program, diagnostics, err := workflow.Check(ctx, script.Text, opts)
+	if err != nil {
+		return nil, err
+	}
+	if len(diagnostics) > 0 {
+		return nil, &ScriptError{program, diagnostics}
+	}
+	for _, name := range slices.Sorted(maps.Keys(program.Unusable)) {
+		e.Warn(fmt.Sprintf("a call of the workflow %q throws, as it cannot be run: %s", name, program.Unusable[name]))
+	}
+	return program, nil
+}
+
+// LoadWorkflow reads a workflow that a script runs: a saved one, or a file in the workspace.
+func (e *Env) LoadWorkflow(name string) (file, source string, err error) {
+	entry, isSaved := e.Folders().Find(name, "")
+	path := entry.Path
+	if !isSaved {
+		if path, err = e.Resolve(name); err != nil {
+			return "", "", err
+		}
+	}
+	source, err = textfile.Read(path, workflow.MaxScriptBytes)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", "", errors.New("no such file or saved workflow; list the names with: glmflow workflows")
+	}
+	return e.ShortPath(path), source, errors.Join(err, e.KeepKeysOut(path, source))
+}
+
+// ShortPath returns an absolute path as seen from the workspace, if it is in it, and else as it is.
+func (e *Env) ShortPath(path string) string {
+	return strings.TrimPrefix(path, e.Workspace+string(filepath.Separator))
+}
+
+// Bind checks arguments against a program's header, and returns them as JSON with its defaults.
+func Bind(program *facade.Program, args saved.Given) (json.RawMessage, error) {
+	header, body, err := saved.Parse(program.Source)
+	if err != nil {
+		return nil, err
+	}
+	bound, err := header.Bind(args)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", program.Name, err)
+	}
+	areGiven := (args.Pairs != nil || args.JSON != "") && string(bound) != "{}" && string(bound) != "null"
+	if areGiven && header.Lines == 0 && !strings.Contains(body, "args") {
+		return nil, fmt.Errorf("%s: unknown arguments: the script never reads args; leave them out", program.Name)
+	}
+	return bound, nil
+}
