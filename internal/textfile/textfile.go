@@ -1,5 +1,6 @@
-// Package textfile reads the files that people write: scripts and settings. However an editor
-// saved one, it comes out as UTF-8 with LF line ends and no byte order mark.
+// Package textfile reads the files that people write: scripts and settings. A file is UTF-8, unless
+// its byte order mark says UTF-16; no encoding is guessed. It comes out as UTF-8 with LF line ends
+// and no mark.
 package textfile
 
 import (
@@ -13,6 +14,7 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // Read returns the cleaned text of a file of at most limit bytes. Errors name the path, and a
@@ -54,7 +56,8 @@ func ReadFrom(r io.Reader, limit int) (string, error) {
 func Clean(data []byte) (string, error) {
 	data = Decode(data)
 	if bytes.IndexByte(data, 0) >= 0 {
-		return "", errors.New("it is a binary file, not text (it holds a NUL byte); check the path, or save it as UTF-8")
+		return "", errors.New("it is a binary file, UTF-32, or UTF-16 without a byte order mark " +
+			"(it holds a NUL byte); check the path, or save it as UTF-8")
 	}
 	text := strings.ReplaceAll(strings.ReplaceAll(string(data), "\r\n", "\n"), "\r", "\n")
 	if utf8.ValidString(text) {
@@ -70,38 +73,10 @@ func Clean(data []byte) (string, error) {
 	return "", fmt.Errorf("line %d is not valid UTF-8; save the file as UTF-8", line)
 }
 
-// Decode turns UTF-16 into UTF-8 and drops a byte order mark. Other data comes back as it is.
+// Decode honours a byte order mark: it drops the mark, and turns what that declares to be UTF-16
+// into UTF-8. Data without a mark comes back as it is, and need not be text.
 func Decode(data []byte) []byte {
-	if order, ok := utf16Order(data); ok {
-		if decoded, err := unicode.UTF16(order, unicode.UseBOM).NewDecoder().Bytes(data); err == nil {
-			data = decoded
-		}
-	}
-	return bytes.TrimPrefix(data, []byte("\uFEFF"))
+	// It cannot fail: what is not valid UTF-16 becomes U+FFFD.
+	decoded, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	return decoded
 }
-
-// utf16Order recognizes UTF-16 by its mark, or by a start of ASCII text with NULs between.
-func utf16Order(data []byte) (unicode.Endianness, bool) {
-	const sample = 8
-	switch {
-	case len(data)%2 != 0:
-		return unicode.LittleEndian, false
-	case bytes.HasPrefix(data, []byte{0xFF, 0xFE}):
-		return unicode.LittleEndian, true
-	case bytes.HasPrefix(data, []byte{0xFE, 0xFF}):
-		return unicode.BigEndian, true
-	case len(data) < sample:
-		return unicode.LittleEndian, false
-	}
-	little, big := true, true
-	for i := 0; i < sample; i += 2 {
-		little = little && isASCIIText(data[i]) && data[i+1] == 0
-		big = big && data[i] == 0 && isASCIIText(data[i+1])
-	}
-	if big {
-		return unicode.BigEndian, true
-	}
-	return unicode.LittleEndian, little
-}
-
-func isASCIIText(b byte) bool { return b == '\t' || b == '\n' || b == '\r' || b >= ' ' && b <= '~' }
