@@ -29,7 +29,11 @@ func TestSamplesFit(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		for seed := range map[bool]uint64{true: 30, false: 1}[possible] {
+		seeds := uint64(1)
+		if possible {
+			seeds = 30
+		}
+		for seed := range seeds {
 			data, fits := schema.Sample(rand.New(rand.NewPCG(seed, 0)), seed%2 == 0)
 			if fits != possible || fits && len(schema.Check(data)) > 0 {
 				t.Errorf("%s, seed %d: fits is %v for %.200s", text, seed, fits, data)

@@ -6,7 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
+
+	"github.com/glmflow/glmflow/internal/textfile"
 )
 
 // maxDepth keeps a result within what the script's engine and the journal can parse.
@@ -20,8 +21,11 @@ type value struct {
 	scalar any
 	// digits is a number as it was written.
 	digits string
-	items  []*value
-	names  []string
+	// items are an array's.
+	items []*value
+	// names lists an object's properties in the order they were written.
+	names []string
+	// fields holds the values of those properties.
 	fields map[string]*value
 }
 
@@ -129,10 +133,8 @@ func formatNumber(n float64) string {
 	return string(text)
 }
 
+// shorten cuts a name or a value to the length at which a violation quotes it.
 func shorten(text string) string {
 	const limit = 80
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit], "") + "..."
+	return textfile.Clip(text, limit)
 }
