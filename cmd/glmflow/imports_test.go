@@ -14,7 +14,7 @@ const module = "github.com/glmflow/glmflow/"
 // layer and of lower ones. Names leave out "internal/".
 var layers = []string{
 	`facade atomicfile clock ordered plainjson textfile`,
-	`journal config process/child process/sandbox process/supervisor
+	`journal config process/child process/procfs process/sandbox process/supervisor
 	 script/analyze script/compile script/dialect script/intl script/saved script/transpile
 	 script/transpile/position script/typecheck script/validate`,
 	`runtime workspace workspace/undo workspace/versions workspace/worktree
@@ -41,7 +41,7 @@ var onlyImports = map[string]string{
 	"process/child":      "",
 	"process/sandbox":    "",
 	"process/supervisor": "process/",
-	"workspace":          "textfile process/sandbox process/supervisor workspace/versions",
+	"workspace":          "atomicfile textfile process/procfs process/sandbox process/supervisor workspace/versions",
 	"workspace/versions": "atomicfile",
 	"workspace/undo":     "facade journal workspace workspace/versions",
 

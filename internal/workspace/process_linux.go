@@ -1,13 +1,15 @@
 package workspace
 
 import (
-	"bytes"
-	"os"
-	"strconv"
+	"slices"
 	"syscall"
+
+	"github.com/glmflow/glmflow/internal/process/procfs"
 )
 
-// A session of its own keeps a command from the terminal and from the terminal's Ctrl-C.
+// processAttributes gives a command a session of its own, which keeps it from the terminal and from
+// the terminal's Ctrl-C. A confined command gets no signal at its parent's death, because the
+// thread that starts it ends at once.
 func processAttributes(confined bool) *syscall.SysProcAttr {
 	if confined {
 		return &syscall.SysProcAttr{Setsid: true}
@@ -15,54 +17,34 @@ func processAttributes(confined bool) *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL}
 }
 
-// A tree finds a command's descendants in /proc, also those that left its session.
+// A tree finds a command's descendants, also those that left its session.
 type tree struct {
+	// leader is the id of the command, and so of its session. Zero means none.
 	leader int
-	mark   []byte
+	// mark is text in the environment that the descendants inherit. Empty means none.
+	mark string
 	// seen holds the start times of the members found so far, which stay members when their
 	// parent dies. The time tells a member from a later process with its id.
 	seen map[int]string
 }
 
 func newTree(leader int, mark string) *tree {
-	return &tree{leader: leader, mark: []byte(mark), seen: map[int]string{}}
+	return &tree{leader: leader, mark: mark, seen: map[int]string{}}
 }
 
+// alive returns the ids of the members that have not exited.
 func (t *tree) alive() []int {
-	entries, _ := os.ReadDir("/proc")
-	var members []int
-	children, started := map[int][]int{}, map[int]string{}
-	for _, entry := range entries {
-		pid, err := strconv.Atoi(entry.Name())
-		if err != nil {
-			continue
-		}
-		// The fields after the program's name, as proc_pid_stat(5) lists them.
-		const state, parent, session, startTime = 0, 1, 3, 19
-		stat, _ := os.ReadFile("/proc/" + entry.Name() + "/stat")
-		fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
-		if len(fields) <= startTime || fields[state][0] == 'Z' {
-			continue
-		}
-		started[pid] = string(fields[startTime])
-		inSession := t.leader != 0 && string(fields[session]) == strconv.Itoa(t.leader)
-		if inSession || t.seen[pid] == started[pid] || t.marked(entry.Name()) {
-			members = append(members, pid)
-		} else if ppid, err := strconv.Atoi(string(fields[parent])); err == nil {
-			children[ppid] = append(children[ppid], pid)
-		}
+	running := slices.DeleteFunc(procfs.List(), func(p procfs.Process) bool { return p.Exited })
+	var ids []int
+	for _, member := range procfs.WithDescendants(running, t.isMember) {
+		t.seen[member.ID] = member.StartTime
+		ids = append(ids, member.ID)
 	}
-	for i := 0; i < len(members); i++ {
-		t.seen[members[i]] = started[members[i]]
-		members = append(members, children[members[i]]...)
-	}
-	return members
+	return ids
 }
 
-func (t *tree) marked(pid string) bool {
-	if len(t.mark) == 0 {
-		return false
-	}
-	environ, _ := os.ReadFile("/proc/" + pid + "/environ")
-	return bytes.Contains(environ, t.mark)
+// isMember reports whether a process belongs to the tree, whoever its parent is.
+func (t *tree) isMember(p procfs.Process) bool {
+	inSession := t.leader != 0 && p.Session == t.leader
+	return inSession || t.seen[p.ID] == p.StartTime || t.mark != "" && p.HasInEnvironment(t.mark)
 }

@@ -21,82 +21,86 @@ const (
 
 // Snapshots records states of a workspace's files in a private git repository. The user's own
 // repository is not touched, and need not exist. One process at a time may use it.
+//
+// A state's id is the name of a tree, a plus sign, and a digest of the files that were not copied.
 type Snapshots struct {
+	// w is the workspace whose files are recorded.
 	w *Workspace
-	// dir is the repository, and skip a folder that is not the user's work.
-	dir, skip string
+	// recorder holds the states.
+	recorder Recorder
+	// skip is a folder that is not the user's work, with a slash at its end. Empty means none.
+	skip string
 }
 
 // Snapshots opens the repository at dir, and makes it if it is missing. Files below the folder
 // skip are left out.
 func (w *Workspace) Snapshots(ctx context.Context, dir, skip string) (*Snapshots, error) {
-	s := &Snapshots{w: w, dir: dir, skip: w.folderPrefix(skip)}
-	if err := os.MkdirAll(filepath.Join(dir, "info"), 0o700); err != nil {
+	recorder := Recorder{Workspace: w, GitDir: dir, Folder: w.root, Index: filepath.Join(dir, "index")}
+	if err := recorder.Prepare(); err != nil {
 		return nil, err
 	}
-	// Filters would change the bytes, and could run a program that the checkout names.
-	if err := os.WriteFile(filepath.Join(dir, "info", "attributes"), []byte("* -text -filter -ident -working-tree-encoding\n"), 0o600); err != nil {
-		return nil, err
-	}
-	for _, lock := range []string{"index.lock", "config.lock", "HEAD.lock"} {
-		_ = os.Remove(filepath.Join(dir, lock)) // A kill may have left it.
-	}
-	_, err := s.git(ctx, "", "init", "--quiet", "--template=")
-	return s, err
-}
-
-func (s *Snapshots) git(ctx context.Context, stdin string, args ...string) (string, error) {
-	stdout := &Capped{Limit: 16 * maxGitOutput}
-	err := s.gitTo(ctx, stdin, stdout, args...)
-	return stdout.String(), err
-}
-
-func (s *Snapshots) gitTo(ctx context.Context, stdin string, stdout io.Writer, args ...string) error {
-	return s.w.runGit(ctx, Command{
-		Args: append([]string{"--git-dir", s.dir, "--work-tree", s.w.root, "-c", "core.splitIndex=false"}, args...),
-		Env:  []string{"GIT_INDEX_FILE=" + filepath.Join(s.dir, "index")}, Stdin: stdin, Stdout: stdout,
-	})
+	_, err := recorder.Git(ctx, Command{Args: []string{"init", "--quiet", "--template="}})
+	return &Snapshots{w: w, recorder: recorder, skip: w.folderPrefix(skip)}, err
 }
 
 // Take records the files that git does not ignore, and returns the state's id. Equal states have
 // equal ids.
 func (s *Snapshots) Take(ctx context.Context) (string, error) {
-	present, large := map[string]bool{}, sha256.New()
+	present, digestOfRest, err := s.findFiles(ctx)
+	if err != nil {
+		return "", err
+	}
+	indexed, err := s.recorder.Git(ctx, Command{Args: []string{"ls-files", "-z"}})
+	if err != nil {
+		return "", err
+	}
+	gone := slices.DeleteFunc(splitNUL(indexed), func(name string) bool { return present[name] })
+	if err := s.updateIndex(ctx, gone, "--force-remove"); err != nil {
+		return "", err
+	}
+	if err := s.updateIndex(ctx, slices.Sorted(maps.Keys(present)), "--add", "--remove", "--replace"); err != nil {
+		return "", err
+	}
+	tree, err := s.recorder.WriteTree(ctx)
+	return fmt.Sprintf("%s+%x", tree, digestOfRest), err
+}
+
+// findFiles returns the files to copy, and a digest of the names, sizes and times of those that are
+// too large or cannot be read. It walks the folder itself, since git add would leave out the files
+// of inner repositories.
+func (s *Snapshots) findFiles(ctx context.Context) (present map[string]bool, digestOfRest []byte, err error) {
+	present = map[string]bool{}
+	rest := sha256.New()
 	outputs := ownOutputs()
-	err := s.w.walk(ctx, "**", reach{links: true}, func(name string) error {
-		info, err := os.Lstat(filepath.Join(s.w.root, name))
+	err = s.w.walk(ctx, "**", reach{links: true}, func(name string) error {
+		path := filepath.Join(s.w.root, name)
+		info, err := os.Lstat(path)
 		switch {
 		case err != nil, s.skip != "" && strings.HasPrefix(name, s.skip):
-		case isAmong(info, outputs): // A log of the work is not work.
-		case info.Size() > maxSnapshotFileBytes || info.Mode().IsRegular() && !canRead(filepath.Join(s.w.root, name)):
-			large.Write(fmt.Appendf(nil, "%q %d %d\n", name, info.Size(), info.ModTime().UnixNano()))
+		case isAmong(info, outputs): // This process's own log changes all the time, and is no progress.
+		case info.Size() > maxSnapshotFileBytes || info.Mode().IsRegular() && !canRead(path):
+			rest.Write(fmt.Appendf(nil, "%q %d %d\n", name, info.Size(), info.ModTime().UnixNano()))
 		case len(present) == maxSnapshotFiles:
-			return fmt.Errorf("%s has more than %d files; work in a smaller folder, or have git ignore more", s.w.root, maxSnapshotFiles)
+			return fmt.Errorf("%s has more than %d files; work in a smaller folder, or have git ignore more",
+				s.w.root, maxSnapshotFiles)
 		default:
 			present[name] = true
 		}
 		return nil
 	})
-	if err != nil {
-		return "", err
+	return present, rest.Sum(nil)[:8], err
+}
+
+// updateIndex gives the names to git update-index, with flags that say what to do with them.
+func (s *Snapshots) updateIndex(ctx context.Context, names []string, flags ...string) error {
+	if len(names) == 0 {
+		return nil
 	}
-	indexed, err := s.git(ctx, "", "ls-files", "-z")
-	if err != nil {
-		return "", err
-	}
-	update := func(names []string, flags ...string) error {
-		if len(names) == 0 {
-			return nil
-		}
-		_, err := s.git(ctx, strings.Join(names, "\x00")+"\x00", slices.Concat([]string{"update-index"}, flags, []string{"-z", "--stdin"})...)
-		return err
-	}
-	gone := slices.DeleteFunc(splitNUL(indexed), func(name string) bool { return present[name] })
-	if err := errors.Join(update(gone, "--force-remove"), update(slices.Sorted(maps.Keys(present)), "--add", "--remove", "--replace")); err != nil {
-		return "", err
-	}
-	tree, err := s.git(ctx, "", "write-tree")
-	return fmt.Sprintf("%s+%x", strings.TrimSpace(tree), large.Sum(nil)[:8]), err
+	_, err := s.recorder.Git(ctx, Command{
+		Args:  slices.Concat([]string{"update-index"}, flags, []string{"-z", "--stdin"}),
+		Stdin: strings.Join(names, "\x00") + "\x00",
+	})
+	return err
 }
 
 func canRead(path string) bool {
@@ -111,9 +115,9 @@ func treeOf(state string) string {
 
 // Changes lists how two states differ, as "A path", "M path" or "D path".
 func (s *Snapshots) Changes(ctx context.Context, from, to string) (changes []string, err error) {
-	out, err := s.git(ctx, "", "diff-tree", "-r", "-z", "--no-renames", "--name-status", treeOf(from), treeOf(to))
-	for fields := splitNUL(out); len(fields) >= 2; fields = fields[2:] {
-		changes = append(changes, fields[0]+" "+fields[1])
+	found, err := s.recorder.Changes(ctx, treeOf(from), treeOf(to))
+	for _, change := range found {
+		changes = append(changes, change.Status+" "+change.Path)
 	}
 	return changes, err
 }
@@ -121,9 +125,8 @@ func (s *Snapshots) Changes(ctx context.Context, from, to string) (changes []str
 // Diff returns whole lines from the start of the patch between two states, up to limit bytes,
 // and whether that is all of it.
 func (s *Snapshots) Diff(ctx context.Context, from, to string, limit int) (patch string, whole bool, err error) {
-	out := &Capped{Limit: limit}
-	err = s.gitTo(ctx, "", out, "diff-tree", "-r", "-p", "--no-ext-diff", "--no-textconv", treeOf(from), treeOf(to))
-	if patch = out.String(); errors.Is(err, ErrTooLarge) {
+	patch, err = s.recorder.Patch(ctx, treeOf(from), treeOf(to), limit)
+	if errors.Is(err, ErrTooLarge) {
 		return patch[:strings.LastIndexByte(patch, '\n')+1], false, nil
 	}
 	return patch, true, err
@@ -132,22 +135,27 @@ func (s *Snapshots) Diff(ctx context.Context, from, to string, limit int) (patch
 // Digests returns a hash of each file that a glob matches, by path. The glob is read as Search's,
 // but also sees links, and ignored files outside ignored folders.
 func (w *Workspace) Digests(ctx context.Context, glob string) (map[string]string, error) {
-	digests := map[string]string{}
 	include, exclude := w.grepGlobs(glob)
 	if exclude != "" {
 		return nil, fmt.Errorf("%q cannot exclude files here; name those that you mean", glob)
 	}
+	digests := map[string]string{}
 	err := w.walk(ctx, include, reach{ignoredFiles: true, links: true}, func(name string) error {
-		// A link counts by its text too, and a file that cannot be read by that fact.
-		hash := sha256.New()
-		link, _ := os.Readlink(filepath.Join(w.root, name))
-		file, err := w.OpenFile(name)
-		if hash.Write(fmt.Appendf(nil, "%q %v\n", link, err == nil)); err == nil {
-			_, _ = io.Copy(hash, file)
-			_ = file.Close()
-		}
-		digests[name] = fmt.Sprintf("%x", hash.Sum(nil))
+		digests[name] = w.digest(name)
 		return ctx.Err()
 	})
 	return digests, err
+}
+
+// digest covers a file's content, whether it can be read at all, and where it points if it is a link.
+func (w *Workspace) digest(name string) string {
+	link, _ := os.Readlink(filepath.Join(w.root, name)) // Most files are no link.
+	file, err := w.OpenFile(name)
+	hash := sha256.New()
+	hash.Write(fmt.Appendf(nil, "%q %v\n", link, err == nil))
+	if err == nil {
+		_, _ = io.Copy(hash, file)
+		_ = file.Close()
+	}
+	return fmt.Sprintf("%x", hash.Sum(nil))
 }

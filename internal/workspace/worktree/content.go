@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+
+	"github.com/glmflow/glmflow/internal/workspace"
 )
 
 // The modes of git's entries. One that is missing has none.
@@ -22,13 +24,16 @@ const (
 
 // A content is what lies at a path.
 type content struct {
+	// mode is one of git's modes above. Empty means that nothing is there.
 	mode string
+	// data is a file's bytes, or a link's target.
 	data []byte
 }
 
 func (c content) equal(other content) bool {
 	return c.mode == other.mode && bytes.Equal(c.data, other.data)
 }
+
 func (c content) isFile() bool { return c.mode == modeFile || c.mode == modeExecutable }
 
 func readContent(path string) (content, error) {
@@ -45,7 +50,10 @@ func readContent(path string) (content, error) {
 		return content{mode: modeOther}, nil
 	}
 	data, err := os.ReadFile(path)
-	return content{map[bool]string{true: modeExecutable, false: modeFile}[info.Mode()&0o100 != 0], data}, err
+	if info.Mode()&0o100 != 0 {
+		return content{modeExecutable, data}, err
+	}
+	return content{modeFile, data}, err
 }
 
 // write puts the content at a path. A file that was there keeps who may read and write it.
@@ -70,21 +78,22 @@ func (c content) write(path string, atomically bool) error {
 		mode = old.Mode().Perm() &^ 0o111
 	}
 	if c.mode == modeExecutable {
-		mode |= mode & 0o444 >> 2
+		mode |= mode & 0o444 >> 2 // Whoever may read it may run it.
 	}
 	if !atomically {
 		return os.WriteFile(path, c.data, mode)
 	}
 	err := writeFile(path, c.data, mode)
 	if err == nil && keeps {
-		err = os.Chmod(path, mode) // The umask has applied.
+		err = os.Chmod(path, mode) // The umask may have taken permissions away.
 	}
 	return err
 }
 
-// An entry names a content in the store.
-type entry struct{ Mode, Blob string }
+// An entry names a content in the store. Its JSON is stored, as part of a merge's intent.
+type entry workspace.TreeEntry
 
+// load reads a content from the store.
 func (s *Store) load(ctx context.Context, e entry) (content, error) {
 	if e.Mode == "" || e.Mode == modeOther {
 		return content{mode: e.Mode}, nil
@@ -93,6 +102,7 @@ func (s *Store) load(ctx context.Context, e entry) (content, error) {
 	return content{e.Mode, []byte(data)}, err
 }
 
+// keep writes a content to the store.
 func (s *Store) keep(ctx context.Context, c content) (entry, error) {
 	if c.mode == "" {
 		return entry{}, nil
@@ -101,10 +111,14 @@ func (s *Store) keep(ctx context.Context, c content) (entry, error) {
 	return entry{c.mode, strings.TrimSpace(blob)}, err
 }
 
-// A change is one path's, from the top of the repository.
+// A change is what a role has done to one file.
 type change struct {
-	path     string
-	from, to entry
+	// path is relative to the top of the repository.
+	path string
+	// from is the file as the role found it.
+	from entry
+	// to is the file as the role left it.
+	to entry
 }
 
 // changes lists how a state differs from its base.
@@ -112,17 +126,9 @@ func (s *Store) changes(ctx context.Context, of state) (changes []change, err er
 	if of.base == of.tree {
 		return nil, nil
 	}
-	out, err := s.run(ctx, "", "diff-tree", "-r", "-z", "--no-renames", of.base, of.tree)
-	present := func(mode, blob string) entry {
-		if mode == "000000" {
-			return entry{}
-		}
-		return entry{mode, blob}
-	}
-	for fields := strings.Split(out, "\x00"); len(fields) >= 2; fields = fields[2:] {
-		if parts := strings.Fields(strings.TrimPrefix(fields[0], ":")); len(parts) >= 4 {
-			changes = append(changes, change{fields[1], present(parts[0], parts[2]), present(parts[1], parts[3])})
-		}
+	found, err := s.recorder().Changes(ctx, of.base, of.tree)
+	for _, file := range found {
+		changes = append(changes, change{path: file.Path, from: entry(file.From), to: entry(file.To)})
 	}
 	return changes, err
 }

@@ -1,8 +1,9 @@
 // Package worktree gives an isolated role a checkout of its own, and merges its changes back.
 //
-// A state of a checkout is a pair of trees in a private repository, the store, which borrows the user's objects. The
-// folder is only a copy of the latest state, and can be made again from it. Agents may write to their checkout's git folder,
-// so the engine never runs git with it once an agent has been there. Of the user's repository it changes only its own branches.
+// A state of a checkout is a pair of trees in a private repository, the store, which borrows the
+// user's objects. The folder is only a copy of the latest state, and can be made again from it.
+// Agents may write to their checkout's git folder, so the engine never runs git with it once an
+// agent has been there. Of the user's repository it changes only its own branches.
 package worktree
 
 import (
@@ -22,20 +23,32 @@ import (
 )
 
 // ErrNoRepository is why a workspace cannot have checkouts.
-var ErrNoRepository = errors.New("a role with isolation needs a git repository, and the workspace is in none; run git init there, or leave isolation out")
+var ErrNoRepository = errors.New("a role with isolation needs a git repository, and the workspace is in none; " +
+	"run git init there, or leave isolation out")
 
 // A Store holds the states of one workspace's checkouts. It is safe for concurrent use, by several processes too.
 type Store struct {
-	w        *workspace.Workspace
-	git      workspace.GitFolders
+	// w is the user's workspace. On a worker it is the worker's own folder.
+	w *workspace.Workspace
+	// git says where the user's repository is. On a worker it names the copy of its history.
+	git workspace.GitFolders
+	// stateDir is the state folder, below which the checkouts lie.
 	stateDir string
-	dir      string
-	// stated is set on a worker, where there is no repository of the user's to ask.
+	// dir is the private repository.
+	dir string
+	// stated describes the user's repository on a worker, where there is none to ask. Elsewhere it is nil.
 	stated *Repository
 }
 
-// A state is a checkout's files, the tree that they are compared with, and the user's commit that it was cut from, if any.
-type state struct{ head, base, tree string }
+// A state is what a checkout holds at one moment. Its text, "head:base:tree", is stored in journals.
+type state struct {
+	// head is the user's commit that the checkout was made from. Empty means that there was none.
+	head string
+	// base is the tree that the files are compared with: the role's work is how they differ from it.
+	base string
+	// tree holds the files.
+	tree string
+}
 
 func parseState(text string) (s state) {
 	s.head, text, _ = strings.Cut(text, ":")
@@ -81,36 +94,59 @@ func Open(ctx context.Context, w *workspace.Workspace, git workspace.GitFolders,
 	return s, s.initializeOwn(ctx)
 }
 
-func (s *Store) initializeOwn(ctx context.Context) error {
-	// Filters would change the bytes, and could run a program that the checkout names.
-	return s.initialize(ctx, s.dir, map[string]string{"info/attributes": "* -text -filter -ident -working-tree-encoding\n"}, "--bare", s.dir)
+// recorder gives access to the store's objects.
+func (s *Store) recorder() workspace.Recorder {
+	return workspace.Recorder{Workspace: s.w, GitDir: s.dir, Durable: true}
 }
 
-// initialize makes a repository that borrows the user's objects and ignores what theirs does, with more files.
-func (s *Store) initialize(ctx context.Context, gitDir string, files map[string]string, args ...string) error {
-	var format string
-	var err error
-	if s.stated != nil {
-		format, files["info/exclude"] = s.stated.Format, s.stated.Exclude
-	} else {
-		format, err = s.users(ctx, "rev-parse", "--show-object-format")
+// initializeOwn makes the store's repository, or brings it up to date.
+func (s *Store) initializeOwn(ctx context.Context) error {
+	if err := s.recorder().Prepare(); err != nil {
+		return err
 	}
-	if err == nil {
-		_ = os.Remove(filepath.Join(gitDir, "config.lock")) // A kill may have left it.
-		_, err = s.users(ctx, append([]string{"-c", "init.defaultRefFormat=files", "init", "--quiet", "--template=", "--object-format=" + format}, args...)...)
+	return s.initialize(ctx, s.dir, map[string]string{}, "--bare", s.dir)
+}
+
+// initialize makes a repository that borrows the user's objects and ignores what theirs does. files
+// holds further ones to write, by their paths in gitDir, and args go to git init.
+func (s *Store) initialize(ctx context.Context, gitDir string, files map[string]string, args ...string) error {
+	format, err := s.objectFormat(ctx)
+	if err != nil {
+		return err
+	}
+	command := []string{
+		"-c", "init.defaultRefFormat=files", "init", "--quiet", "--template=", "--object-format=" + format,
+	}
+	if _, err := s.users(ctx, append(command, args...)...); err != nil {
+		return err
 	}
 	files["objects/info/alternates"] = filepath.Join(s.git.Common(), "objects") + "\n"
+	if s.stated != nil {
+		files["info/exclude"] = s.stated.Exclude
+	}
 	for _, name := range []string{"info/exclude", "shallow"} {
-		if data, missing := os.ReadFile(filepath.Join(s.git.Common(), name)); missing == nil {
+		if data, err := os.ReadFile(filepath.Join(s.git.Common(), name)); err == nil {
 			files[name] = string(data)
 		}
 	}
 	for name, text := range files {
-		if path := filepath.Join(gitDir, name); err == nil {
-			err = errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), writeFile(path, []byte(text), 0o600))
+		path := filepath.Join(gitDir, name)
+		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+			return err
+		}
+		if err := writeFile(path, []byte(text), 0o600); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
+}
+
+// objectFormat returns the hash by which the user's repository names objects: sha1 or sha256.
+func (s *Store) objectFormat(ctx context.Context) (string, error) {
+	if s.stated != nil {
+		return s.stated.Format, nil
+	}
+	return s.users(ctx, "rev-parse", "--show-object-format")
 }
 
 // lock keeps merges apart, and keeps a checkout from being cut in the middle of one.
@@ -130,45 +166,17 @@ func (s *Store) users(ctx context.Context, args ...string) (string, error) {
 
 // run runs git in the store.
 func (s *Store) run(ctx context.Context, stdin string, args ...string) (string, error) {
-	identity := []string{"GIT_AUTHOR_NAME=glmflow", "GIT_AUTHOR_EMAIL=glmflow@localhost", "GIT_COMMITTER_NAME=glmflow", "GIT_COMMITTER_EMAIL=glmflow@localhost"}
-	return s.w.Git(ctx, workspace.Command{Args: append([]string{"--git-dir", s.dir, "-c", "core.fsync=loose-object", "-c", "core.fsyncMethod=batch"}, args...), Stdin: stdin, Env: identity})
-}
-
-// An index tells git which files of a folder have changed. Only one process may use it at a time.
-type index struct {
-	*Store
-	file, folder string
-}
-
-func (i index) run(ctx context.Context, args ...string) (string, error) {
-	_ = os.Remove(i.file + ".lock") // A kill may have left it.
-	options := []string{
-		"-C", i.folder, "--git-dir", i.dir, "--work-tree", i.folder, "-c", "core.bare=false", "-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false",
-		"-c", "core.fsync=loose-object", "-c", "core.fsyncMethod=batch",
+	identity := []string{
+		"GIT_AUTHOR_NAME=glmflow", "GIT_AUTHOR_EMAIL=glmflow@localhost",
+		"GIT_COMMITTER_NAME=glmflow", "GIT_COMMITTER_EMAIL=glmflow@localhost",
 	}
-	out, err := i.w.Git(ctx, workspace.Command{Args: append(options, args...), Env: []string{"GIT_INDEX_FILE=" + i.file}})
-	return strings.TrimSpace(out), err
+	return s.recorder().Git(ctx, workspace.Command{Args: args, Stdin: stdin, Env: identity})
 }
 
-// tree stores the folder's files that git does not ignore, and those that the index has already.
-func (i index) tree(ctx context.Context) (string, error) {
-	// A repository inside it that has no commit cannot be added, which does no harm.
-	if _, err := i.run(ctx, "add", "--all", "--ignore-errors", "--no-warn-embedded-repo"); err != nil &&
-		(workspace.GitExitCode(err) != 1 || !strings.Contains(err.Error(), "does not have a commit")) {
-		return "", err
-	}
-	if _, missing := os.Stat(i.ignoredFile()); missing == nil {
-		if _, err := i.run(ctx, "--literal-pathspecs", "rm", "-rfq", "--cached", "--ignore-unmatch", "--pathspec-file-nul", "--pathspec-from-file", i.ignoredFile()); err != nil {
-			return "", err
-		}
-	}
-	return i.run(ctx, "write-tree")
-}
-
-// cut returns the state of the workspace as it is now. Call it with the lock.
+// cut records the user's working tree as it is now, and returns that state. Call it with the lock.
 func (s *Store) cut(ctx context.Context) (state, error) {
 	head, _ := s.users(ctx, "rev-parse", "--verify", "--quiet", "HEAD") // A new repository has none.
-	top := index{s, filepath.Join(s.dir, "index"), s.git.Top}
+	top := s.indexOf(s.git.Top, filepath.Join(s.dir, "index"))
 	// Starting from the commit keeps the files that are tracked although they are ignored.
 	start := []string{"read-tree", "--reset", head}
 	if head == "" {
@@ -178,7 +186,7 @@ func (s *Store) cut(ctx context.Context) (state, error) {
 		return state{}, err
 	}
 	tree, err := top.tree(ctx)
-	return state{head, tree, tree}, err
+	return state{head: head, base: tree, tree: tree}, err
 }
 
 // writeFile writes beside the file and renames, so that a kill leaves the old content or the new.

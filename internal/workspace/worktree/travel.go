@@ -15,7 +15,9 @@ import (
 
 // A Departure is all that another machine needs to make a checkout.
 type Departure struct {
+	// Repository describes the user's.
 	Repository
+	// State holds the checkout's files.
 	State string
 	// Tips are the commits that the Repository names, sorted.
 	Tips []string
@@ -34,20 +36,29 @@ func (c *Checkout) IsHere() bool { return c.isReady() }
 func (s *Store) Depart(ctx context.Context, from string) (d Departure, err error) {
 	now := parseState(from)
 	if from == "" {
-		if now, err = s.cutAfterMerges(ctx); err != nil {
+		now, err = s.cutAfterMerges(ctx)
+		if err != nil {
 			return d, err
 		}
 	}
-	if d.Repository, err = s.repository(ctx); err != nil {
+	d.Repository, err = s.repository(ctx)
+	if err != nil {
 		return d, err
 	}
 	exclude, _ := os.ReadFile(filepath.Join(s.git.Common(), "info", "exclude")) // There may be none.
-	d.State, d.Head, d.Exclude, d.Inner, d.Format = now.String(), now.head, string(exclude), filepath.ToSlash(s.inner()), FormatOf(now.tree)
-	if d.Refs, d.Tips, err = s.peel(ctx, d.Refs); err != nil {
+	d.State = now.String()
+	d.Head = now.head
+	d.Exclude = string(exclude)
+	d.Inner = filepath.ToSlash(s.inner())
+	d.Format = FormatOf(now.tree)
+	d.Refs, d.Tips, err = s.peel(ctx, d.Refs)
+	if err != nil {
 		return d, err
 	}
 	if s.lacksHistory() {
-		if d.Refs, d.Tips = "", nil; now.head != "" {
+		d.Refs = ""
+		d.Tips = nil
+		if now.head != "" {
 			d.Head, err = s.standIn(ctx, now.head)
 		}
 	}
@@ -77,17 +88,20 @@ func (s *Store) peel(ctx context.Context, refs string) (peeled string, tips []st
 	out, err := s.run(ctx, wanted.String(), "cat-file", "--batch-check=%(objectname) %(rest)")
 	for line := range strings.Lines(out) {
 		if object, _, _ := strings.Cut(line, " "); IsObject(object) {
-			peeled, tips = peeled+line, append(tips, object)
+			peeled += line
+			tips = append(tips, object)
 		}
 	}
 	return strings.TrimSuffix(peeled, "\n"), tips, err
 }
 
-// lacksHistory reports whether the user's repository is a shallow or a partial clone, whose commits no remote would accept.
+// lacksHistory reports whether the user's repository is a shallow or a partial clone, whose commits
+// no remote would accept.
 func (s *Store) lacksHistory() bool {
-	_, whole := os.Stat(filepath.Join(s.git.Common(), "shallow"))
+	isShallow := exists(filepath.Join(s.git.Common(), "shallow"))
 	packs, _ := os.ReadDir(filepath.Join(s.git.Common(), "objects", "pack")) // There may be none.
-	return whole == nil || slices.ContainsFunc(packs, func(entry os.DirEntry) bool { return filepath.Ext(entry.Name()) == ".promisor" })
+	isPromised := func(pack os.DirEntry) bool { return filepath.Ext(pack.Name()) == ".promisor" }
+	return isShallow || slices.ContainsFunc(packs, isPromised)
 }
 
 // standIn returns a commit with the files of head and no parent. It is the same each time.
@@ -97,57 +111,76 @@ func (s *Store) standIn(ctx context.Context, head string) (string, error) {
 		return "", err
 	}
 	const who = " glmflow <glmflow@localhost> 0 +0000\n"
-	commit, err := s.run(ctx, "tree "+tree+"author"+who+"committer"+who+"\nThe files of "+head+", without its history\n", "hash-object", "-w", "-t", "commit", "--stdin")
+	text := "tree " + tree + "author" + who + "committer" + who + "\nThe files of " + head + ", without its history\n"
+	commit, err := s.run(ctx, text, "hash-object", "-w", "-t", "commit", "--stdin")
 	return strings.TrimSpace(commit), err
 }
 
-// Adopt makes what another machine has made of a state the role's own, and returns it. Its objects must be in the store.
-// strays are the inner repositories that were filled there.
+// Adopt takes the state made, which another machine has made of the state from, as the role's own,
+// and returns it. Its objects must be in the store. strays are the inner repositories that were
+// filled there.
 func (c *Checkout) Adopt(ctx context.Context, from, made string, strays []string) (string, error) {
-	was, now := parseState(from), parseState(made)
-	if _, _, ok := Trees(made); !ok || slices.ContainsFunc(strays, func(dir string) bool { return !filepath.IsLocal(dir) }) {
+	_, _, isState := Trees(made)
+	leadsOut := func(dir string) bool { return !filepath.IsLocal(dir) }
+	if !isState || slices.ContainsFunc(strays, leadsOut) {
 		return "", fmt.Errorf("the state of %s is malformed", c.title())
 	}
 	if err := os.MkdirAll(c.home, 0o700); err != nil {
 		return "", err
 	}
+	was, now := parseState(from), parseState(made)
 	// Reading a tree refuses the paths that git would never check out, such as those in .git.
-	scratch := index{c.Store, filepath.Join(c.home, "trial"), c.home}
-	defer func() { _ = os.Remove(scratch.file) }()
+	scratch := c.indexOf(c.home, filepath.Join(c.home, "trial"))
+	defer func() { _ = os.Remove(scratch.Index) }()
 	for _, tree := range slices.Compact([]string{now.base, now.tree}) {
 		if tree == was.base || tree == was.tree {
 			continue
-		} else if _, err := scratch.run(ctx, "read-tree", tree); err != nil {
+		}
+		if _, err := scratch.run(ctx, "read-tree", tree); err != nil {
 			return "", fmt.Errorf("the files of %s cannot be taken in: %w", c.title(), err)
 		}
 	}
 	now.head = was.head
-	c.record.State, c.record.Strays = now.String(), slices.Compact(slices.Sorted(slices.Values(append(c.record.Strays, strays...))))
+	c.record.State = now.String()
+	c.record.Strays = append(c.record.Strays, strays...)
+	slices.Sort(c.record.Strays)
+	c.record.Strays = slices.Compact(c.record.Strays)
 	return c.record.State, c.save()
 }
 
 // A Site is where a worker makes a checkout.
 type Site struct {
-	// Home is a folder of its own. Store is a bare repository that has the state's objects, and History one that has the Repository's.
-	Home, Store, History string
+	// Home is a folder for the checkout alone.
+	Home string
+	// Store is a bare repository that has the objects of the state.
+	Store string
+	// History is a bare repository that has the commits which the Repository names.
+	History string
 }
 
-// Replicate returns a checkout on a machine that does not have the workspace, and the state to enter it with. w is the
-// folder that its set-up copies from.
-func Replicate(ctx context.Context, w *workspace.Workspace, settings []string, site Site, role string, from Repository, made string) (*Checkout, string, error) {
-	base, tree, ok := Trees(made)
+// Replicate returns a checkout on a machine that does not have the workspace, and the state to enter
+// it with. w is the folder that its set-up copies from, and settings lists that machine's files of
+// git settings.
+func Replicate(
+	ctx context.Context, w *workspace.Workspace, settings []string,
+	site Site, role string, from Repository, made string,
+) (*Checkout, string, error) {
 	if err := from.check(); err != nil {
 		return nil, "", err
-	} else if !ok {
+	}
+	base, tree, ok := Trees(made)
+	if !ok {
 		return nil, "", errors.New("the state of the checkout is malformed")
 	}
-	s := &Store{w: w, git: workspace.GitFolders{Repository: []string{site.History}, Settings: settings}, dir: site.Store, stated: &from}
-	return &Checkout{Store: s, home: site.Home, record: record{Role: role}}, state{from.Head, base, tree}.String(), s.initializeOwn(ctx)
+	git := workspace.GitFolders{Repository: []string{site.History}, Settings: settings}
+	store := &Store{w: w, git: git, dir: site.Store, stated: &from}
+	checkout := &Checkout{Store: store, home: site.Home, record: record{Role: role}}
+	return checkout, state{head: from.Head, base: base, tree: tree}.String(), store.initializeOwn(ctx)
 }
 
 // checkInner refuses a state in which a link stands where the workspace should be.
 func (c *Checkout) checkInner() error {
-	top, topErr := workspace.Root(c.index().folder)
+	top, topErr := workspace.Root(c.index().Folder)
 	inner, innerErr := workspace.Root(filepath.Join(top, c.inner()))
 	if err := errors.Join(topErr, innerErr); err != nil || sandbox.Holds(top, inner) {
 		return err
@@ -157,11 +190,12 @@ func (c *Checkout) checkInner() error {
 
 // Checkpoint stores the folder's files, and returns their state.
 func (c *Checkout) Checkpoint(ctx context.Context) (string, error) {
-	now := parseState(c.record.State)
-	var err error
-	if now.tree, err = c.index().tree(ctx); err != nil {
+	tree, err := c.index().tree(ctx)
+	if err != nil {
 		return "", fmt.Errorf("record the checkout of %s: %w", c.title(), err)
 	}
+	now := parseState(c.record.State)
+	now.tree = tree
 	return now.String(), nil
 }
 
