@@ -1,7 +1,6 @@
 package host
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -25,7 +24,8 @@ func Unconfined(settings config.Settings) error {
 	return sandbox.Missing()
 }
 
-// Exposed returns the secrets that confined processes get all the same, because they lie in the workspace or in a folder of the settings.
+// Exposed returns the paths of the secrets that confined processes can read all the same, because
+// they lie in the workspace at root or in a folder that the settings allow.
 func (e *Executor) Exposed(root string) (secrets []string) {
 	open := slices.Concat([]string{root}, e.settings.Sandbox.Read, e.settings.Sandbox.Write)
 	for _, secret := range sandbox.Secrets(e.settings.Getenv, e.settings.StateDir, e.settings.ConfigDir) {
@@ -36,45 +36,48 @@ func (e *Executor) Exposed(root string) (secrets []string) {
 	return secrets
 }
 
-// TempDir returns the private temporary folder of a run or a goal. Its name is short, as sockets are made there.
+// TempDir returns the private temporary folder of a run or a goal. Its name is short, because the
+// path of a socket that is made there may have only about 100 bytes.
 func TempDir(stateDir, id string) string {
 	return filepath.Join(stateDir, "tmp", id[max(0, len(id)-12):])
 }
 
-// A place is where a task works.
+// A place is where a task works: the user's workspace, or a checkout of it.
 type place struct {
+	// Workspace is the folder that the task works in, not yet confined.
 	*workspace.Workspace
-	// git is what git needs to be given there.
+	// git holds the folders that git needs there.
 	git workspace.GitFolders
 	// main is the user's workspace, which is another folder for an isolated role.
-	main *workspace.Workspace
-	// replica says that main is only a worker's own folder, which may be a home with its caches.
+	main *openWorkspace
+	// replica says that the task is another machine's. main is then only the folder that the worker
+	// was started in, which may be a home folder whose caches must stay writable.
 	replica bool
 }
 
-// placeOf asks git once, so that nothing an agent writes can widen a later policy of the launch.
-func (e *Executor) placeOf(ctx context.Context, w *workspace.Workspace) place {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if _, known := e.gitFolders[w]; !known {
-		e.gitFolders[w] = w.GitFolders(context.WithoutCancel(ctx))
-	}
-	return place{Workspace: w, git: e.gitFolders[w], main: w}
-}
-
-// confine returns the view of a place for a task's commands.
+// confine returns the view of a place in which a task's commands run with the task's access.
 func (e *Executor) confine(p place, task facade.Task) (*workspace.Workspace, error) {
 	if task.Access == facade.AccessFull || Unconfined(e.settings) != nil {
 		return p.Workspace, nil
 	}
-	temp, named := TempDir(e.settings.StateDir, task.Run), e.settings.Sandbox
+	temp := TempDir(e.settings.StateDir, task.Run)
 	if err := os.MkdirAll(temp, 0o700); err != nil {
 		return nil, &facade.Stop{Reason: facade.StopMachine, Message: "make a temporary folder: " + err.Error()}
 	}
-	work := slices.Concat([]string{p.Root()}, p.git.Repository, named.Write)
+	policy := e.policies.of(e.machine(), e.grant(p, task, temp))
+	return p.Confined(policy, "TMPDIR="+temp, "TMP="+temp, "TEMP="+temp), nil
+}
+
+// grant returns what a task's commands may reach in a place. temp is their temporary folder.
+func (e *Executor) grant(p place, task facade.Task, temp string) sandbox.Grant {
+	allowed := e.settings.Sandbox
+	work := slices.Concat([]string{p.Root()}, p.git.Repository, allowed.Write)
 	grant := sandbox.Grant{
-		Read: slices.Concat(work, named.Read, p.git.Borrowed, []string{e.outputDir(task.Run)}), Write: []string{temp},
-		Around: append([]string{p.git.Top}, p.git.Settings...), Guarded: work, NoTCP: named.NoTCP,
+		Read:    slices.Concat(work, allowed.Read, p.git.Borrowed, []string{e.outputDir(task.Run)}),
+		Write:   []string{temp},
+		Around:  append([]string{p.git.Top}, p.git.Settings...),
+		Guarded: work,
+		NoTCP:   allowed.NoTCP,
 	}
 	if !p.replica {
 		grant.Guarded = append([]string{p.main.Root()}, work...)
@@ -82,17 +85,18 @@ func (e *Executor) confine(p place, task facade.Task) (*workspace.Workspace, err
 	if task.Access != facade.AccessReadOnly {
 		grant.Write = append(grant.Write, work...)
 	}
-	library, _ := e.library(p.main, false)
-	for _, skill := range library.Skills {
+	for _, skill := range p.main.knowledge().Skills {
 		grant.Read = append(grant.Read, skill.Dir)
 	}
-	return p.Confined(e.policies.of(e.machine(), grant), "TMPDIR="+temp, "TMP="+temp, "TEMP="+temp), nil
+	return grant
 }
 
+// surveyMachine finds what confined processes need, and keeps glmflow's own folders and key files from them.
 func (e *Executor) surveyMachine() sandbox.Machine {
 	private := []string{e.settings.StateDir, e.settings.ConfigDir}
 	for _, provider := range e.settings.Providers {
-		private = append(private, provider.KeySource) // The name of a variable is no absolute path, and is passed over.
+		// The source is a file or the name of a variable. Survey passes over what is no absolute path.
+		private = append(private, provider.KeySource)
 	}
 	return sandbox.Survey(e.settings.Getenv, private...)
 }
@@ -102,12 +106,16 @@ func (e *Executor) beyond(task facade.Task) (read, write []string) {
 	if task.Access == facade.AccessFull {
 		return nil, []string{workspace.Anywhere}
 	}
-	return append([]string{e.outputDir(task.Run)}, e.settings.Sandbox.Read...), append([]string{TempDir(e.settings.StateDir, task.Run)}, e.settings.Sandbox.Write...)
+	read = append([]string{e.outputDir(task.Run)}, e.settings.Sandbox.Read...)
+	write = append([]string{TempDir(e.settings.StateDir, task.Run)}, e.settings.Sandbox.Write...)
+	return read, write
 }
 
+// These match a line of output in which a program says that it was refused something.
 var (
 	denied      = regexp.MustCompile(`(?im)^.*(permission denied|\bEACCES\b).*$`)
-	unconnected = regexp.MustCompile(`(?im)^.*((failed to|could not|couldn't|cannot) connect|dial tcp|(connect|bind|listen|urlopen)\b.*(permission denied|\bEACCES\b)).*$`)
+	unconnected = regexp.MustCompile(`(?im)^.*((failed to|could not|couldn't|cannot) connect|dial tcp|` +
+		`(connect|bind|listen|urlopen)\b.*(permission denied|\bEACCES\b)).*$`)
 )
 
 // explainRefusal says what a confined command seems to have been refused, and how to allow it. The kernel
@@ -116,19 +124,28 @@ func (e *Executor) explainRefusal(w *workspace.Workspace, access facade.Access, 
 	if !w.IsConfined() {
 		return ""
 	}
-	output, noTCP := output[max(0, len(output)-64<<10):], e.settings.Sandbox.NoTCP
-	line, may, cure := denied.FindString(output), "write only in the workspace and $TMPDIR, and read little else", "read or write under [sandbox] in config.toml, or --access"
+	const searched = 64 << 10
+	output = output[max(0, len(output)-searched):]
+
+	line := denied.FindString(output)
+	may := "write only in the workspace and $TMPDIR, and read little else"
+	cure := "read or write under [sandbox] in config.toml, or --access"
 	if access == facade.AccessReadOnly {
-		may, cure = "write only in $TMPDIR, and read little besides the workspace", "read under [sandbox] in config.toml, or for writes a wider --access and persona"
+		may = "write only in $TMPDIR, and read little besides the workspace"
+		cure = "read under [sandbox] in config.toml, or for writes a wider --access and persona"
 	}
-	if refused := unconnected.FindString(output); noTCP && refused != "" {
-		line, may, cure = refused, "use no TCP", "network under [sandbox] in config.toml"
-	} else if noTCP {
+	if e.settings.Sandbox.NoTCP {
 		cure += "; TCP is cut by network under [sandbox]"
+		if refused := unconnected.FindString(output); refused != "" {
+			line = refused
+			may = "use no TCP"
+			cure = "network under [sandbox] in config.toml"
+		}
 	}
 	if line == "" {
 		return ""
 	}
-	return e.Redact(fmt.Sprintf("%q may be the sandbox: with %s access, commands may %s. Only the user can allow more, with %s",
-		textfile.Clip(strings.TrimSpace(line), 120), facade.AccessFull.Narrow(access), may, cure))
+	const note = "%q may be the sandbox: with %s access, commands may %s. Only the user can allow more, with %s"
+	quoted := textfile.Clip(strings.TrimSpace(line), 120)
+	return e.Redact(fmt.Sprintf(note, quoted, facade.AccessFull.Narrow(access), may, cure))
 }

@@ -21,22 +21,33 @@ const (
 	maxOutputBytes   = 16 << 20
 )
 
+// commandOptions is the third argument of world.run.
 type commandOptions struct {
-	TimeoutMs float64           `json:"timeoutMs"`
-	Output    json.RawMessage   `json:"output"`
-	Cwd       string            `json:"cwd"`
-	Env       map[string]string `json:"env"`
-	Stdin     string            `json:"stdin"`
-	// Once is the engine's to act on. It is here so that a value of another type is refused.
+	// TimeoutMs is how long the command may run.
+	TimeoutMs float64 `json:"timeoutMs"`
+	// Output says how much output to keep: "full", "discard" or {tail: n}. Empty means all of it.
+	Output json.RawMessage `json:"output"`
+	// Cwd is a folder in the workspace. Empty means its root.
+	Cwd string `json:"cwd"`
+	// Env is added to the command's environment.
+	Env map[string]string `json:"env"`
+	// Stdin is the command's input.
+	Stdin string `json:"stdin"`
+	// Once is acted on by the engine. It is here so that a value of another type is refused.
 	Once bool `json:"once"`
 }
 
+// commandResult is what world.run gives the script.
 type commandResult struct {
-	ExitCode int    `json:"exitCode"`
-	Stdout   string `json:"stdout"`
-	Stderr   string `json:"stderr"`
+	// ExitCode is, after a signal, 128 plus its number.
+	ExitCode int `json:"exitCode"`
+	// Stdout is what was kept of the standard output.
+	Stdout string `json:"stdout"`
+	// Stderr is what was kept of the standard error.
+	Stderr string `json:"stderr"`
 }
 
+// A capture takes one output of a command, and returns what it has kept.
 type capture interface {
 	io.Writer
 	String() string
@@ -44,44 +55,52 @@ type capture interface {
 
 // A tail keeps the end of an output. It never cuts inside a key, as half a key would not be redacted.
 type tail struct {
+	// Tail holds keep bytes, and enough before them to see a key that the cut would split.
 	*workspace.Tail
+	// keep is how many bytes the script asked for.
 	keep int
-	// secrets are longest first.
+	// secrets holds the providers' keys, longest first.
 	secrets []string
 }
 
 func newTail(keep int, secrets []string) *tail {
-	t := &tail{&workspace.Tail{Limit: keep}, keep, secrets}
+	t := &tail{Tail: &workspace.Tail{Limit: keep}, keep: keep, secrets: secrets}
 	if len(secrets) > 0 {
 		t.Limit += len(secrets[0])
 	}
 	return t
 }
 
+// String returns the last keep bytes, or starts earlier to hold a key whole.
 func (t *tail) String() string {
 	text := t.Tail.String()
 	cut := max(0, len(text)-t.keep)
 	for _, secret := range t.secrets {
+		// A key that lies between from and to has bytes on both sides of the cut.
 		from := max(0, cut-len(secret)+1)
-		if at := strings.Index(text[from:min(len(text), cut+len(secret)-1)], secret); at >= 0 {
+		to := min(len(text), cut+len(secret)-1)
+		if at := strings.Index(text[from:to], secret); at >= 0 {
 			return text[from+at:]
 		}
 	}
 	return text[cut:]
 }
 
-// runAndExplain tells people when a command that failed seems to have been refused something.
+// runAndExplain runs a command, and tells people if it failed and seems to have been refused something.
 func (e *Executor) runAndExplain(ctx context.Context, w *workspace.Workspace, task facade.Task) (commandResult, error) {
 	result, err := e.runCommand(ctx, w, task.Call)
-	if err == nil && result.ExitCode == 0 || task.Record == nil {
+	succeeded := err == nil && result.ExitCode == 0
+	if succeeded || task.Record == nil {
 		return result, err
 	}
-	if note := e.explainRefusal(w, task.Access, fmt.Sprintln(result.Stdout, result.Stderr, err)); note != "" {
-		if task.Call.Role == "" {
-			note += ", or for this command with glmflow allow"
-		}
-		_ = task.Record(ctx, facade.Progress{Notice: note}) // If the journal fails, the run stops anyway.
+	note := e.explainRefusal(w, task.Access, fmt.Sprintln(result.Stdout, result.Stderr, err))
+	if note == "" {
+		return result, err
 	}
+	if task.Call.Role == "" {
+		note += ", or for this command with glmflow allow"
+	}
+	_ = task.Record(ctx, facade.Progress{Notice: note}) // If the journal fails, the run stops anyway.
 	return result, err
 }
 
@@ -99,9 +118,10 @@ func (e *Executor) runCommand(ctx context.Context, w *workspace.Workspace, call 
 	} else if errors.Is(err, workspace.ErrTimeout) {
 		err = fmt.Errorf("%w; pass a larger timeoutMs if it needs longer", err)
 	}
-	return commandResult{exitCode, stdout.String(), stderr.String()}, err
+	return commandResult{ExitCode: exitCode, Stdout: stdout.String(), Stderr: stderr.String()}, err
 }
 
+// parseCommand checks the arguments of world.run. newCapture makes what takes each of the command's outputs.
 func (e *Executor) parseCommand(call facade.Call) (command workspace.Command, newCapture func() capture, err error) {
 	var args []*string
 	opts := commandOptions{TimeoutMs: defaultTimeoutMs}
@@ -110,7 +130,8 @@ func (e *Executor) parseCommand(call facade.Call) (command workspace.Command, ne
 	}
 	for i, arg := range args {
 		if arg == nil || strings.ContainsRune(*arg, 0) {
-			return command, nil, fmt.Errorf("item %d of the arguments must be a string without NUL, but is undefined, null or has one", i)
+			return command, nil, fmt.Errorf(
+				"item %d of the arguments must be a string without NUL, but is undefined, null or has one", i)
 		}
 		command.Args = append(command.Args, *arg)
 	}
@@ -123,19 +144,27 @@ func (e *Executor) parseCommand(call facade.Call) (command workspace.Command, ne
 	if !isWhole(opts.TimeoutMs, 1, math.MaxFloat64) {
 		return command, nil, errors.New("timeoutMs must be a whole number, 1 or more")
 	}
-	const century = 100 * 365 * 24 * 3600 * 1000.0
-	command.Timeout = time.Duration(min(opts.TimeoutMs, century)) * time.Millisecond
-	command.Dir, command.Stdin = opts.Cwd, opts.Stdin
+	// A much longer time would overflow a Duration.
+	const centuryMs = 100 * 365 * 24 * 3600 * 1000.0
+	command.Timeout = time.Duration(min(opts.TimeoutMs, centuryMs)) * time.Millisecond
+	command.Dir = opts.Cwd
+	command.Stdin = opts.Stdin
+	newCapture, err = e.parseOutput(opts.Output)
+	return command, newCapture, err
+}
 
-	var keep struct{ Tail float64 }
-	switch string(opts.Output) {
+// parseOutput checks the option output of world.run.
+func (e *Executor) parseOutput(option json.RawMessage) (newCapture func() capture, err error) {
+	switch string(option) {
 	case "", "null", `"full"`:
-		return command, func() capture { return &workspace.Capped{Limit: maxOutputBytes} }, nil
+		return func() capture { return &workspace.Capped{Limit: maxOutputBytes} }, nil
 	case `"discard"`:
-	default:
-		if json.Unmarshal(opts.Output, &keep) != nil || !isWhole(keep.Tail, 1, maxOutputBytes) {
-			return command, nil, fmt.Errorf(`output must be "full", "discard" or {tail: n}, with n from 1 to %d`, maxOutputBytes)
-		}
+		return func() capture { return newTail(0, e.secrets) }, nil
 	}
-	return command, func() capture { return newTail(int(keep.Tail), e.secrets) }, nil
+	var keep struct{ Tail float64 }
+	err = json.Unmarshal(option, &keep)
+	if err != nil || !isWhole(keep.Tail, 1, maxOutputBytes) {
+		return nil, fmt.Errorf(`output must be "full", "discard" or {tail: n}, with n from 1 to %d`, maxOutputBytes)
+	}
+	return func() capture { return newTail(int(keep.Tail), e.secrets) }, nil
 }

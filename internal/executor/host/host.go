@@ -8,64 +8,71 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
 
 	"github.com/glmflow/glmflow/facade"
 	"github.com/glmflow/glmflow/internal/agent/acp"
-	"github.com/glmflow/glmflow/internal/agent/knowledge"
-	"github.com/glmflow/glmflow/internal/agent/mcptools"
 	"github.com/glmflow/glmflow/internal/config"
 	"github.com/glmflow/glmflow/internal/llm"
 	"github.com/glmflow/glmflow/internal/process/sandbox"
 	"github.com/glmflow/glmflow/internal/workspace"
-	"github.com/glmflow/glmflow/internal/workspace/worktree"
 )
 
 const redacted = "[redacted]"
 
 // An Executor runs tasks here. It is safe for concurrent use.
 type Executor struct {
-	// Child, as in workflow.Options, supervises commands. Set it before the first task.
+	// Child is the command that starts a helper process, as in workflow.Options. With it, commands
+	// run under supervisors, and end even if this process is killed. Set it before the first task.
 	Child []string
 
+	// settings are the user's and the project's.
+	settings config.Settings
+	// models sends the requests of the built-in agent.
+	models *llm.Client
+	// agents runs the installed coding agents.
+	agents *acp.Agents
+	// secrets holds the providers' keys, longest first.
+	secrets []string
+	// redactor blanks them out, also where they are spelled as in a JSON string.
+	redactor *strings.Replacer
+	// machine returns what every confined process needs of this machine. It looks once.
+	machine func() sandbox.Machine
+	// policies makes the policies of confined processes.
 	policies policies
 
-	models   *llm.Client
-	agents   *acp.Agents
-	settings config.Settings
-	secrets  []string
-	redactor *strings.Replacer
-
-	machine func() sandbox.Machine
-
-	// opening guards stores, and mu the rest.
-	opening    sync.Mutex
-	stores     map[*workspace.Workspace]*worktree.Store
-	mu         sync.Mutex
-	workspaces map[string]*workspace.Workspace
-	gitFolders map[*workspace.Workspace]workspace.GitFolders
-	toolboxes  map[*workspace.Workspace]*mcptools.Box
-	libraries  map[*workspace.Workspace]knowledge.Library
-	surveyors  map[*workspace.Workspace]*workspace.Surveyor
+	// mu guards workspaces. Every task takes it, so only EndBackground may hold it for long.
+	mu sync.Mutex
+	// workspaces holds those that tasks have named, by the path that they gave.
+	workspaces map[string]*openWorkspace
 }
 
 // New returns an Executor. Call EndBackground when its runs have ended.
 func New(settings config.Settings, models *llm.Client) *Executor {
-	var pairs []string
-	for _, secret := range settings.Secrets() {
-		quoted, _ := json.Marshal(secret) // A string always has a JSON form.
-		pairs = append(pairs, secret, redacted, string(quoted[1:len(quoted)-1]), redacted)
-	}
+	secrets := settings.Secrets()
 	e := &Executor{
-		models: models, secrets: settings.Secrets(),
-		redactor: strings.NewReplacer(pairs...), workspaces: map[string]*workspace.Workspace{},
-		settings: settings, toolboxes: map[*workspace.Workspace]*mcptools.Box{}, libraries: map[*workspace.Workspace]knowledge.Library{}, surveyors: map[*workspace.Workspace]*workspace.Surveyor{},
+		settings:   settings,
+		models:     models,
+		secrets:    secrets,
+		redactor:   newRedactor(secrets),
+		workspaces: map[string]*openWorkspace{},
 	}
-	e.gitFolders, e.stores = map[*workspace.Workspace]workspace.GitFolders{}, map[*workspace.Workspace]*worktree.Store{}
-	e.agents, e.machine = acp.New(settings, e.Redact), sync.OnceValue(e.surveyMachine)
+	e.agents = acp.New(settings, e.Redact)
+	e.machine = sync.OnceValue(e.surveyMachine)
 	return e
+}
+
+func newRedactor(secrets []string) *strings.Replacer {
+	var pairs []string
+	for _, secret := range secrets {
+		quoted, _ := json.Marshal(secret) // A string always has a JSON form.
+		escaped := string(quoted[1 : len(quoted)-1])
+		pairs = append(pairs, secret, redacted, escaped, redacted)
+	}
+	return strings.NewReplacer(pairs...)
 }
 
 // Environ returns the environment of commands.
@@ -79,89 +86,96 @@ func (e *Executor) EndBackground() {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.agents.Close()
-	for _, box := range e.toolboxes {
-		box.Close()
+	for _, w := range e.workspaces {
+		w.closeToolbox()
 	}
-	for _, ws := range e.workspaces {
-		ws.Close()
+	for _, w := range e.workspaces {
+		w.Close()
 	}
 }
 
-// Execute implements workflow.Executor.
+// Execute carries out one task. It implements workflow.Executor.
 func (e *Executor) Execute(ctx context.Context, task facade.Task) (facade.Outcome, error) {
-	ws, err := e.workspace(task.Workspace)
+	w, err := e.open(task.Workspace)
 	if err != nil {
 		return facade.Outcome{}, err
 	}
 	switch task.Call.Op {
-	case facade.OpRead, facade.OpGlob, facade.OpGrep, facade.OpFile: // These start nothing that the workspace could name.
+	case facade.OpRead, facade.OpGlob, facade.OpGrep, facade.OpFile:
+		// These run no program that a file in the workspace could choose, so they need no confinement.
 		task.Access = facade.AccessFull
-		return e.executeIn(ctx, place{Workspace: ws}, task)
+		return e.executeIn(ctx, place{Workspace: w.Workspace, main: w}, task)
 	}
 	if task.Checkout != nil {
-		return e.isolated(ctx, ws, task)
+		return e.isolated(ctx, w, task)
 	}
-	return e.executeIn(ctx, e.placeOf(ctx, ws), task)
+	git, err := w.gitFolders(ctx)
+	if err != nil {
+		return facade.Outcome{}, err
+	}
+	return e.executeIn(ctx, place{Workspace: w.Workspace, git: git, main: w}, task)
 }
 
 // IsQuick tells the engine which tasks need no goroutine.
 func (*Executor) IsQuick(op facade.Op) bool { return op == facade.OpRead }
 
+// executeIn carries out a task in the workspace, or in a checkout of it.
 func (e *Executor) executeIn(ctx context.Context, p place, task facade.Task) (facade.Outcome, error) {
-	ws, err := e.confine(p, task)
+	confined, err := e.confine(p, task)
 	if err != nil {
 		return facade.Outcome{}, err
 	}
 	var value any
 	switch task.Call.Op {
 	case facade.OpAsk:
-		return e.ask(ctx, p, ws, task)
+		return e.ask(ctx, p, confined, task)
 	case facade.OpRun:
-		value, err = e.runAndExplain(ctx, ws, task)
+		value, err = e.runAndExplain(ctx, confined, task)
 	case facade.OpFile:
-		value, err = e.snapshot(ws, task.Call)
+		value, err = e.readArtifact(confined, task.Call)
 	default:
-		value, err = read(ctx, ws, task.Call)
+		value, err = read(ctx, confined, task.Call)
 	}
 	if err != nil {
 		return e.classify(ctx, err)
 	}
 	data, err := json.Marshal(value)
-	return facade.Outcome{Value: json.RawMessage(e.redactor.Replace(string(data))), Footprint: footprintOf(ctx, ws, task.Call, value)}, err
-}
-
-func (e *Executor) workspace(dir string) (*workspace.Workspace, error) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if e.workspaces[dir] == nil {
-		ws, err := workspace.OpenWith(dir, e.Environ)
-		if err != nil {
-			return nil, err
-		}
-		ws.Supervise(e.Child)
-		e.workspaces[dir] = ws
-	}
-	return e.workspaces[dir], nil
+	return facade.Outcome{
+		Value:     json.RawMessage(e.Redact(string(data))),
+		Footprint: footprintOf(ctx, confined, task.Call, value),
+	}, err
 }
 
 // classify decides whose fault an error is. The script's is an outcome, and final. The machine's
 // stays an error, so that the node runs again after a resume.
 func (e *Executor) classify(ctx context.Context, err error) (facade.Outcome, error) {
-	if ctx.Err() != nil {
+	switch {
+	case ctx.Err() != nil:
 		return facade.Outcome{}, ctx.Err()
-	}
-	if errors.Is(err, workspace.ErrSupervisor) {
+	case errors.Is(err, workspace.ErrSupervisor):
 		return facade.Outcome{}, err
+	case isShortage(err):
+		const hint = "free some of the machine's resources, or lower the limit on commands that run at once"
+		return facade.Outcome{}, fmt.Errorf("%w; %s", err, hint)
 	}
-	for _, shortage := range []error{syscall.EMFILE, syscall.ENFILE, syscall.ENOMEM, syscall.EAGAIN, syscall.ENOSPC, syscall.EIO} {
-		if errors.Is(err, shortage) {
-			return facade.Outcome{}, fmt.Errorf("%w; free some of the machine's resources, or lower --max-commands", err)
+	failure, isFailure := errors.AsType[*facade.Failure](err)
+	if !isFailure {
+		failure = &facade.Failure{Code: facade.DriverError, Message: err.Error()}
+		if errors.Is(err, workspace.ErrTooLarge) {
+			failure.Code = facade.WorldReadCapExceeded
 		}
 	}
-	failure := &facade.Failure{Code: facade.DriverError, Message: err.Error()}
-	if !errors.As(err, &failure) && errors.Is(err, workspace.ErrTooLarge) {
-		failure.Code = facade.WorldReadCapExceeded
-	}
-	failure.Message = e.redactor.Replace(failure.Message)
+	failure.Message = e.Redact(failure.Message)
+	return failed(failure)
+}
+
+// isShortage reports whether the machine ran out of open files, memory, processes or disk, or its disk failed.
+func isShortage(err error) bool {
+	shortages := []error{syscall.EMFILE, syscall.ENFILE, syscall.ENOMEM, syscall.EAGAIN, syscall.ENOSPC, syscall.EIO}
+	return slices.ContainsFunc(shortages, func(shortage error) bool { return errors.Is(err, shortage) })
+}
+
+// failed returns the outcome of a task that fails by the script's fault.
+func failed(failure *facade.Failure) (facade.Outcome, error) {
 	return facade.Outcome{Failure: failure}, nil
 }

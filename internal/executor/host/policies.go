@@ -9,15 +9,19 @@ import (
 )
 
 // policies lets tasks that start together share one look at the file system, which takes a
-// millisecond or more. None gets a policy that was begun before it asked.
+// millisecond or more. A policy lists only the paths that exist, so no task gets one whose look
+// began before the task asked.
 type policies struct {
-	// asked counts the requests.
+	// asked counts the requests, and so gives each a number.
 	asked atomic.Int64
 
+	// mu guards the fields below, and is held during a look.
 	mu sync.Mutex
-	// policy is for grant, and was begun after the request numbered covers.
-	grant  sandbox.Grant
+	// policy is the last one that was made.
 	policy *sandbox.Policy
+	// grant is what it was made for.
+	grant sandbox.Grant
+	// covers is the number of the last request that came before its look began.
 	covers int64
 }
 
@@ -28,7 +32,8 @@ func (p *policies) of(machine sandbox.Machine, grant sandbox.Grant) *sandbox.Pol
 	defer p.mu.Unlock()
 	if number > p.covers || !reflect.DeepEqual(grant, p.grant) {
 		p.covers = p.asked.Load()
-		p.grant, p.policy = grant, machine.Policy(grant)
+		p.grant = grant
+		p.policy = machine.Policy(grant)
 	}
 	return p.policy
 }

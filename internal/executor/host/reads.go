@@ -13,6 +13,7 @@ import (
 	"github.com/glmflow/glmflow/internal/workspace"
 )
 
+// The limits of what a script can read with one call.
 const (
 	maxEntries       = 2000
 	maxGrepBytes     = 256 << 10
@@ -27,7 +28,8 @@ const (
 func read(ctx context.Context, w *workspace.Workspace, call facade.Call) (any, error) {
 	if call.Op == facade.OpGitLog {
 		count := float64(defaultCommits)
-		if call.Arg(0, &count) != nil || !isWhole(count, 1, maxCommits) {
+		err := call.Arg(0, &count)
+		if err != nil || !isWhole(count, 1, maxCommits) {
 			return nil, fmt.Errorf("the count of git.log must be a whole number from 1 to %d", maxCommits)
 		}
 		return w.Log(ctx, int(count))
@@ -58,7 +60,8 @@ func read(ctx context.Context, w *workspace.Workspace, call facade.Call) (any, e
 	case facade.OpGlob:
 		paths, more, err := w.Glob(ctx, first, maxEntries)
 		if more {
-			err = facade.Failf(facade.WorldReadCapExceeded, "more than %d files match %s; narrow the pattern", maxEntries, first)
+			err = facade.Failf(facade.WorldReadCapExceeded,
+				"more than %d files match %s; narrow the pattern", maxEntries, first)
 		}
 		return paths, err
 	case facade.OpGrep:
@@ -67,24 +70,31 @@ func read(ctx context.Context, w *workspace.Workspace, call facade.Call) (any, e
 	return nil, fmt.Errorf("this executor cannot do %s", call.Op)
 }
 
+// grep serves files.grep.
 func grep(ctx context.Context, w *workspace.Workspace, pattern, glob string) ([]workspace.Match, error) {
-	matches, more, err := w.Grep(ctx, workspace.Search{Pattern: pattern, Glob: glob, MaxMatches: maxEntries, MaxBytes: maxGrepBytes})
+	search := workspace.Search{Pattern: pattern, Glob: glob, MaxMatches: maxEntries, MaxBytes: maxGrepBytes}
+	matches, more, err := w.Grep(ctx, search)
 	if err != nil {
 		return nil, err
 	}
-	// The size is that of JSON.stringify, which does not escape <, > and &.
-	size := &workspace.Capped{Limit: maxGrepBytes + len("\n")}
-	encoder := json.NewEncoder(size)
-	encoder.SetEscapeHTML(false)
-	if more || encoder.Encode(matches) != nil {
+	if more || !fitsAsJSON(matches, maxGrepBytes) {
 		return nil, facade.Failf(facade.WorldReadCapExceeded,
-			"more than %d lines or %d KiB match %s; narrow the pattern or the glob", maxEntries, maxGrepBytes>>10, pattern)
+			"more than %d lines or %d KiB match %s; narrow the pattern or the glob",
+			maxEntries, maxGrepBytes>>10, pattern)
 	}
 	return matches, nil
 }
 
-// snapshot reads the file of an artifact.
-func (e *Executor) snapshot(w *workspace.Workspace, call facade.Call) ([]byte, error) {
+// fitsAsJSON reports whether a value takes at most limit bytes as JSON.stringify writes it, which
+// does not escape <, > and &.
+func fitsAsJSON(value any, limit int) bool {
+	encoder := json.NewEncoder(&workspace.Capped{Limit: limit + len("\n")})
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value) == nil
+}
+
+// readArtifact returns the content of the file that artifact.file publishes.
+func (e *Executor) readArtifact(w *workspace.Workspace, call facade.Call) ([]byte, error) {
 	var path string
 	if err := call.Arg(1, &path); err != nil {
 		return nil, fmt.Errorf("artifact.file: %w", err)
@@ -98,9 +108,10 @@ func (e *Executor) snapshot(w *workspace.Workspace, call facade.Call) ([]byte, e
 	case errors.Is(err, workspace.ErrTooLarge):
 		err = facade.Failf(facade.ArtifactTooLarge, "%v", err)
 	}
-	return []byte(e.redactor.Replace(string(data))), err
+	return []byte(e.Redact(string(data))), err
 }
 
+// isWhole reports whether a number has no fraction, and lies from least to most.
 func isWhole(number, least, most float64) bool {
 	return number == math.Trunc(number) && number >= least && number <= most
 }

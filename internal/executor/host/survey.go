@@ -11,19 +11,12 @@ import (
 	"github.com/glmflow/glmflow/internal/workspace/versions"
 )
 
-// Survey implements workflow.Surveyor.
+// Survey returns the digests of a workspace's files, by path. It implements workflow.Surveyor.
 func (e *Executor) Survey(ctx context.Context, survey facade.Survey) (map[string]string, error) {
-	w, err := e.workspace(survey.Workspace)
+	w, err := e.open(survey.Workspace)
 	if err != nil {
 		return nil, err
 	}
-	e.mu.Lock()
-	if e.surveyors[w] == nil {
-		e.surveyors[w] = w.Surveyor(e.settings.StateDir, facade.DigestOfOutput)
-	}
-	surveyor := e.surveyors[w]
-	e.mu.Unlock()
-
 	var keep *versions.Store
 	if survey.Keep {
 		keep = versions.In(e.settings.StateDir, e.secrets...)
@@ -35,49 +28,63 @@ func (e *Executor) Survey(ctx context.Context, survey facade.Survey) (map[string
 	}
 	digests := map[string]string{}
 	if survey.Whole {
-		var head, refs string
-		var git sync.WaitGroup
-		git.Go(func() { head, refs = w.GitState(ctx) })
-		tree, err := surveyor.Tree(ctx, keep)
-		if err == nil {
-			digests = tree.Digests
-		}
-		if git.Wait(); errors.Is(err, workspace.ErrTooLarge) {
-			digests[facade.SurveyPartial] = "yes"
-		} else if err != nil {
+		digests, err = surveyWhole(ctx, w, survey, keep)
+		if err != nil {
 			return nil, err
 		}
-		if survey.Rewritten != nil {
-			survey.Rewritten(tree.Rewritten)
-		}
-		if survey.Unseen != nil {
-			survey.Unseen(tree.Ignored, tree.Empty)
-		}
-		if head != "" {
-			digests[facade.SurveyHead], digests[facade.SurveyRefs] = head, refs
-		}
 	}
-	return digests, surveyor.Files(ctx, digests, survey.Paths, keep)
+	return digests, w.surveyor().Files(ctx, digests, survey.Paths, keep)
 }
 
-// footprintOf returns what a script's read depends on, given its value. Those of git depend on
-// everything, and have none.
+// surveyWhole returns the digests of all files that git does not ignore, and those of git's own
+// state. It copies the files to keep, unless that is nil.
+func surveyWhole(
+	ctx context.Context, w *openWorkspace, survey facade.Survey, keep *versions.Store,
+) (map[string]string, error) {
+	var head, refs string
+	var git sync.WaitGroup
+	git.Go(func() { head, refs = w.GitState(ctx) })
+	tree, err := w.surveyor().Tree(ctx, keep)
+	git.Wait()
+
+	digests := tree.Digests
+	if errors.Is(err, workspace.ErrTooLarge) {
+		digests = map[string]string{facade.SurveyPartial: "yes"}
+	} else if err != nil {
+		return nil, err
+	}
+	if survey.Rewritten != nil {
+		survey.Rewritten(tree.Rewritten)
+	}
+	if survey.Unseen != nil {
+		survey.Unseen(tree.Ignored, tree.Empty)
+	}
+	if head != "" {
+		digests[facade.SurveyHead] = head
+		digests[facade.SurveyRefs] = refs
+	}
+	return digests, nil
+}
+
+// footprintOf returns the files that a script's read depends on, given the value that it found. It
+// returns nil for a command or a call of git, which may depend on anything.
 func footprintOf(ctx context.Context, w *workspace.Workspace, call facade.Call, value any) *facade.Footprint {
-	var first, second string
-	_, _ = call.Arg(0, &first), call.Arg(1, &second) // The read has accepted them.
-	switch value := value.(type) {
-	case []workspace.Match:
-		scope := w.GrepScope(second)
-		return &facade.Footprint{Pattern: scope, Ignored: w.LooksInIgnored(ctx, scope), Read: w.Names(workspace.PathsOf(value)...)}
-	case []string:
-		if call.Op == facade.OpGlob {
-			scope := w.GlobScope(first)
-			return &facade.Footprint{Pattern: scope, Ignored: w.LooksInIgnored(ctx, scope), NamesOnly: true, Read: value}
-		}
-	case string:
-		if call.Op == facade.OpRead {
-			return &facade.Footprint{Read: w.Names(first)}
-		}
+	argument := func(index int) (text string) {
+		_ = call.Arg(index, &text) // The read has accepted it.
+		return text
+	}
+	switch call.Op {
+	case facade.OpRead:
+		return &facade.Footprint{Read: w.Names(argument(0))}
+	case facade.OpGlob:
+		paths, _ := value.([]string)
+		scope := w.GlobScope(argument(0))
+		return &facade.Footprint{Pattern: scope, Ignored: w.LooksInIgnored(ctx, scope), NamesOnly: true, Read: paths}
+	case facade.OpGrep:
+		matches, _ := value.([]workspace.Match)
+		paths := w.Names(workspace.PathsOf(matches)...)
+		scope := w.GrepScope(argument(1))
+		return &facade.Footprint{Pattern: scope, Ignored: w.LooksInIgnored(ctx, scope), Read: paths}
 	}
 	return nil
 }

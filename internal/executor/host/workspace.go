@@ -1,0 +1,140 @@
+package host
+
+import (
+	"context"
+	"sync"
+
+	"github.com/glmflow/glmflow/facade"
+	"github.com/glmflow/glmflow/internal/agent/knowledge"
+	"github.com/glmflow/glmflow/internal/agent/mcptools"
+	"github.com/glmflow/glmflow/internal/config"
+	"github.com/glmflow/glmflow/internal/workspace"
+	"github.com/glmflow/glmflow/internal/workspace/worktree"
+)
+
+// An openWorkspace is a workspace with all that an Executor keeps for it. Each part is made when it
+// is first needed, and holds up no task in another workspace. It is safe for concurrent use.
+type openWorkspace struct {
+	// Workspace reads the files and runs the commands.
+	*workspace.Workspace
+	// settings are the Executor's.
+	settings config.Settings
+	// redact blanks the providers' keys out of text.
+	redact func(string) string
+
+	// git says where the workspace's repository is.
+	git *lazy[workspace.GitFolders]
+	// states holds the files of isolated roles.
+	states *lazy[*worktree.Store]
+	// surveyor returns the one that remembers what the files held at the last survey.
+	surveyor func() *workspace.Surveyor
+
+	// mu guards the fields below. It is never held while git runs.
+	mu sync.Mutex
+	// tools holds the connections to MCP servers. It is nil until an agent needs them.
+	tools *mcptools.Box
+	// library holds the instructions, skills and roles. It is nil until they are read.
+	library *knowledge.Library
+}
+
+// open returns the workspace at dir, and opens it the first time. It starts no process.
+func (e *Executor) open(dir string) (*openWorkspace, error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if known := e.workspaces[dir]; known != nil {
+		return known, nil
+	}
+	w, err := workspace.OpenWith(dir, e.Environ)
+	if err != nil {
+		return nil, err
+	}
+	w.Supervise(e.Child)
+	opened := &openWorkspace{
+		Workspace: w,
+		settings:  e.settings,
+		redact:    e.Redact,
+		git:       newLazy[workspace.GitFolders](),
+		states:    newLazy[*worktree.Store](),
+		surveyor: sync.OnceValue(func() *workspace.Surveyor {
+			return w.Surveyor(e.settings.StateDir, facade.DigestOfOutput)
+		}),
+	}
+	e.workspaces[dir] = opened
+	return opened, nil
+}
+
+// gitFolders asks git once, before any command runs in the workspace. Confined commands may write to
+// these folders, so an agent could widen its own access if git were asked again. The error is ctx's.
+func (w *openWorkspace) gitFolders(ctx context.Context) (workspace.GitFolders, error) {
+	return w.git.get(ctx, func() (workspace.GitFolders, error) {
+		folders := w.GitFolders(ctx)
+		// A git that was cancelled looks as if there were no repository, which must not be kept.
+		return folders, ctx.Err()
+	})
+}
+
+// store returns the store of the workspace's isolated roles, and makes it if it is missing.
+func (w *openWorkspace) store(ctx context.Context) (*worktree.Store, error) {
+	git, err := w.gitFolders(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return w.states.get(ctx, func() (*worktree.Store, error) {
+		return worktree.Open(ctx, w.Workspace, git, w.settings.StateDir)
+	})
+}
+
+// toolbox returns the workspace's MCP servers.
+func (w *openWorkspace) toolbox() *mcptools.Box {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.tools == nil {
+		w.tools = mcptools.New(w.settings, w.Workspace, w.redact)
+	}
+	return w.tools
+}
+
+// closeToolbox ends the MCP servers that were started.
+func (w *openWorkspace) closeToolbox() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.tools != nil {
+		w.tools.Close()
+	}
+}
+
+// knowledge returns the instructions, skills and roles. They are read once: an edit during a launch
+// would change every later prompt, and so spoil the providers' caches.
+func (w *openWorkspace) knowledge() knowledge.Library {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return *w.loadedLibrary()
+}
+
+// takeProblems returns what was wrong with the files that knowledge reads. Only its first caller
+// gets them, so that people are told once.
+func (w *openWorkspace) takeProblems() []string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	library := w.loadedLibrary()
+	problems := library.Problems
+	library.Problems = nil
+	return problems
+}
+
+// loadedLibrary reads the library the first time. Call it with mu.
+func (w *openWorkspace) loadedLibrary() *knowledge.Library {
+	if w.library == nil {
+		library := knowledge.In(w.settings, w.Root()).Load()
+		w.library = &library
+	}
+	return w.library
+}
+
+// readKnowledgeFrom takes the instructions, skills and roles from another folder than the workspace's.
+func (w *openWorkspace) readKnowledgeFrom(dir string) {
+	library := knowledge.In(w.settings, dir).Load()
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.library = &library
+}
