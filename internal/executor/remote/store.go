@@ -20,7 +20,10 @@ import (
 const (
 	// historyTime is how long the repository's history may take to go either way.
 	historyTime = 30 * time.Minute
-	maxTries    = 4
+	// maxTries is how often insist tries.
+	maxTries = 4
+	// stepsAtOnce is how many steps are read with one git command, and how many one folder of a
+	// dispatch holds. The second makes it part of the store's format.
 	stepsAtOnce = 64
 )
 
@@ -32,8 +35,11 @@ var (
 // A store is the git remote of one run, as seen from a local repository.
 type store struct {
 	// w is the local repository, which is bare.
-	w            *workspace.Workspace
-	address, run string
+	w *workspace.Workspace
+	// address is the remote's URL or path.
+	address string
+	// run is the id of the run.
+	run string
 	// local starts the names of its own refs, so that no lock which a killed process left is in the way.
 	local string
 }
@@ -43,33 +49,47 @@ func openStore(gitDir string, environ []string, address, run string) (*store, er
 	return &store{w: w, address: address, run: run, local: refOf(run, rand.Text()[:8]) + "/"}, err
 }
 
-// makeStore makes the local repository too. It borrows the objects of another, unless that is empty.
+// makeStore is openStore for a local repository that may not exist yet. That borrows the objects of
+// the repository lender, unless lender is empty.
 func makeStore(ctx context.Context, gitDir string, environ []string, t ticket, lender string) (*store, error) {
 	if err := os.MkdirAll(gitDir, 0o700); err != nil {
 		return nil, err
 	}
 	s, err := openStore(gitDir, environ, t.Store, t.Run)
-	if err == nil {
-		_, err = s.git(ctx, workspace.Command{Args: []string{"-c", "init.defaultRefFormat=files", "init", "--quiet", "--bare", "--template=", "--object-format=" + worktree.FormatOf(t.Job)}})
+	if err != nil {
+		return s, err
 	}
-	if err == nil && lender != "" {
-		err = os.WriteFile(filepath.Join(gitDir, "objects", "info", "alternates"), []byte(filepath.Join(lender, "objects")+"\n"), 0o600)
+	_, err = s.git(ctx, workspace.Command{Args: []string{
+		"-c", "init.defaultRefFormat=files", "init", "--quiet", "--bare", "--template=",
+		"--object-format=" + worktree.FormatOf(t.Job),
+	}})
+	if err != nil || lender == "" {
+		return s, err
 	}
-	return s, err
+	alternates := filepath.Join(gitDir, "objects", "info", "alternates")
+	return s, os.WriteFile(alternates, []byte(filepath.Join(lender, "objects")+"\n"), 0o600)
 }
 
+// git runs a command in the local repository.
 func (s *store) git(ctx context.Context, command workspace.Command) (string, error) {
-	// The repository's upkeep would drop the states of checkouts, which no ref holds.
-	options := []string{"--git-dir", s.w.Root(), "-c", "gc.auto=0", "-c", "maintenance.auto=false", "-c", "core.fsync=loose-object,pack", "-c", "core.fsyncMethod=batch"}
-	command.Args, command.Env = append(options, command.Args...), []string{"GIT_ALLOW_PROTOCOL=" + protocols, "GIT_TERMINAL_PROMPT=0"}
+	options := []string{
+		"--git-dir", s.w.Root(),
+		// Collecting garbage would drop the states of checkouts, which no ref holds.
+		"-c", "gc.auto=0", "-c", "maintenance.auto=false",
+		"-c", "core.fsync=loose-object,pack", "-c", "core.fsyncMethod=batch",
+	}
+	command.Args = append(options, command.Args...)
+	command.Env = []string{"GIT_ALLOW_PROTOCOL=" + protocols, "GIT_TERMINAL_PROMPT=0"}
 	return s.w.Git(ctx, command)
 }
 
-// insist tries something that may pass a few times.
+// insist calls try again, after pauses that grow, for as long as its error may be a passing one.
 func insist(ctx context.Context, try func() error) error {
-	for tries, pause := 1, 500*time.Millisecond; ; tries, pause = tries+1, 2*pause {
+	pause := 500 * time.Millisecond
+	for tries := 1; ; tries++ {
 		err := try()
-		if err == nil || tries == maxTries || errors.Is(err, errGone) || errors.Is(err, errTaken) || errors.Is(err, workspace.ErrTimeout) {
+		isFinal := errors.Is(err, errGone) || errors.Is(err, errTaken) || errors.Is(err, workspace.ErrTimeout)
+		if err == nil || isFinal || tries == maxTries {
 			return err
 		}
 		select {
@@ -77,25 +97,33 @@ func insist(ctx context.Context, try func() error) error {
 			return err
 		case <-time.After(pause):
 		}
+		pause *= 2
 	}
 }
 
 // A change is the content of a commit.
 type change struct {
-	// parents starts with the commit that it changes, unless fresh.
+	// parents are the commit's. It starts with the files of the first.
 	parents []string
-	fresh   bool
-	// state, if set, gives the folders base and files.
+	// fresh says that it starts with no files instead.
+	fresh bool
+	// state, if set, is a checkout's. Its two trees become the folders base and files.
 	state string
+	// blobs holds further files, by path.
 	blobs map[string][]byte
 }
 
 // commit makes a commit for the ref with a name, and sends nothing.
 func (s *store) commit(ctx context.Context, name string, c change) (string, error) {
 	var in strings.Builder
-	fmt.Fprintf(&in, "commit %s\nmark :1\ncommitter glmflow <glmflow@localhost> %d +0000\ndata 8\nglmflow\n", s.local+name, time.Now().Unix())
+	fmt.Fprintf(&in, "commit %s\nmark :1\n", s.local+name)
+	fmt.Fprintf(&in, "committer glmflow <glmflow@localhost> %d +0000\ndata 8\nglmflow\n", time.Now().Unix())
 	for i, parent := range c.parents {
-		fmt.Fprintln(&in, map[bool]string{true: "from", false: "merge"}[i == 0], parent)
+		if i == 0 {
+			fmt.Fprintln(&in, "from", parent)
+		} else {
+			fmt.Fprintln(&in, "merge", parent)
+		}
 	}
 	if c.fresh {
 		in.WriteString("deleteall\n")
@@ -111,6 +139,8 @@ func (s *store) commit(ctx context.Context, name string, c change) (string, erro
 	return strings.TrimSpace(out), err
 }
 
+// push sends refs to the store. lease, unless empty, is "REF:COMMIT": if the store has another commit
+// there, the error is errTaken.
 func (s *store) push(ctx context.Context, limit time.Duration, lease string, refs ...string) error {
 	args := []string{"push", "--porcelain", "--no-verify", "--no-signed", "--no-follow-tags", "--recurse-submodules=no"}
 	if lease != "" {
@@ -139,8 +169,8 @@ func (s *store) tip(ctx context.Context, name string) (string, error) {
 	return strings.TrimSpace(out), err
 }
 
-// seal gives a dispatch an ending unless it has one, so that a worker which is still at it can store nothing more, and none goes on
-// with it. Its steps stay. known of them need not be read.
+// seal gives a dispatch an ending unless it has one, so that a worker which is still at it can store
+// nothing more, and none goes on with it. Its steps stay. The first known of them are not read again.
 func (s *store) seal(ctx context.Context, id string, known int) error {
 	for {
 		if err := s.fetch(ctx, id, 0); errors.Is(err, errGone) {
@@ -157,7 +187,8 @@ func (s *store) seal(ctx context.Context, id string, known int) error {
 			return err
 		}
 		last, _ := encode(step{Ending: &ending{}}) // It is empty.
-		commit, err := s.commit(ctx, id, change{parents: []string{tip}, blobs: map[string][]byte{stepPath(known + len(steps)): last}})
+		blobs := map[string][]byte{stepPath(known + len(steps)): last}
+		commit, err := s.commit(ctx, id, change{parents: []string{tip}, blobs: blobs})
 		if err == nil {
 			err = s.advance(ctx, id, tip, commit, 0)
 		}
@@ -170,11 +201,16 @@ func (s *store) seal(ctx context.Context, id string, known int) error {
 // fetch brings in a ref of the store.
 func (s *store) fetch(ctx context.Context, name string, limit time.Duration) error {
 	ref := refOf(s.run, name)
-	args := []string{"fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--", s.address, "+" + ref + ":" + s.local + name}
+	args := []string{
+		"fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules",
+		"--", s.address, "+" + ref + ":" + s.local + name,
+	}
 	_, err := s.git(ctx, workspace.Command{Args: args, Timeout: limit})
 	if err == nil {
 		return nil
-	} else if names, listErr := s.list(ctx, name); listErr == nil && len(names) == 0 {
+	}
+	names, listErr := s.list(ctx, name)
+	if listErr == nil && len(names) == 0 {
 		return errGone
 	}
 	return fmt.Errorf("read from the store %s: %w", s.address, err)
@@ -182,7 +218,8 @@ func (s *store) fetch(ctx context.Context, name string, limit time.Duration) err
 
 // list returns the names of the run's refs in the store that match a pattern.
 func (s *store) list(ctx context.Context, pattern string) (names []string, err error) {
-	out, err := s.git(ctx, workspace.Command{Args: []string{"ls-remote", "--refs", "--", s.address, refOf(s.run, pattern)}})
+	args := []string{"ls-remote", "--refs", "--", s.address, refOf(s.run, pattern)}
+	out, err := s.git(ctx, workspace.Command{Args: args})
 	for line := range strings.Lines(out) {
 		if _, name, _ := strings.Cut(strings.TrimSpace(line), "\t"+refOf(s.run, "")); isName(name) {
 			names = append(names, name)
@@ -193,7 +230,8 @@ func (s *store) list(ctx context.Context, pattern string) (names []string, err e
 
 // read returns objects, up to the first that is missing.
 func (s *store) read(ctx context.Context, names ...string) (objects [][]byte, err error) {
-	out, err := s.git(ctx, workspace.Command{Args: []string{"cat-file", "--batch"}, Stdin: strings.Join(names, "\n") + "\n"})
+	wanted := strings.Join(names, "\n") + "\n"
+	out, err := s.git(ctx, workspace.Command{Args: []string{"cat-file", "--batch"}, Stdin: wanted})
 	for in := bufio.NewReader(strings.NewReader(out)); err == nil; {
 		header, _ := in.ReadString('\n')
 		fields := strings.Fields(header)
@@ -210,7 +248,7 @@ func (s *store) read(ctx context.Context, names ...string) (objects [][]byte, er
 
 func stepPath(number int) string { return fmt.Sprintf("steps/%d/%d.json", number/stepsAtOnce, number) }
 
-// steps returns those of a dispatch that has been fetched, but for the first few.
+// steps returns the steps of a dispatch that has been fetched, but for the first known of them.
 func (s *store) steps(ctx context.Context, id string, known int) (steps []step, err error) {
 	for {
 		var names []string
