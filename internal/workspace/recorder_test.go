@@ -39,7 +39,8 @@ func TestARecorderKeepsBytesAndOutlivesAKill(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if code, err := w.Run(t.Context(), Shell(`printf 'bb\r\n' > edited; mv gone 'new name'; chmod +x tool`)); code != 0 {
+	edits := Shell(`printf 'bb\r\n' > edited; mv gone 'new name'; chmod +x tool`)
+	if code, err := w.Run(t.Context(), edits); code != 0 {
 		t.Fatal(code, err)
 	}
 	second := record()

@@ -49,7 +49,8 @@ func newRig(t *testing.T, setup string, environ ...string) *rig {
 	r.environ = append(environ,
 		"PATH="+r.home+"/bin:"+os.Getenv("PATH"), "HOME="+r.home, "GLMFLOW_HOME="+r.home+"/state", "ZAI_API_KEY="+key,
 		"GIT_CONFIG_NOSYSTEM=1", "GIT_CEILING_DIRECTORIES="+top,
-		"GIT_AUTHOR_NAME=a", "GIT_AUTHOR_EMAIL=a@example.com", "GIT_COMMITTER_NAME=a", "GIT_COMMITTER_EMAIL=a@example.com")
+		"GIT_AUTHOR_NAME=a", "GIT_AUTHOR_EMAIL=a@example.com",
+		"GIT_COMMITTER_NAME=a", "GIT_COMMITTER_EMAIL=a@example.com")
 	if err := os.Mkdir(r.dir, 0o700); err != nil {
 		t.Fatal(err)
 	}

@@ -17,7 +17,8 @@ import (
 )
 
 func TestReadsGiveTheirValueAndWhatItDependsOn(t *testing.T) {
-	r := newRig(t, `mkdir src; printf '\377\376h\0i\0' > wide; echo needle > src/a.go; echo hay > src/b.go; ln -s src/b.go link`)
+	r := newRig(t, `mkdir src; printf '\377\376h\0i\0' > wide
+		echo needle > src/a.go; echo hay > src/b.go; ln -s src/b.go link`)
 	for _, c := range []struct {
 		task      facade.Task
 		value     string
@@ -88,7 +89,8 @@ func TestTheKeyReachesNeitherCommandsNorOutcomes(t *testing.T) {
 	r.want(r.shell(`printf "${ZAI_API_KEY-unset}"`), `{"exitCode":0,"stdout":"unset","stderr":""}`)
 	r.want(r.task(facade.OpRead, "leak"), `"a [redacted] b"`)
 	// The last 10 bytes start inside the key.
-	r.want(r.shell("cat leak", object{"output": object{"tail": 10}}), `{"exitCode":0,"stdout":"[redacted] b","stderr":""}`)
+	r.want(r.shell("cat leak", object{"output": object{"tail": 10}}),
+		`{"exitCode":0,"stdout":"[redacted] b","stderr":""}`)
 	r.wantFailure(r.task(facade.OpRead, key), "[redacted]")
 }
 

@@ -1,0 +1,84 @@
+//go:build unix
+
+package sandbox_test
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/glmflow/glmflow/internal/process/sandbox"
+)
+
+// newHome returns a folder that a shell script has filled.
+func newHome(t *testing.T, script string) string {
+	t.Helper()
+	home, err := filepath.EvalSymlinks(t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	cmd := exec.Command("sh", "-ec", script)
+	cmd.Dir = home
+	if out, err := cmd.CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	return home
+}
+
+func survey(home, path string, private ...string) sandbox.Machine {
+	variables := map[string]string{"HOME": home, "PATH": path}
+	return sandbox.Survey(func(name string) string { return variables[name] }, private...)
+}
+
+// covers demands, for each path in home, whether the allowed paths hold it.
+func covers(t *testing.T, allowed []string, home string, want map[string]bool) {
+	t.Helper()
+	for name, wanted := range want {
+		holds := func(dir string) bool { return sandbox.Holds(dir, filepath.Join(home, name)) }
+		if slices.ContainsFunc(allowed, holds) != wanted {
+			t.Errorf("%s is allowed: %v", name, !wanted)
+		}
+	}
+}
+
+func TestHolds(t *testing.T) {
+	for path, want := range map[string]bool{
+		"/a/b": true, "/a/b/c": true, "/a/bc": false, "/a": false, "/a/b/../c": false,
+	} {
+		if sandbox.Holds("/a/b", path) != want {
+			t.Errorf("/a/b holds %s: %v", path, !want)
+		}
+	}
+}
+
+func TestAPolicyHasTheUsersToolsWithoutTheirCredentials(t *testing.T) {
+	home := newHome(t, `mkdir -p .cargo/bin .ssh bin tool/bin tool/lib notes; : > .cargo/credentials.toml
+		ln -s ../.ssh .cargo/keys; echo color=true > .yarnrc; echo _authToken=x > .npmrc`)
+	policy := survey(home, home+"/bin:"+home+"/tool/bin").Policy(sandbox.Grant{})
+	covers(t, policy.Read, home, map[string]bool{
+		".cargo/bin": true, "bin": true, "tool/lib": true, ".yarnrc": true,
+		".cargo/credentials.toml": false, ".cargo/keys": false, ".ssh": false, ".npmrc": false, "notes": false,
+	})
+}
+
+func TestSecretsAreLeftOutOfAllButWhatAGrantNames(t *testing.T) {
+	home := newHome(t, "mkdir .ssh .aws state notes")
+	grant := sandbox.Grant{Around: []string{home}, Read: []string{home + "/.aws"}}
+	policy := survey(home, "", home+"/state").Policy(grant)
+	covers(t, policy.Read, home, map[string]bool{"notes": true, ".aws": true, ".ssh": false, "state": false})
+}
+
+func TestCachesAreWritableButForWhatIsGuarded(t *testing.T) {
+	home := newHome(t, `mkdir -p bin .cache/pip/work .cache/pip/wheels .config/go mine/pkg mine/src; : > bin/go
+		echo GOPATH=$(pwd -P)/mine > .config/go/env`)
+	policy := survey(home, home+"/bin").Policy(sandbox.Grant{Guarded: []string{home + "/.cache/pip/work"}})
+	covers(t, policy.Write, home, map[string]bool{
+		".cache/go-build": true, "go/pkg": true, "mine/pkg": true, ".cache/pip/wheels": true,
+		".cache/pip/work": false, "mine/src": false, "bin": false,
+	})
+	if _, err := os.Stat(home + "/.npm"); err == nil {
+		t.Error("a cache was made for npm, which is not installed")
+	}
+}
