@@ -13,6 +13,9 @@ import (
 )
 
 func TestAJudgeThatAlwaysSaysNoBlocksAnIdleWorker(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes many rounds or goals")
+	}
 	var n atomic.Int32
 	b := newBench(t, "", says("Nothing to do."), func(request) reply {
 		return modeltest.Submit(object{"passed": false, "reason": fmt.Sprint("No, in other words ", n.Add(1))})
@@ -63,6 +66,9 @@ func TestRoundsThatFailForFreeBlock(t *testing.T) {
 }
 
 func TestARoundThatAsksForEverIsStopped(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes many rounds or goals")
+	}
 	b := newBench(t, "", says("Hm."), nil)
 	b.start(b.withWorkflow(`for (;;) await Promise.allSettled([1, 2, 3, 4, 5, 6, 7, 8].map(() => agent().ask("more")));`, "false")).is(goal.BudgetLimited, 1, "1000 asks")
 }
@@ -93,6 +99,9 @@ func TestLimitsHoldInsideARoundAndCanBeRaised(t *testing.T) {
 }
 
 func TestTheTimeLimitCountsOverLaunches(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it waits for a time limit")
+	}
 	b := newBench(t, "", nil, nil)
 	b.opts.Limits.Time = 300 * time.Millisecond
 	g := b.start(checks("test -e quick || sleep 60")).is(goal.BudgetLimited, 0, "300ms")

@@ -31,6 +31,9 @@ func TestAClaimOfSuccessIsNoProof(t *testing.T) {
 }
 
 func TestACheckThatHangsFails(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it waits for a time limit")
+	}
 	b := newBench(t, "", says("Hm."), nil)
 	g := b.start(goal.Spec{Checks: []string{"sleep 60"}, CheckTimeout: 50 * time.Millisecond}).is(goal.Blocked, 3, "did not finish")
 	contains(t, g.Rounds[1].Evidence.Checks[0].Output, "timed out")
@@ -42,6 +45,9 @@ func TestChecksWaitForWhatTheRoundLeftRunning(t *testing.T) {
 }
 
 func TestAFlakyCheckCannotCompleteByLuck(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes many rounds or goals")
+	}
 	for seed := range uint64(6) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			// The check fails 30% of the time, by a list that lies outside the workspace.
@@ -98,6 +104,9 @@ func TestTheJudgeIsPaidOnlyOnceTheChecksPass(t *testing.T) {
 }
 
 func TestABrokenJudgeIsNeverAPass(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes many rounds or goals")
+	}
 	for name, broken := range map[string]reply{
 		"prose":         {Text: `Yes, it passes: {"passed": true, "reason": "fine"}`},
 		"quoted":        modeltest.Submit(object{"passed": "true", "reason": "fine"}),
@@ -135,6 +144,9 @@ func TestAResumeTrustsNoEvidenceAboutOtherFiles(t *testing.T) {
 }
 
 func TestAPassIsVoidIfTheFilesChangedUnderTheJudge(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes many rounds or goals")
+	}
 	for spoil, want := range map[string]goal.Status{"rm -f ok": goal.BudgetLimited, "echo x >> secret": goal.BudgetLimited, "echo x >> log": goal.Paused} {
 		t.Run(spoil, func(t *testing.T) {
 			var b *bench

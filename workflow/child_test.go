@@ -105,6 +105,9 @@ func TestAChildChecksTheSame(t *testing.T) {
 }
 
 func TestOnlyOneStretchCountsAgainstTheTime(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it uses up limits, or waits for processes to end")
+	}
 	t.Parallel()
 	script := loadScript(t, testChild("GLMFLOW_SCRIPT_SECONDS=0.3"), `for (;;) { for (let i = 0; i < 5000; i++); await files.read("a") }`)
 	step, err := script.Start()
@@ -117,6 +120,9 @@ func TestOnlyOneStretchCountsAgainstTheTime(t *testing.T) {
 }
 
 func TestMemoryCountsOverAllStretches(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it uses up limits, or waits for processes to end")
+	}
 	t.Parallel()
 	script := loadScript(t, testChild("GLMFLOW_SCRIPT_MIB=64"), `const kept = [];
 		for (let i = 0; i < 4000; i++) kept.push("x".repeat(100000) + await files.read("a"))`)
@@ -152,6 +158,9 @@ func TestAChildEndsWhenItIsToldTo(t *testing.T) {
 }
 
 func TestABrokenChildIsNotTheScriptsFault(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it uses up limits, or waits for processes to end")
+	}
 	t.Parallel()
 	for want, command := range map[string][]string{
 		"GLMFLOW_SCRIPT_MIB is \"lots\"": testChild("GLMFLOW_SCRIPT_MIB=lots"),

@@ -23,6 +23,9 @@ var (
 )
 
 func TestSimulation(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it resumes each script after every one of its events")
+	}
 	seeds := uint64(4)
 	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		seeds = 1

@@ -37,6 +37,7 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata",
 		Setup: func(env *testscript.Env) error {
+			skipIfShort(env.T().(testing.TB))
 			env.Vars = append(env.Vars, plainGit()...)
 			env.Vars = append(env.Vars, "GLMFLOW_HOME="+filepath.Join(env.WorkDir, ".state"), "HOME="+filepath.Join(env.WorkDir, ".home"), "EXAMPLES="+examples)
 			return nil
@@ -76,9 +77,11 @@ type user struct {
 	environ  []string
 }
 
-// newUser makes a repository with a shell script. url is the model's, or empty.
+// newUser makes a repository with a shell script. url is the model's, or empty. Under -short it skips
+// the test, unless that is among shortTests.
 func newUser(t *testing.T, url, setup string) *user {
 	t.Helper()
+	skipIfShort(t)
 	t.Parallel()
 	u := &user{t: t, dir: t.TempDir(), env: t.TempDir()}
 	u.environ = append(plainGit(), "PATH="+os.Getenv("PATH"), "HOME="+u.env, "GLMFLOW_HOME="+u.env)

@@ -21,6 +21,9 @@ func fromModel(turn facade.Turn) bool { return turn.Speaker == facade.SpeakerMod
 // TestEndings takes an ask to each of its endings. It then resumes it from every prefix of its
 // turns, and has the role serve another ask after it.
 func TestEndings(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it resumes many conversations after each of their turns")
+	}
 	good, missing := modeltest.Submit(object{"ok": true, "why": "w"}), modeltest.Submit(object{"ok": true})
 	extra := modeltest.Submit(object{"ok": true, "why": "w", "more": 1})
 	look, part := modeltest.Call("glob", object{"pattern": "*"}), cut(reply{Text: "a"})

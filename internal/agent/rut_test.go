@@ -13,6 +13,9 @@ import (
 )
 
 func TestALoopIsPointedOutAndThenEnded(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it holds many long conversations")
+	}
 	read := func(path string) reply { return modeltest.Call("read_file", object{"path": path}) }
 	shell := func(command string) reply { return modeltest.Call("shell", object{"command": command}) }
 	for name, c := range map[string]struct {

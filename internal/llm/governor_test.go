@@ -75,6 +75,9 @@ func mustFanOut(t *testing.T, line *timeline, callers, requests int) time.Durati
 }
 
 func TestConcurrencyFindsTheServersLimit(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it simulates thousands of requests")
+	}
 	for _, room := range []int{1, 2, 8, 20, 32} {
 		for _, c := range []struct {
 			retryAfter    string
@@ -95,6 +98,9 @@ func TestConcurrencyFindsTheServersLimit(t *testing.T) {
 }
 
 func TestConcurrencyFollowsAChangingLimit(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it simulates thousands of requests")
+	}
 	synctest.Test(t, func(t *testing.T) {
 		server := newCrowd(32, "", time.Second)
 		line := simulate(t, "", server.serve)

@@ -72,6 +72,9 @@ func TestLostNetworkIsAWait(t *testing.T) {
 }
 
 func TestNetworkWaitIsBounded(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it simulates thousands of requests")
+	}
 	synctest.Test(t, func(t *testing.T) {
 		line := simulate(t, "", func(int, *http.Request) (*http.Response, error) { return nil, dialError(syscall.ENETDOWN) })
 		_, err := line.complete(t.Context())

@@ -120,6 +120,9 @@ func TestCacheIsCountedAndPriced(t *testing.T) {
 }
 
 func TestFaultsOfEachProtocol(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it sends replies above the size limit")
+	}
 	eachProtocol(t, func(t *testing.T, p protocol) {
 		for _, c := range []struct {
 			reply modeltest.Reply

@@ -86,6 +86,9 @@ func TestUsageQuirks(t *testing.T) {
 }
 
 func TestReplySizeIsBounded(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it sends replies above the size limit")
+	}
 	megabyte := strings.Repeat("x", 1<<20)
 	for name, body := range map[string]string{
 		"many events": strings.Repeat(events(delta(`"content":"`+megabyte+`"`)), 17),

@@ -32,6 +32,9 @@ func TestCommandOptions(t *testing.T) {
 }
 
 func TestTheTimeoutEndsWithTheCommand(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it waits for timeouts and periods of grace")
+	}
 	t.Parallel()
 	out := &Capped{Limit: 100}
 	command := Command{Name: "sh", Args: []string{"-c", "sleep 30 & echo hi"}, Timeout: outputGrace * 9 / 10, Stdout: out}

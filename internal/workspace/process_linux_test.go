@@ -26,6 +26,9 @@ func running(pid string) bool {
 }
 
 func TestNoDescendantOutlivesAStopOrTimeout(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it waits for timeouts and periods of grace")
+	}
 	for want, timeout := range map[error]time.Duration{context.Canceled: 0, ErrTimeout: time.Second} {
 		t.Run(want.Error(), func(t *testing.T) {
 			t.Parallel()

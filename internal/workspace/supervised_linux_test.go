@@ -74,6 +74,9 @@ func TestASupervisedCommandIsLikeAnyOther(t *testing.T) {
 }
 
 func TestASupervisorEndsOnlyItsOwnCommandsDescendants(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it waits for timeouts and periods of grace")
+	}
 	for want, timeout := range map[error]time.Duration{context.Canceled: 0, ErrTimeout: 2 * time.Second} {
 		t.Run(want.Error(), func(t *testing.T) {
 			w := supervise(t, "")

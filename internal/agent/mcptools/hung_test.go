@@ -10,6 +10,9 @@ import (
 )
 
 func TestAHungServerIsStartedAgain(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it waits for a timeout")
+	}
 	b := newBox(t, stdioServer("timeout = '1s'"))
 	first := b.expect("mcp__s__where", "{}", b.home+".")
 	pid, err := strconv.Atoi(strings.Fields(first)[0])

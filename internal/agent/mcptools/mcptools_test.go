@@ -154,6 +154,9 @@ func TestAServerOverStdio(t *testing.T) {
 }
 
 func TestProgressKeepsACallAlive(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it waits for a timeout")
+	}
 	b := newBox(t, stdioServer("timeout = '1s'"))
 	b.expect("mcp__s__slow", `{"progress":true}`, "finished")
 	b.expect("mcp__s__slow", "{}", "no progress for 1s")

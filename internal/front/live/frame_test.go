@@ -95,6 +95,9 @@ log     red\x1b[31m alert`
 }
 
 func TestAFrameFitsAnyWindow(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it draws a large run at hundreds of sizes")
+	}
 	s := &story{now: time.Unix(0, 0)}
 	s.tell(launched())
 	long := strings.Repeat("很长的名字👩‍👩‍👧\x9b\t", 30)

@@ -171,6 +171,9 @@ func TestDeepNestingIsRefused(t *testing.T) {
 }
 
 func TestLongFlatScriptsAreNotNested(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it compiles many scripts, or large ones")
+	}
 	for name, source := range map[string]string{
 		"no semicolons":  "let n = 0\n" + strings.Repeat("n = n < 1 ? -n : n\n", 1500),
 		"a long array":   "return [" + strings.Repeat("-1, ", 5000) + "];",
@@ -237,6 +240,9 @@ func TestNonsenseGetsDiagnostics(t *testing.T) {
 
 // Every prefix of a script is what an interrupted model or editor may hand in.
 func TestTruncatedScriptsGetDiagnosticsInsideTheFile(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it compiles many scripts, or large ones")
+	}
 	source := readScript(t, "testdata/review.ts")
 	for end := 0; end < len(source); end += 37 {
 		prefix := strings.ToValidUTF8(source[:end], "")

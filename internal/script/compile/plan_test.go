@@ -145,6 +145,9 @@ func TestEdges(t *testing.T) {
 }
 
 func TestEdgesGrowLinearly(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it compiles many scripts, or large ones")
+	}
 	const sites = 600
 	plan := mustCompile(t, "const role = agent(), notes: string[] = [];\n"+strings.Repeat("notes.push(await role.ask(notes.join()));\n", sites)).Plan
 	if n := len(plan.Edges); n < sites || n > 128*sites {

@@ -92,6 +92,9 @@ func TestViolationsAreBounded(t *testing.T) {
 }
 
 func TestBacktrackingPatternEnds(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it waits for a timeout")
+	}
 	got := check(t, `{"type":"string","pattern":"^(a|aa)+\\1$"}`, `"`+strings.Repeat("a", 200)+`!"`)
 	if !strings.Contains(got, "ran out of time") {
 		t.Errorf("got %s", got)
