@@ -135,6 +135,7 @@ func TestAnUndoneMergeIsDoneAnewAndPruneRemovesItsStates(t *testing.T) {
 func TestAMergeThatWasKilledIsNeverLeftHalfDone(t *testing.T) {
 	for then, want := range map[string]string{
 		"glmflow undo $RUN; glmflow run other.ts": "0", "glmflow run other.ts": "0", "glmflow resume": "400", "glmflow resume; glmflow undo $RUN": "0",
+		"glmflow goal start clean --check 'test ! -e d/100' --model ollama/none": "0",
 	} {
 		t.Run(then, func(t *testing.T) {
 			u := newUser(t, "", "mkdir d; echo > d/.keep; echo 'return 1' > other.ts")

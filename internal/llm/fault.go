@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/glmflow/glmflow/internal/textfile"
 )
 
 const maxMessageBytes = 2000
@@ -278,10 +280,7 @@ func (f *fault) String() string {
 		tags = append(tags, "code "+f.code)
 	}
 	const shown = 500
-	message := cmp.Or(f.message, http.StatusText(f.status))
-	if len(message) > shown {
-		message = strings.ToValidUTF8(message[:shown], "") + "..."
-	}
+	message := textfile.Clip(cmp.Or(f.message, http.StatusText(f.status)), shown)
 	if len(tags) == 0 {
 		return message
 	}

@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/glmflow/glmflow/internal/workspace/versions"
@@ -27,35 +28,61 @@ const (
 // size, time or mode has changed, and copies those that git does not ignore to a store, if given one.
 // It is safe for concurrent use.
 type Surveyor struct {
+	// w is the workspace that it looks at.
 	w *Workspace
 	// skip is a folder that is not the user's work, with a slash.
 	skip string
 	// output is the digest of the files that take this process's output.
-	output  string
+	output string
+	// outputs are those files.
 	outputs []fs.FileInfo
 
-	mu       sync.Mutex
-	known    map[string]*surveyed
+	// trees lets one Tree run at a time, and guards tooLarge. Files does not wait for it.
+	trees sync.Mutex
+	// tooLarge says that a Tree has passed a limit.
 	tooLarge bool
-	// private holds the first Tree's Ignored. Those files are never copied, even if the rules change.
-	private map[string]bool
+	// private holds the first Tree's Ignored, and is nil until then. Those files are never copied,
+	// even if the rules change.
+	private atomic.Pointer[map[string]bool]
+
+	// mu guards known.
+	mu sync.Mutex
+	// known holds each file that has been looked at, by path.
+	known map[string]*surveyed
 }
 
+// A surveyed is what is known of one file.
 type surveyed struct {
-	info   fs.FileInfo
+	// mu guards the rest, and is held while the file is read.
+	mu sync.Mutex
+	fileState
+}
+
+type fileState struct {
+	// info has the size, time and mode that it had when it was read.
+	info fs.FileInfo
+	// digest is of what it held then.
 	digest string
 	// settled says that the file was old enough for any later write to change its time.
 	settled bool
 	// rewritten says that it was written again with the same bytes, which Tree has yet to tell.
 	rewritten bool
-	// listed says that a Tree has found it, and kept that a store has been given this version, if it can be.
-	listed, kept bool
+	// listed says that a Tree has found it.
+	listed bool
+	// kept says that a store has been given this version, if it can be.
+	kept bool
 }
 
 // Surveyor returns one that leaves out the folder skip, and gives the digest output to a file that
 // this process's output goes to.
 func (w *Workspace) Surveyor(skip, output string) *Surveyor {
-	return &Surveyor{w: w, skip: w.folderPrefix(skip), output: output, outputs: ownOutputs(), known: map[string]*surveyed{}}
+	return &Surveyor{
+		w:       w,
+		skip:    w.folderPrefix(skip),
+		output:  output,
+		outputs: ownOutputs(),
+		known:   map[string]*surveyed{},
+	}
 }
 
 // folderPrefix returns what the paths below dir start with, or "" if dir is not in the workspace.
@@ -86,35 +113,48 @@ func isAmong(info fs.FileInfo, files []fs.FileInfo) bool {
 
 // Files adds the digests of those of the named files that exist, and that digests lacks.
 func (s *Surveyor) Files(ctx context.Context, digests map[string]string, names []string, keep *versions.Store) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
 	for _, name := range names {
 		if digests[name] != "" {
 			continue
 		}
-		if info, err := os.Lstat(filepath.Join(s.w.root, name)); err == nil && !info.IsDir() {
-			file, to := s.file(name), keep
-			// Asking git takes a process, so it is asked once for each version.
-			if to != nil && !file.listed && (file.isAs(info) || s.private == nil || s.isPrivate(name) || s.w.IgnoredAmong(ctx, []string{name})[name]) {
-				to = nil
-			}
-			if err := s.look(name, file, info, to); err != nil {
-				return err
-			}
-			digests[name] = file.digest
+		info, err := os.Lstat(filepath.Join(s.w.root, name))
+		if err != nil || info.IsDir() {
+			continue
+		}
+		if digests[name], err = s.digestOfNamed(ctx, name, info, keep); err != nil {
+			return err
 		}
 	}
 	return ctx.Err()
 }
 
-// isPrivate reports whether a file is one that is never copied.
+// digestOfNamed looks at a file that no Tree need have found, and which git may ignore.
+func (s *Surveyor) digestOfNamed(
+	ctx context.Context, name string, info fs.FileInfo, keep *versions.Store,
+) (string, error) {
+	file := s.file(name)
+	file.mu.Lock()
+	defer file.mu.Unlock()
+	if keep != nil && !file.listed {
+		// Asking git takes a process, so it is asked last, and once for each version.
+		isDecided := file.isAs(info) || s.private.Load() == nil || s.isPrivate(name)
+		if isDecided || s.w.IgnoredAmong(ctx, []string{name})[name] {
+			keep = nil
+		}
+	}
+	err := s.look(name, file, info, keep)
+	return file.digest, err
+}
+
+// isPrivate reports whether a file is one that is never copied. It is for after the first Tree.
 func (s *Surveyor) isPrivate(name string) bool {
+	private := *s.private.Load()
 	for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
-		if s.private[dir+"/"] || path.Base(dir) == ".git" {
+		if private[dir+"/"] || path.Base(dir) == ".git" {
 			return true
 		}
 	}
-	return s.private[name]
+	return private[name]
 }
 
 // A Tree is what a survey of a whole workspace finds.
@@ -123,18 +163,20 @@ type Tree struct {
 	Digests map[string]string
 	// Rewritten lists the files that were written since the last Tree, and hold the same.
 	Rewritten []string
-	// Ignored lists what was left out, and Empty the folders with nothing in them. Folders end with a slash.
-	Ignored, Empty []string
+	// Ignored lists what was left out. Folders end with a slash.
+	Ignored []string
+	// Empty lists the folders with nothing in them, in the same way.
+	Empty []string
 }
 
 // Tree surveys the whole workspace. For one with too many files, the error matches ErrTooLarge, now and later.
 func (s *Surveyor) Tree(ctx context.Context, keep *versions.Store) (tree Tree, err error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	s.trees.Lock()
+	defer s.trees.Unlock()
 	if s.tooLarge {
 		return tree, ErrTooLarge
 	}
-	names, files := make([]string, 0, len(s.known)), make([]*surveyed, 0, len(s.known))
+	var names []string
 	skipped := func(name string, empty bool) {
 		if empty {
 			tree.Empty = append(tree.Empty, name)
@@ -147,9 +189,10 @@ func (s *Surveyor) Tree(ctx context.Context, keep *versions.Store) (tree Tree, e
 	}
 	err = s.w.walk(ctx, "**", reach{links: true, skipped: skipped}, func(name string) error {
 		if s.skip == "" || !strings.HasPrefix(name, s.skip) {
-			names, files = append(names, name), append(files, s.file(name))
+			names = append(names, name)
 		}
-		if s.tooLarge = len(names) > maxSurveyFiles; s.tooLarge {
+		if len(names) > maxSurveyFiles {
+			s.tooLarge = true
 			return ErrTooLarge
 		}
 		return nil
@@ -158,37 +201,50 @@ func (s *Surveyor) Tree(ctx context.Context, keep *versions.Store) (tree Tree, e
 		return tree, err
 	}
 	infos, size := make([]fs.FileInfo, len(names)), int64(0)
-	inParallel(len(names), func(i int) { infos[i], _ = os.Lstat(s.w.root + string(filepath.Separator) + names[i]) }) // It may be gone.
+	// It may be gone.
+	inParallel(len(names), func(i int) { infos[i], _ = os.Lstat(s.w.root + string(filepath.Separator) + names[i]) })
 	for _, info := range infos {
 		if info != nil && info.Size() <= versions.MaxBytes {
 			size += info.Size()
 		}
 	}
-	if s.tooLarge = size > maxSurveyBytes; s.tooLarge {
+	if size > maxSurveyBytes {
+		s.tooLarge = true
 		return tree, ErrTooLarge
 	}
-	if s.private == nil {
-		s.private = map[string]bool{}
+	if s.private.Load() == nil {
+		private := map[string]bool{}
 		for _, name := range tree.Ignored {
-			s.private[name] = true
+			private[name] = true
 		}
+		s.private.Store(&private)
 	}
+
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
+	digests := make([]string, len(names))
+	rewritten := make([]bool, len(names))
 	inParallel(len(names), func(i int) {
-		if files[i].listed = true; infos[i] != nil && ctx.Err() == nil {
-			if err := s.look(names[i], files[i], infos[i], keep); err != nil {
+		file := s.file(names[i])
+		file.mu.Lock()
+		defer file.mu.Unlock()
+		file.listed = true
+		if infos[i] != nil && ctx.Err() == nil {
+			if err := s.look(names[i], file, infos[i], keep); err != nil {
 				fail(err)
 			}
 		}
+		digests[i] = file.digest
+		rewritten[i] = file.rewritten
+		file.rewritten = false
 	})
 	tree.Digests = make(map[string]string, len(names))
-	for i, file := range files {
+	for i, name := range names {
 		if infos[i] != nil {
-			tree.Digests[names[i]] = file.digest
+			tree.Digests[name] = digests[i]
 		}
-		if file.rewritten {
-			tree.Rewritten, file.rewritten = append(tree.Rewritten, names[i]), false
+		if rewritten[i] {
+			tree.Rewritten = append(tree.Rewritten, name)
 		}
 	}
 	return tree, context.Cause(ctx)
@@ -210,6 +266,8 @@ func inParallel(n int, do func(i int)) {
 }
 
 func (s *Surveyor) file(name string) *surveyed {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	file := s.known[name]
 	if file == nil {
 		file = &surveyed{}
@@ -220,13 +278,14 @@ func (s *Surveyor) file(name string) *surveyed {
 
 // isAs reports whether the file seems not to have been written since it was looked at.
 func (f *surveyed) isAs(info fs.FileInfo) bool {
-	return f.info != nil && os.SameFile(f.info, info) && f.info.Size() == info.Size() && f.info.ModTime().Equal(info.ModTime()) && f.info.Mode() == info.Mode()
+	return f.info != nil && os.SameFile(f.info, info) && f.info.Size() == info.Size() &&
+		f.info.ModTime().Equal(info.ModTime()) && f.info.Mode() == info.Mode()
 }
 
-// look brings what is known of a file up to date. It may run for several files at once.
+// look brings what is known of a file up to date. The caller holds the file's lock.
 func (s *Surveyor) look(name string, file *surveyed, info fs.FileInfo, keep *versions.Store) error {
 	if isAmong(info, s.outputs) {
-		*file = surveyed{digest: s.output}
+		file.fileState = fileState{digest: s.output}
 		return nil
 	}
 	untouched := file.isAs(info)
@@ -242,7 +301,10 @@ func (s *Surveyor) look(name string, file *surveyed, info fs.FileInfo, keep *ver
 			return fmt.Errorf("keep a copy of %s: %w", name, err)
 		}
 	}
-	file.rewritten, file.kept = same && (file.rewritten || !untouched), keep != nil || same && file.kept
-	file.info, file.digest, file.settled = info, digest, settled
+	file.rewritten = same && (file.rewritten || !untouched)
+	file.kept = keep != nil || same && file.kept
+	file.info = info
+	file.digest = digest
+	file.settled = settled
 	return nil
 }

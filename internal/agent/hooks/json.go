@@ -26,6 +26,11 @@ var answerKey = regexp.MustCompile(`(?i)"(decision|continue|hookSpecificOutput|p
 // answerIn returns the JSON object on the last lines of a hook's output, or "" if that is plain text.
 // An answer anywhere else is an error, since passing over it could turn a no into a yes.
 func answerIn(output string) (string, error) {
+	// A denial in UTF-16 with no byte order mark must not pass for a line of a log.
+	if strings.Contains(output, "\x00") && answerKey.MatchString(strings.ReplaceAll(output, "\x00", "")) &&
+		!answerKey.MatchString(output) {
+		return "", errors.New("it holds NUL bytes; write it as UTF-8")
+	}
 	if !strings.HasPrefix(output, "{") && !answerKey.MatchString(output) {
 		return "", nil
 	}
@@ -34,7 +39,8 @@ func answerIn(output string) (string, error) {
 		if strings.HasPrefix(strings.TrimSpace(line), "{") && json.Valid(data[at:]) {
 			return output[at:], nil
 		}
-		if at += len(line); answerKey.MatchString(line) {
+		at += len(line)
+		if answerKey.MatchString(line) {
 			break
 		}
 	}

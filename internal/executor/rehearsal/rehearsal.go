@@ -13,7 +13,6 @@ import (
 
 	"github.com/glmflow/glmflow/facade"
 	"github.com/glmflow/glmflow/internal/script/validate"
-	"github.com/glmflow/glmflow/workflow"
 )
 
 // maxCalls ends a script that loops until something changes, without asking.
@@ -39,7 +38,9 @@ type Step struct {
 type Executor struct {
 	Program *facade.Program
 	// Reader carries out the reads.
-	Reader  workflow.Executor
+	Reader interface {
+		Execute(context.Context, facade.Task) (facade.Outcome, error)
+	}
 	Seed    uint64
 	MaxAsks int
 
