@@ -26,6 +26,10 @@ type model struct {
 func startModel(turns int, delay time.Duration) *model {
 	m := &model{requests: make([][]byte, turns)}
 	m.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path != "/chat/completions" { // glmflow asks whether it is Ollama or llama.cpp.
+			http.NotFound(w, r)
+			return
+		}
 		body, _ := io.ReadAll(r.Body)
 		turn := min(bytes.Count(body, []byte(`"tool_call_id"`)), turns-1)
 		m.mu.Lock()

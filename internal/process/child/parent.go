@@ -48,8 +48,13 @@ func Limit() *Parent {
 	const mapped = 512 << 20
 	debug.SetMemoryLimit(int64(limits.MiB << 20 / 4 * 3))
 	refuseMemory(2*limits.MiB<<20 + mapped)
-	p := &Parent{in: gob.NewDecoder(bufio.NewReaderSize(eager(os.Stdin), bufferSize)), out: gob.NewEncoder(os.Stdout), limits: limits, awake: make(chan struct{}, 1)}
-	p.ballast = make([]byte, min(limits.MiB, 1024)<<20/64)
+	p := &Parent{
+		in:      gob.NewDecoder(bufio.NewReaderSize(os.Stdin, bufferSize)),
+		out:     gob.NewEncoder(os.Stdout),
+		limits:  limits,
+		awake:   make(chan struct{}, 1),
+		ballast: make([]byte, min(limits.MiB, 1024)<<20/64),
+	}
 	go p.watch() // It lasts as long as the process.
 	return p
 }

@@ -78,7 +78,7 @@ func start(command []string, role string) (*Process, error) {
 		p.wait()
 		return nil, fmt.Errorf("start the %s process: %w", role, err)
 	}
-	p.budget.R = eager(stdout)
+	p.budget.R = stdout
 	p.out, p.in = gob.NewEncoder(stdin), gob.NewDecoder(bufio.NewReaderSize(&p.budget, bufferSize))
 	return p, nil
 }

@@ -2,11 +2,6 @@
 
 package child
 
-import (
-	"io"
-	"os"
-)
+import "os"
 
 func pipe() (r, w *os.File, err error) { return os.Pipe() }
-
-func eager(file *os.File) io.Reader { return file }
