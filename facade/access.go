@@ -57,6 +57,8 @@ type Branch struct {
 	Role string `json:"role"`
 	// Files counts the files that the branch changes.
 	Files int `json:"files"`
+	// Note says what else is on the branch, such as edits that the user had not committed.
+	Note string `json:"note,omitempty"`
 	// Problem says why the work could not be put on the branch, and where it is instead.
 	Problem string `json:"problem,omitempty"`
 }

@@ -46,6 +46,10 @@ interface Agent {
   diff(): Promise<string>;
   /** Brings an isolated role's changes into the workspace: all of them, or with any conflict none. */
   merge(): Promise<MergeResult>;
+  /** Brings what the workspace has gained into an isolated role's checkout. Ask the role to resolve the `conflicts`, which have markers. */
+  sync(): Promise<{ conflicts: string[] }>;
+  /** Commits an isolated role's work to a new branch of the repository, and gives its name. */
+  branch(name?: string): Promise<string>;
 }
 
 interface MergeResult {

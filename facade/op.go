@@ -26,6 +26,8 @@ const (
 	OpRun             Op = "run"
 	OpDiff            Op = "diff"
 	OpMerge           Op = "merge"
+	OpSync            Op = "sync"
+	OpBranch          Op = "branch"
 	OpFile            Op = "artifact-file"
 	OpMarkdown        Op = "artifact-markdown"
 	OpChart           Op = "artifact-chart"
@@ -139,6 +141,10 @@ var operations = []Operation{
 		Effect: Reads, Result: textSchema, Placeholder: `"placeholder diff"`},
 	{Op: OpMerge, Names: []string{"Agent.merge"}, SitePrefix: "merge",
 		Effect: Acts, Result: objectSchema, Placeholder: `{"merged":true,"files":[],"conflicts":[]}`},
+	{Op: OpSync, Names: []string{"Agent.sync"}, SitePrefix: "sync",
+		Effect: Acts, Depends: OnAllFiles, Result: objectSchema, Placeholder: `{"conflicts":[]}`},
+	{Op: OpBranch, Names: []string{"Agent.branch"}, SitePrefix: "branch",
+		Effect: Acts, Depends: OnAllFilesAndRefs, Result: textSchema, Placeholder: `"placeholder-branch"`},
 
 	{Op: OpFile, Names: []string{"artifact.file"}, SitePrefix: "artifact", Effect: Publishes, Result: textSchema},
 	{Op: OpMarkdown, Names: []string{"artifact.markdown"}, SitePrefix: "artifact", Effect: Publishes},
@@ -171,4 +177,9 @@ func (op Op) IsPreset() bool { return op.Effect() == Declares }
 func (op Op) IsAwaited() bool {
 	effect := op.Effect()
 	return effect != Notes && effect != Declares
+}
+
+// NeedsCheckout reports whether op is only for a role with a checkout of its own.
+func (op Op) NeedsCheckout() bool {
+	return op == OpDiff || op == OpMerge || op == OpSync || op == OpBranch
 }

@@ -18,6 +18,8 @@ type Progress struct {
 	Footprint *Footprint
 	// Notice tells people of a delay, such as a retry.
 	Notice string
+	// Warning tells people of something that the run's summary is to repeat.
+	Warning string `json:",omitempty"`
 	// Switch says that the ask goes on with another model.
 	Switch *Switch `json:",omitempty"`
 	// Wait says that the task now waits for something that may take hours. The run may refuse it.

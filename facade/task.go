@@ -21,6 +21,8 @@ type Task struct {
 	Confirm bool
 	// Checkout is set if it is a task of an isolated role.
 	Checkout *Checkout
+	// Predecessors holds, for such a task, the ids of the runs that its run follows. Do not change it.
+	Predecessors []string
 	// Ask is set when Call.Op is OpAsk.
 	Ask *Ask
 	// Record journals progress, and returns once it is durable. After an error the executor

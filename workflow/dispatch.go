@@ -59,7 +59,7 @@ func (l *loop) recordStart(n *node) bool {
 	}
 	n.starts++
 	l.log.append(event)
-	if op == facade.OpRun || op == facade.OpMerge {
+	if op == facade.OpRun || op == facade.OpMerge || op == facade.OpBranch {
 		l.log.makeDurable()
 	}
 	return true

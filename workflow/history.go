@@ -21,6 +21,8 @@ type history struct {
 	run int
 	// own is the number of the loop's own run, which comes last.
 	own int
+	// predecessors holds the ids of the others.
+	predecessors []string
 
 	// tree holds the digests of the workspace's files, by path. It is nil before the first survey.
 	tree map[string]string
@@ -90,6 +92,7 @@ func loadHistory(j *journal.Journal, last string) (*history, error) {
 		killed:    map[*work]bool{},
 	}
 	for _, run := range slices.Backward(line) {
+		h.predecessors = append(h.predecessors, run.ID)
 		h.isUndone = run.Undone
 		for event, err := range j.Events(run.ID, 0) {
 			if err != nil {

@@ -18,13 +18,14 @@ func (l *loop) jobOf(n *node, task facade.Task) job {
 	var refusal *facade.Failure
 	task.Access, refusal = l.permissions.accessOf(n)
 	if n.isIsolated() {
+		task.Predecessors = l.log.history.predecessors
 		task.Checkout = &facade.Checkout{
 			Role:   n.call.Role,
 			Name:   n.role.name,
 			State:  cmp.Or(n.dispatch.State, n.role.state),
 			Intent: n.intent,
 		}
-	} else if op == facade.OpDiff || op == facade.OpMerge {
+	} else if op.NeedsCheckout() {
 		refusal = facade.Failf(facade.DriverError,
 			`%s is for a role with a checkout of its own; give its persona isolation: "worktree"`, op)
 	}

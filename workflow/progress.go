@@ -24,6 +24,7 @@ func (l *loop) recordProgress(ctx context.Context, n *node, progress facade.Prog
 		Subagent:  progress.StartsSubagent,
 		Usage:     progress.Usage,
 		Text:      textfile.Clip(progress.Notice, maxLogBytes),
+		Warning:   textfile.Clip(progress.Warning, maxLogBytes),
 		Footprint: l.tracker.note(ctx, n, progress.Footprint),
 		WaitOver:  progress.WaitOver,
 		Dispatch:  progress.Dispatch,

@@ -23,8 +23,9 @@ import (
 
 const (
 	usualRealModel = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
-	// reviewedCommit is a small change in this repository's own history.
-	reviewedCommit = "be88a4e"
+	// reviewedCommit is a change of four lines in this repository's own history. On two cores, a
+	// larger one takes hours.
+	reviewedCommit = "5ee92e6"
 )
 
 // realModel returns a GGUF file of a model at Hugging Face that has its weights in one file. It is

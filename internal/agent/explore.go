@@ -25,7 +25,8 @@ type exploreInput struct {
 func (l *loop) exploreTool() tool {
 	const description = "Have a fresh agent search and read the workspace, and get only its answer. Use it for a " +
 		"question that takes many files to answer, to keep them out of your own context. It knows nothing of your " +
-		"work, and cannot change files or run commands."
+		"work, and cannot change files or run commands. Do not hand it your whole task, and read a file that you can " +
+		"name yourself."
 	return readOnly(newTool(exploreName, description, l.explore))
 }
 

@@ -45,6 +45,9 @@ func (r *rut) note(turn int, call facade.ToolCall, result facade.Turn, last bool
 	hash.SetSeed(r.seed)
 	// What the agent was told of its rut is no part of the result.
 	output, _, _ := strings.Cut(result.Text, rutPreface)
+	if call.Name == exploreName { // A model words the same answer differently each time.
+		output = ""
+	}
 	for _, text := range []string{call.Name, call.Arguments, output} {
 		_, _ = hash.WriteString(text) // A hash takes all.
 	}

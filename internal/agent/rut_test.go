@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/glmflow/glmflow/facade"
@@ -78,5 +79,24 @@ func TestArgumentsWhoseMeaningIsClear(t *testing.T) {
 		if got := r.read("f.json") + r.read("f.go"); got != want || want != "" && !strings.Contains(asked, fmt.Sprintf("%q", want)) {
 			t.Errorf("%s wrote %q, after the question %s", arguments, got, asked)
 		}
+	}
+}
+
+func TestExploringTheSameAgainIsALoopHoweverItIsAnswered(t *testing.T) {
+	r := newRig(t)
+	var answers atomic.Int32
+	server := modeltest.Start(t, func(_ context.Context, request modeltest.Request) reply {
+		body := string(request.Body)
+		switch {
+		case strings.Contains(body, "You explore the workspace"):
+			return modeltest.Reply{Text: fmt.Sprint("answer ", answers.Add(1))}
+		case strings.Contains(body, "going in circles"), answers.Load() == 12:
+			return finished()
+		}
+		return modeltest.Call("explore", object{"task": "What changed?"})
+	})
+	r.askAt(t.Context(), server, plain())
+	if answers.Load() != 5 {
+		t.Errorf("it was told after %d answers", answers.Load())
 	}
 }

@@ -13,10 +13,8 @@ import (
 	"github.com/glmflow/glmflow/goal"
 	"github.com/glmflow/glmflow/internal/agent/mcptools"
 	"github.com/glmflow/glmflow/internal/app/prepare"
-	"github.com/glmflow/glmflow/internal/workspace"
 	"github.com/glmflow/glmflow/internal/workspace/undo"
 	"github.com/glmflow/glmflow/internal/workspace/versions"
-	"github.com/glmflow/glmflow/internal/workspace/worktree"
 	"github.com/glmflow/glmflow/journal"
 )
 
@@ -159,24 +157,7 @@ func (p *pruner) freeSpace(ctx context.Context, sizeBefore int64) error {
 	needed := func() (map[string]bool, error) { return undo.Needed(p.journal) }
 	freed, err := versions.In(p.env.Settings.StateDir).Sweep(needed)
 	p.pruned.FreedBytes += freed
-	return errors.Join(err, p.removeUnusedStores())
-}
-
-// removeUnusedStores deletes the states of checkouts in workspaces that have no run left.
-func (p *pruner) removeUnusedStores() (err error) {
-	stateDir := p.env.Settings.StateDir
-	stores := worktree.StoreDirs(stateDir)
-	for run, err := range p.journal.Runs("") {
-		if err != nil || len(stores) == 0 {
-			return err
-		}
-		used := worktree.StoreDir(stateDir, run.Workspace)
-		stores = slices.DeleteFunc(stores, func(dir string) bool { return dir == used })
-	}
-	for _, dir := range stores {
-		err = errors.Join(err, workspace.RemoveAll(dir))
-	}
-	return err
+	return errors.Join(err, p.trimStores(ctx))
 }
 
 func goalExists(j *journal.Journal, id string) bool {

@@ -20,9 +20,12 @@ type Sandbox struct {
 
 // Worktree says what an isolated role's checkout needs besides the files that git does not ignore.
 type Worktree struct {
-	// Copy holds globs of ignored files and folders. Setup is a shell command, or empty.
-	Copy  []string
+	// Copy holds globs of ignored files and folders.
+	Copy []string
+	// Setup is a shell command, or empty.
 	Setup string
+	// FilterPaths holds the absolute paths that git's filters may read and write, and agents may not.
+	FilterPaths []string
 }
 
 func (s *Settings) readAccess(root *table) {
@@ -50,7 +53,9 @@ func (s *Settings) readAccess(root *table) {
 	t.refuseOthers()
 
 	t = root.table("worktree")
-	s.Worktree = Worktree{append(s.Worktree.Copy, t.list("copy")...), cmp.Or(t.text("setup"), s.Worktree.Setup)}
+	s.Worktree.Copy = append(s.Worktree.Copy, t.list("copy")...)
+	s.Worktree.Setup = cmp.Or(t.text("setup"), s.Worktree.Setup)
+	s.Worktree.FilterPaths = append(s.Worktree.FilterPaths, folders("filter_paths")...)
 	t.refuseOthers()
 }
 

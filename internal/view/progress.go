@@ -54,6 +54,8 @@ func (s *State) Progress(event journal.Event) string {
 			return "going on: the wait is over"
 		case event.Switch != nil:
 			return fmt.Sprintf("switch  %s  %s", n.ID, switchText(*event.Switch))
+		case event.Warning != "":
+			return "warning " + Line(event.Warning, 4*lineWidth)
 		case event.Text != "":
 			return fmt.Sprintf("note    %s  %s", n.ID, Line(event.Text, 2*lineWidth))
 		case event.Compacted == "cleared":

@@ -76,7 +76,7 @@ func (s *State) Standing(plan facade.Plan, now time.Time) Standing {
 		if n.Op == facade.OpSleep && isRunning {
 			st.Working = append(st.Working, n.activity(now))
 		}
-		if n.Op != facade.OpAsk && n.Op != facade.OpRun && n.Op != facade.OpMerge {
+		if n.Op.Effect() != facade.Acts {
 			continue
 		}
 		p := phase(n.Phase)
@@ -134,8 +134,8 @@ func (n *Node) activity(now time.Time) Activity {
 		a.What, a.Waits = "waits for the "+string(n.delay.Reason), true
 	case n.Op == facade.OpSleep:
 		a.What, a.Waits = "until "+n.until.Local().Format(time.DateTime), true
-	case n.Op == facade.OpMerge:
-		a.What = "merge"
+	case n.Op.NeedsCheckout():
+		a.What = string(n.Op)
 	case n.Op != facade.OpAsk:
 	case n.notice:
 		a.What, a.Waits = n.doing, true

@@ -3,6 +3,7 @@ package view
 import (
 	"cmp"
 	"encoding/json"
+	"slices"
 	"strings"
 	"time"
 
@@ -104,6 +105,8 @@ type State struct {
 	saved facade.Usage
 	// fallbacks are in the order of their first use.
 	fallbacks []Fallback
+	// told holds the warnings that nodes have given, each once.
+	told []string
 }
 
 // Apply folds in the next event, and returns the node that it is about, if any.
@@ -162,6 +165,9 @@ func (s *State) Apply(event journal.Event) *Node {
 }
 
 func (s *State) applyToNode(event journal.Event) *Node {
+	if warning := Clean(event.Warning); warning != "" && !slices.Contains(s.told, warning) {
+		s.told = append(s.told, warning)
+	}
 	n := s.byID[event.Node]
 	if n == nil {
 		n = &Node{

@@ -120,7 +120,7 @@ func Summarize(run journal.Run) Summary {
 // AddDetail adds what only the run's events can tell.
 func (s *Summary) AddDetail(state *State) {
 	s.Reports, s.Fallbacks = state.Reports, slices.Clone(state.fallbacks)
-	s.Warnings = slices.Concat(state.cautions(), state.warnings(), state.modelWarnings())
+	s.Warnings = slices.Concat(state.cautions(), state.warnings(), state.modelWarnings(), state.told)
 	if !s.Status.IsFinal() {
 		s.Queued = state.queued
 	}
@@ -193,6 +193,9 @@ func (s *Summary) Text(program *facade.Program) string {
 		} else {
 			fmt.Fprintf(&b, "not merged: %s of %s, on the branch %s\n",
 				count(branch.Files, "file"), Line(branch.Role, labelWidth), Clean(branch.Name))
+		}
+		if branch.Note != "" {
+			fmt.Fprintf(&b, "  %s\n", Clean(branch.Note))
 		}
 	}
 	for _, warning := range s.Warnings {

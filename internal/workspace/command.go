@@ -40,8 +40,8 @@ type Command struct {
 	// Bare keeps only what any program needs of the workspace's environment, such as PATH and HOME.
 	Bare  bool
 	Stdin string
-	// input replaces Stdin, and is closed once the command has it.
-	input *os.File
+	// Input replaces Stdin, and is closed once the command has it.
+	Input *os.File
 	// Timeout of zero means none.
 	Timeout time.Duration
 	// Stdout and Stderr may be the same writer. Nil discards. A write error ends the command.

@@ -19,15 +19,50 @@ type GitFolders struct {
 	Repository []string
 	// Borrowed holds other repositories' objects, and Settings the user's files of settings.
 	Borrowed, Settings []string
+	// Config holds the settings that git goes by there, from the machine's to the repository's own.
+	Config GitConfig
+}
+
+// A GitSetting is one line of git's settings. The first and last parts of its key are in lower case.
+type GitSetting struct{ Key, Value string }
+
+// A GitConfig lists settings in the order in which git reads them.
+type GitConfig []GitSetting
+
+// Get returns the value that counts for a key, or "".
+func (c GitConfig) Get(key string) string {
+	for _, setting := range slices.Backward(c) {
+		if setting.Key == key {
+			return setting.Value
+		}
+	}
+	return ""
 }
 
 // GitFolders asks git for them.
 func (w *Workspace) GitFolders(ctx context.Context) (g GitFolders) {
-	origins, _ := w.git(ctx, maxGitOutput, "config", "--global", "--includes", "--list", "--show-origin", "-z")
-	for fields := splitNUL(origins); len(fields) >= 2; fields = fields[2:] {
-		g.Settings = append(g.Settings, strings.TrimPrefix(fields[0], "file:"))
-		if key, value, _ := strings.Cut(fields[1], "\n"); key == "core.excludesfile" || key == "core.attributesfile" || key == "core.hookspath" || key == "commit.template" {
-			g.Settings = append(g.Settings, strings.Replace(value, "~/", lookupEnv(w.inherited(), "HOME")+"/", 1))
+	namesFile := []string{"core.excludesfile", "core.attributesfile", "core.hookspath", "commit.template"}
+	listed, _ := w.git(ctx, maxGitOutput, "config", "--includes", "--list", "--show-scope", "--show-origin", "-z")
+	for fields := splitNUL(listed); len(fields) >= 3; fields = fields[3:] {
+		scope, origin := fields[0], strings.TrimPrefix(fields[1], "file:")
+		key, value, hasValue := strings.Cut(fields[2], "\n")
+		if !hasValue {
+			value = "true"
+		}
+		if scope == "command" { // These are runGit's own.
+			continue
+		}
+		if slices.Contains(namesFile, key) {
+			value = w.ExpandHome(value)
+		}
+		g.Config = append(g.Config, GitSetting{key, value})
+		// A repository's own settings may be an agent's work, so they open no file to later agents.
+		if scope != "global" {
+			continue
+		}
+		g.Settings = append(g.Settings, origin)
+		if slices.Contains(namesFile, key) {
+			g.Settings = append(g.Settings, value)
 		}
 	}
 	out, err := w.git(ctx, maxGitOutput, "rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir")
@@ -48,10 +83,21 @@ func (w *Workspace) GitFolders(ctx context.Context) (g GitFolders) {
 // Common returns the git folder that holds the objects, the refs and the settings.
 func (g GitFolders) Common() string { return g.Repository[len(g.Repository)-1] }
 
-// Git runs the user's git for the engine, with no hooks, and returns its output.
+// ExpandHome puts the home folder of the workspace's commands in the place of a leading ~/.
+func (w *Workspace) ExpandHome(path string) string {
+	if rest, found := strings.CutPrefix(path, "~/"); found {
+		return lookupEnv(w.inherited(), "HOME") + "/" + rest
+	}
+	return path
+}
+
+// Git runs the user's git for the engine, with no hooks. It returns the output, unless the command
+// has a Stdout for that.
 func (w *Workspace) Git(ctx context.Context, command Command) (string, error) {
 	stdout := &Capped{Limit: 16 * maxGitOutput}
-	command.Stdout = stdout
+	if command.Stdout == nil {
+		command.Stdout = stdout
+	}
 	err := w.runGit(ctx, command)
 	return stdout.String(), err
 }

@@ -21,8 +21,8 @@ type pipes struct {
 
 // connect returns the command's ends.
 func (p *pipes) connect(command Command) (stdio supervisor.Stdio, err error) {
-	if command.input != nil {
-		stdio[0], p.theirs = command.input, append(p.theirs, command.input)
+	if command.Input != nil {
+		stdio[0], p.theirs = command.Input, append(p.theirs, command.Input)
 	} else if stdio[0], err = p.from(command.Stdin); err != nil {
 		return stdio, err
 	}

@@ -34,6 +34,8 @@ type Recorder struct {
 	Index string
 	// Durable puts each new object on the disk before git returns.
 	Durable bool
+	// Env is added to git's environment.
+	Env []string
 }
 
 // Prepare makes GitDir ready for git init, whether it is new or was in use when a process was
@@ -52,8 +54,7 @@ func (r Recorder) Prepare() error {
 	return atomicfile.Write(attributes, []byte(plainAttributes), atomicfile.Options{Mode: 0o600, Flush: r.Durable})
 }
 
-// Git runs a git command in the repository, and returns its output. Only the command's Args, Env,
-// Stdin and Timeout count.
+// Git runs a git command in the repository, and returns its output unless the command has a Stdout.
 func (r Recorder) Git(ctx context.Context, command Command) (string, error) {
 	if r.Folder != "" {
 		_ = os.Remove(r.Index + ".lock") // A kill may have left it.
@@ -63,7 +64,9 @@ func (r Recorder) Git(ctx context.Context, command Command) (string, error) {
 
 // run returns the first limit bytes of the output, also with an error.
 func (r Recorder) run(ctx context.Context, command Command, limit int) (string, error) {
-	options := []string{"--git-dir", r.GitDir}
+	// Above the threshold, git streams a file instead of holding it in memory.
+	options := []string{"--git-dir", r.GitDir, "-c", "core.bigFileThreshold=32m"}
+	command.Env = slices.Concat(r.Env, command.Env)
 	if r.Folder != "" {
 		// The user's own settings must not make the index partial, or spread it over several files.
 		options = append(options, "-C", r.Folder, "--work-tree", r.Folder,
@@ -75,14 +78,17 @@ func (r Recorder) run(ctx context.Context, command Command, limit int) (string, 
 	}
 	stdout := &Capped{Limit: limit}
 	command.Args = append(options, command.Args...)
-	command.Stdout = stdout
+	if command.Stdout == nil {
+		command.Stdout = stdout
+	}
 	err := r.Workspace.runGit(ctx, command)
 	return stdout.String(), err
 }
 
-// WriteTree stores what the index holds, and returns the name of that tree.
+// WriteTree stores what the index holds, and returns the name of that tree. It may name objects
+// that only another repository has.
 func (r Recorder) WriteTree(ctx context.Context) (string, error) {
-	tree, err := r.Git(ctx, Command{Args: []string{"write-tree"}})
+	tree, err := r.Git(ctx, Command{Args: []string{"write-tree", "--missing-ok"}})
 	return strings.TrimSpace(tree), err
 }
 
@@ -108,7 +114,7 @@ type TreeChange struct {
 
 // Changes lists the files in which two trees differ. A file that moved is deleted and added.
 func (r Recorder) Changes(ctx context.Context, from, to string) ([]TreeChange, error) {
-	args := []string{"diff-tree", "-r", "-z", "--no-renames", from, to}
+	args := []string{"diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", from, to}
 	out, err := r.run(ctx, Command{Args: args}, MaxRecorderOutput)
 	var changes []TreeChange
 	// Each change is two items: ":MODE MODE BLOB BLOB STATUS", and the path.

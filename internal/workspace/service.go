@@ -29,7 +29,7 @@ func (w *Workspace) Serve(command Command) (*Service, error) {
 	output, sink := io.Pipe()
 	ctx, end := context.WithCancel(context.Background())
 	s, stderr := &Service{input: ours, output: output, end: end, done: make(chan struct{})}, &Tail{Limit: 2000}
-	command.input, command.Stdout, command.Stderr = theirs, sink, stderr
+	command.Input, command.Stdout, command.Stderr = theirs, sink, stderr
 	go func() {
 		code, err := w.Run(ctx, command)
 		if s.err = err; err == nil {

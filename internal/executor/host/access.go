@@ -42,6 +42,15 @@ func TempDir(stateDir, id string) string {
 	return filepath.Join(stateDir, "tmp", id[max(0, len(id)-12):])
 }
 
+// makeTempDir returns a run's TempDir, and makes it if it is missing.
+func (e *Executor) makeTempDir(run string) (string, error) {
+	temp := TempDir(e.settings.StateDir, run)
+	if err := os.MkdirAll(temp, 0o700); err != nil {
+		return "", &facade.Stop{Reason: facade.StopMachine, Message: "make a temporary folder: " + err.Error()}
+	}
+	return temp, nil
+}
+
 // A place is where a task works: the user's workspace, or a checkout of it.
 type place struct {
 	// Workspace is the folder that the task works in, not yet confined.
@@ -60,12 +69,22 @@ func (e *Executor) confine(p place, task facade.Task) (*workspace.Workspace, err
 	if task.Access == facade.AccessFull || Unconfined(e.settings) != nil {
 		return p.Workspace, nil
 	}
-	temp := TempDir(e.settings.StateDir, task.Run)
-	if err := os.MkdirAll(temp, 0o700); err != nil {
-		return nil, &facade.Stop{Reason: facade.StopMachine, Message: "make a temporary folder: " + err.Error()}
+	temp, err := e.makeTempDir(task.Run)
+	if err != nil {
+		return nil, err
 	}
 	policy := e.policies.of(e.machine(), e.grant(p, task, temp))
 	return p.Confined(policy, "TMPDIR="+temp, "TMP="+temp, "TEMP="+temp), nil
+}
+
+// confineGit returns the view in which the engine runs a git that may start an agent's programs.
+func (e *Executor) confineGit(w *workspace.Workspace, access facade.Access, grant sandbox.Grant) *workspace.Workspace {
+	if access == facade.AccessFull || Unconfined(e.settings) != nil {
+		return w
+	}
+	grant.Read = slices.Concat(grant.Read, e.settings.Sandbox.Read, e.settings.Sandbox.Write)
+	grant.NoTCP = e.settings.Sandbox.NoTCP
+	return w.Confined(e.machine().Policy(grant))
 }
 
 // grant returns what a task's commands may reach in a place. temp is their temporary folder.

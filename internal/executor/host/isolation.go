@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"strings"
 
 	"github.com/glmflow/glmflow/facade"
 	"github.com/glmflow/glmflow/internal/workspace"
@@ -31,18 +32,56 @@ func (e *Executor) isolated(ctx context.Context, main *openWorkspace, task facad
 		return facade.Outcome{}, err
 	}
 	checkout := store.Checkout(task.Run, *task.Checkout)
+	checkout.Predecessors = task.Predecessors
+	if task.Call.Op != facade.OpMerge { // That has the run's access, and not the role's.
+		checkout.SetAccess(task.Access)
+	}
+	var outcome facade.Outcome
 	switch task.Call.Op {
 	case facade.OpDiff:
-		return e.diff(ctx, store, task.Checkout.State)
+		outcome, err = e.diff(ctx, store, task.Checkout.State)
 	case facade.OpMerge:
-		return merge(ctx, checkout, task)
+		outcome, err = merge(ctx, checkout, task)
+	case facade.OpSync:
+		outcome, err = syncCheckout(ctx, checkout, task)
+	default:
+		outcome, err = e.workIn(ctx, main, checkout, task)
 	}
+	if _, isRefusal := errors.AsType[worktree.Refusal](err); isRefusal && ctx.Err() == nil {
+		outcome.Failure = facade.Failf(facade.DriverError, "%s", e.Redact(err.Error()))
+		return outcome, nil
+	}
+	return outcome, err
+}
 
+// workIn carries out a task that needs the checkout's folder: an ask, a command or a branch.
+func (e *Executor) workIn(
+	ctx context.Context, main *openWorkspace, checkout *worktree.Checkout, task facade.Task,
+) (facade.Outcome, error) {
 	w, git, err := checkout.Enter(ctx, task.Call.Node, task.Checkout.State, e.settings.Worktree)
 	if err != nil {
 		return facade.Outcome{}, errors.New(e.Redact(err.Error()))
 	}
-	outcome, err := e.executeIn(ctx, place{Workspace: w, git: git, main: main}, task)
+	p := place{Workspace: w, git: git, main: main}
+	if task.Access != facade.AccessFull && Unconfined(e.settings) == nil {
+		temp, err := e.makeTempDir(task.Run)
+		if err != nil {
+			return facade.Outcome{}, err
+		}
+		stop, err := checkout.ServeFilters(ctx, temp)
+		if err != nil {
+			return facade.Outcome{}, err
+		}
+		defer stop()
+	}
+	if task.Call.Op == facade.OpBranch {
+		return e.branch(ctx, p, checkout, task)
+	}
+	task, err = e.tellLacks(ctx, main, checkout.Lacks(), task)
+	if err != nil {
+		return facade.Outcome{}, err
+	}
+	outcome, err := e.executeIn(ctx, p, task)
 	if err != nil {
 		return outcome, err
 	}
@@ -51,6 +90,57 @@ func (e *Executor) isolated(ctx context.Context, main *openWorkspace, task facad
 	outcome.State = state
 	outcome.Footprint = &facade.Footprint{Read: changed}
 	return outcome, err
+}
+
+// tellLacks tells people, once in a launch, what a checkout lacks. It returns the task with the same for its agent.
+func (e *Executor) tellLacks(ctx context.Context, main *openWorkspace, lacks []string, task facade.Task) (facade.Task, error) {
+	if len(lacks) == 0 {
+		return task, nil
+	}
+	text := e.Redact(strings.Join(lacks, "; "))
+	if task.Ask != nil {
+		ask := *task.Ask
+		ask.System = strings.TrimSpace(ask.System + "\n\nYour workspace is a checkout of your own, and " + text + ".")
+		task.Ask = &ask
+	}
+	if _, wasTold := main.toldOfCheckouts.LoadOrStore(task.Run+text, true); wasTold {
+		return task, nil
+	}
+	warning := "an isolated role works in a checkout, and " + text + "; see copy and setup under [worktree]"
+	return task, task.Record(ctx, facade.Progress{Warning: warning})
+}
+
+// branch serves a role's branch, which puts its work on one in the user's repository.
+func (e *Executor) branch(ctx context.Context, p place, checkout *worktree.Checkout, task facade.Task) (facade.Outcome, error) {
+	if task.Access == facade.AccessReadOnly {
+		return failed(facade.Failf(facade.DriverError, "a branch writes to the repository, and the role's access is read-only"))
+	}
+	var name string
+	if err := task.Call.Arg(0, &name); err != nil {
+		return failed(facade.Failf(facade.DriverError, "the name of a branch must be a string: %v", err))
+	}
+	agent, err := e.confine(p, task)
+	if err != nil {
+		return facade.Outcome{}, err
+	}
+	made, err := checkout.Branch(ctx, agent, name, task.Checkout.State)
+	if err != nil {
+		return facade.Outcome{State: checkout.State()}, err
+	}
+	if len(made.Notes) > 0 {
+		warning := "on the branch " + made.Name + ", " + strings.Join(made.Notes, "; ")
+		err = task.Record(ctx, facade.Progress{Warning: e.Redact(warning)})
+	}
+	value, _ := json.Marshal(made.Name) // A string always has a JSON form.
+	return facade.Outcome{Value: value, State: made.State}, err
+}
+
+// syncCheckout serves a role's sync, which brings the workspace's changes into its checkout.
+func syncCheckout(ctx context.Context, checkout *worktree.Checkout, task facade.Task) (facade.Outcome, error) {
+	// A stop waits, since this is short and leaves the folder half written otherwise.
+	result, state, err := checkout.Sync(context.WithoutCancel(ctx), task.Call.Node, task.Checkout.State)
+	value, _ := json.Marshal(result) // It is plain data.
+	return facade.Outcome{Value: value, State: state, Footprint: &facade.Footprint{}}, err
 }
 
 // diff serves a role's diff: the patch of what its state has not merged.

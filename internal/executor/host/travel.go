@@ -24,6 +24,17 @@ func (e *Executor) Travels(ctx context.Context, task facade.Task) (*worktree.Sto
 	if task.Checkout != nil && store.Checkout(task.Run, *task.Checkout).IsHere() {
 		return nil, nil
 	}
+	if task.Dispatch.ID != "" { // Its files have gone already.
+		return store, nil
+	}
+	isEncrypted, err := store.HasEncryptedFiles(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if isEncrypted {
+		return nil, task.Record(ctx, facade.Progress{Warning: "work runs here and not on workers, because the " +
+			"repository has files under a filter, and their store would get those unfiltered"})
+	}
 	return store, nil
 }
 

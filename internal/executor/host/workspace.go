@@ -21,6 +21,10 @@ type openWorkspace struct {
 	settings config.Settings
 	// redact blanks the providers' keys out of text.
 	redact func(string) string
+	// confinement holds git's filters and hooks to an agent's access.
+	confinement worktree.Confinement
+	// toldOfCheckouts holds what people have been told of the checkouts in this launch.
+	toldOfCheckouts sync.Map
 
 	// git says where the workspace's repository is.
 	git *lazy[workspace.GitFolders]
@@ -50,11 +54,12 @@ func (e *Executor) open(dir string) (*openWorkspace, error) {
 	}
 	w.Supervise(e.Child)
 	opened := &openWorkspace{
-		Workspace: w,
-		settings:  e.settings,
-		redact:    e.Redact,
-		git:       newLazy[workspace.GitFolders](),
-		states:    newLazy[*worktree.Store](),
+		Workspace:   w,
+		settings:    e.settings,
+		redact:      e.Redact,
+		confinement: worktree.Confinement{Confine: e.confineGit, FilterPaths: e.settings.Worktree.FilterPaths},
+		git:         newLazy[workspace.GitFolders](),
+		states:      newLazy[*worktree.Store](),
 		surveyor: sync.OnceValue(func() *workspace.Surveyor {
 			return w.Surveyor(e.settings.StateDir, facade.DigestOfOutput)
 		}),
@@ -80,7 +85,7 @@ func (w *openWorkspace) store(ctx context.Context) (*worktree.Store, error) {
 		return nil, err
 	}
 	return w.states.get(ctx, func() (*worktree.Store, error) {
-		return worktree.Open(ctx, w.Workspace, git, w.settings.StateDir)
+		return worktree.Open(ctx, w.Workspace, git, w.settings.StateDir, w.confinement)
 	})
 }
 

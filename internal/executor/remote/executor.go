@@ -271,7 +271,7 @@ func (t *trip) upload(ctx context.Context, work *job, sent *ticket) error {
 		return fmt.Errorf("record the workspace for a worker: %w", err)
 	}
 	work.Repository = from.Repository
-	work.State = from.State
+	work.State = worktree.ForWorker(from.State)
 	data, err := encode(work)
 	if err == nil {
 		sent.History, err = t.sendHistory(ctx, from)

@@ -6,14 +6,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
-	"time"
-
-	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/glmflow/glmflow/facade"
 	"github.com/glmflow/glmflow/internal/config"
@@ -29,6 +25,8 @@ type Checkout struct {
 	*Store
 	// runID is the run that the role belongs to.
 	runID string
+	// Predecessors holds the runs that this one follows, whose branches count as its own.
+	Predecessors []string
 	// home holds the folder of files, its index and the record. Agents are given only the first.
 	home string
 	// record is as it was last read, with the changes that save has yet to write.
@@ -49,12 +47,28 @@ type record struct {
 	State string
 	// Node is the last one that worked in the folder.
 	Node string
-	// SetUp lists the inner repositories that the set-up has filled.
+	// Access is the role's. Its git and the filters run with no more. Empty means workspace access.
+	Access facade.Access `json:",omitempty"`
+	// SetUp lists the inner repositories that were filled when the folder was made.
 	SetUp []string
+	// Filled holds a digest of what each of them was filled with.
+	Filled map[string]string `json:",omitempty"`
+	// Lacks says, in a sentence each, what the workspace has and the folder does not.
+	Lacks []string `json:",omitempty"`
 	// Strays lists the inner repositories that agents have filled on workers, where their files were left.
 	Strays []string
 	// Kept is the commit that the role's branch was last given.
 	Kept string
+	// KeptBefore is the one that it had until then, and may still have after a kill.
+	KeptBefore string `json:",omitempty"`
+	// KeptState is the state that Kept was made from.
+	KeptState string `json:",omitempty"`
+	// KeptNote is what the user was told of it.
+	KeptNote string `json:",omitempty"`
+	// Branch is the last one that the script has put the role's work on.
+	Branch string `json:",omitempty"`
+	// BranchTree is the tree of the state that it was made from.
+	BranchTree string `json:",omitempty"`
 }
 
 // Checkout returns the checkout of a role. Its folder may not exist yet.
@@ -66,6 +80,12 @@ func (s *Store) Checkout(run string, role facade.Checkout) *Checkout {
 	c.record.Name = role.Name
 	return c
 }
+
+// SetAccess says what the role may reach. Call it before any work.
+func (c *Checkout) SetAccess(access facade.Access) { c.record.Access = access }
+
+// State returns the one that the folder was last known to hold.
+func (c *Checkout) State() string { return c.record.State }
 
 // slug makes text fit to name a folder or a branch.
 func slug(text string) string {
@@ -107,7 +127,7 @@ func (c *Checkout) Enter(
 	top := c.index().Folder
 	git := workspace.GitFolders{
 		Repository: []string{filepath.Join(top, ".git")},
-		Borrowed:   append([]string{top, filepath.Join(c.git.Common(), "objects")}, c.git.Borrowed...),
+		Borrowed:   append([]string{top}, c.borrowed()...),
 		Settings:   c.git.Settings,
 	}
 	w, err := c.w.At(filepath.Join(top, c.inner()))
@@ -120,16 +140,37 @@ func (c *Checkout) prepare(ctx context.Context, node, from string, needs config.
 	switch {
 	case !c.isReady():
 		err = c.create(ctx, parseState(from), needs)
-	case c.record.Node != node && from != "" && from != c.record.State:
-		// Work that was reused from another run never ran in this folder, so the folder is behind.
-		err = c.index().checkOut(ctx, parseState(from).tree)
-		c.record.State = from
+	case c.record.Node != node && from != "":
+		err = c.moveTo(ctx, parseState(from))
 	}
 	c.record.Node = node
 	if err != nil {
 		return err
 	}
 	return c.save()
+}
+
+// moveTo brings the folder to a state, if it is in another. Work that was reused from another run
+// never ran in this folder, so the folder may be behind.
+func (c *Checkout) moveTo(ctx context.Context, want state) error {
+	if want.String() == c.record.State {
+		return nil
+	}
+	return c.rewrite(ctx, want)
+}
+
+// rewrite makes the folder's files, and the commit that its git is on, those of a state.
+func (c *Checkout) rewrite(ctx context.Context, want state) error {
+	if err := c.index().checkOut(ctx, want.tree); err != nil {
+		return err
+	}
+	if want.commit() != parseState(c.record.State).commit() {
+		if err := c.pointAt(ctx, want); err != nil {
+			return err
+		}
+	}
+	c.record.State = want.String()
+	return nil
 }
 
 // title names the role in messages.
@@ -156,7 +197,7 @@ func (c *Checkout) create(ctx context.Context, want state, needs config.Worktree
 	if err := files.checkOut(ctx, want.tree); err != nil {
 		return err
 	}
-	if err := c.makeRepository(ctx, want.head); err != nil {
+	if err := c.makeRepository(ctx, want); err != nil {
 		return err
 	}
 	if c.stated != nil {
@@ -167,13 +208,18 @@ func (c *Checkout) create(ctx context.Context, want state, needs config.Worktree
 	if err := c.setUp(ctx, dir, needs); err != nil {
 		return err
 	}
-	c.record.SetUp = nil
 	if needs.Setup != "" || needs.Copy != nil {
 		want, err = c.discountSetUp(ctx, want, fresh)
-		if err != nil {
-			return err
-		}
+	} else {
+		err = files.keepIgnored(ctx) // Hooks may be ignored.
 	}
+	if err != nil {
+		return err
+	}
+	if err := c.fillInnerRepositories(ctx); err != nil {
+		return err
+	}
+	c.record.Lacks = c.findLacks(ctx)
 	c.record.State = want.String()
 	c.record.Ready = true
 	return nil
@@ -182,12 +228,8 @@ func (c *Checkout) create(ctx context.Context, want state, needs config.Worktree
 // discountSetUp keeps what the set-up has changed from counting as the role's work, and returns the
 // folder's state. For a fresh role the changes become part of the base. Otherwise the state has
 // them already, and is checked out over them.
-func (c *Checkout) discountSetUp(ctx context.Context, want state, fresh bool) (_ state, err error) {
+func (c *Checkout) discountSetUp(ctx context.Context, want state, fresh bool) (state, error) {
 	files := c.index()
-	c.record.SetUp, err = c.innerRepositories(ctx)
-	if err != nil {
-		return want, err
-	}
 	if err := files.keepIgnored(ctx); err != nil {
 		return want, err
 	}
@@ -196,123 +238,11 @@ func (c *Checkout) discountSetUp(ctx context.Context, want state, fresh bool) (_
 		return want, err
 	}
 	if fresh {
-		return state{head: want.head, base: tree, tree: tree}, nil
+		want.base = tree
+		want.tree = tree
+		return want, nil
 	}
 	return want, files.checkOut(ctx, want.tree)
-}
-
-// cutAfterMerges records the user's working tree at a moment when no merge is half written.
-func (s *Store) cutAfterMerges(ctx context.Context) (state, error) {
-	unlock, err := s.lockWhole(ctx)
-	if err != nil {
-		return state{}, err
-	}
-	defer unlock()
-	return s.cut(ctx)
-}
-
-// makeRepository gives the folder a repository of its own, on the commit head and with the user's
-// branches. So git status there shows the user's uncommitted edits as uncommitted.
-func (c *Checkout) makeRepository(ctx context.Context, head string) error {
-	top := c.index().Folder
-	users, err := c.repository(ctx)
-	if err != nil {
-		return err
-	}
-	if err := c.initialize(ctx, filepath.Join(top, ".git"), refFiles(users, head), top); err != nil {
-		return err
-	}
-	for line := range strings.Lines(users.Settings) {
-		key, value, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
-		if _, err := c.users(ctx, "-C", top, "config", "--", key, value); err != nil {
-			return err
-		}
-	}
-	if head == "" {
-		return nil
-	}
-	_, err = c.users(ctx, "-C", top, "read-tree", head)
-	return err
-}
-
-// refFiles returns, by path, the files of a git folder that has the user's refs and is on the commit head.
-func refFiles(users Repository, head string) map[string]string {
-	files := map[string]string{}
-	if users.Refs != "" {
-		files["packed-refs"] = users.Refs + "\n"
-	}
-	if users.Branch == "" && head != "" {
-		files["HEAD"] = head + "\n"
-		return files
-	}
-	files["HEAD"] = "ref: " + cmp.Or(users.Branch, "refs/heads/main") + "\n"
-	if head != "" {
-		files[users.Branch] = head + "\n"
-	}
-	return files
-}
-
-// setUp does in dir what [worktree] in the settings asks for: it copies files, and runs a command.
-func (c *Checkout) setUp(ctx context.Context, dir string, needs config.Worktree) error {
-	for _, pattern := range needs.Copy {
-		if err := c.copyMatches(pattern, dir); err != nil {
-			return fmt.Errorf("copy %s, as [worktree] in the settings says: %w", pattern, err)
-		}
-	}
-	if needs.Setup == "" {
-		return nil
-	}
-	there, err := c.w.At(dir)
-	if err != nil {
-		return err
-	}
-	output := &workspace.Tail{Limit: 2000}
-	command := workspace.Shell(needs.Setup)
-	command.Stdout = output
-	command.Stderr = output
-	command.Timeout = setupTimeout
-	command.Env = []string{"GLMFLOW_WORKSPACE=" + c.w.Root()}
-	code, err := there.Run(ctx, command)
-	if err != nil || code == 0 {
-		return err
-	}
-	const failed = "the setup under [worktree] in the settings, `%s`, exited with %d; mend it, and resume\n%s"
-	return errors.New(strings.TrimSpace(fmt.Sprintf(failed, needs.Setup, code, output)))
-}
-
-const setupTimeout = 30 * time.Minute
-
-// copyMatches copies what a glob matches in the user's workspace to dir.
-func (c *Checkout) copyMatches(pattern, dir string) error {
-	pattern = strings.TrimSuffix(strings.TrimPrefix(pattern, "./"), "/")
-	names, err := doublestar.Glob(os.DirFS(c.w.Root()), pattern, doublestar.WithNoFollow())
-	if err != nil {
-		return err
-	}
-	for _, name := range names {
-		if err := copyMissing(filepath.Join(c.w.Root(), name), filepath.Join(dir, name)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// copyMissing copies a file or a folder, and leaves what is there already.
-func copyMissing(from, to string) error {
-	return filepath.WalkDir(from, func(path string, entry fs.DirEntry, err error) error {
-		target := to + strings.TrimPrefix(path, from)
-		if err != nil || entry.IsDir() && entry.Name() == ".git" {
-			return cmp.Or(err, fs.SkipDir)
-		}
-		if _, missing := os.Lstat(target); missing == nil || entry.IsDir() {
-			return nil
-		}
-		content, err := readContent(path)
-		if err != nil || content.mode == "" {
-			return nil //nolint:nilerr // A socket or a pipe is not copied, nor what may not be read.
-		}
-		return content.write(target, false)
-	})
 }
 
 // Snapshot records the folder as it is now, and returns its state and the paths in the workspace
@@ -322,7 +252,7 @@ func (c *Checkout) Snapshot(ctx context.Context) (string, []string, error) {
 	if err != nil {
 		return "", nil, err
 	}
-	c.record.State = now
+	c.record.State = c.withCommits(ctx, parseState(now)).String()
 	paths, err := c.Changed(ctx, c.record.State)
 	return c.record.State, paths, errors.Join(err, c.save())
 }

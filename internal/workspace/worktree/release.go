@@ -61,7 +61,7 @@ func branchName(run string, r record) string {
 	return fmt.Sprintf("glmflow/%.8s/%s", id, name)
 }
 
-// release puts the checkout's unmerged work on a branch, and counts the files in branch.
+// release puts the checkout's unmerged work on a branch, and describes that in branch.
 func (c *Checkout) release(ctx context.Context, branch *facade.Branch, over bool) error {
 	unlock, err := c.lockWhole(ctx)
 	if err != nil {
@@ -71,108 +71,107 @@ func (c *Checkout) release(ctx context.Context, branch *facade.Branch, over bool
 	last := parseState(c.record.State)
 	now := last
 	if c.isReady() {
+		// A kill may have left the settings pointing to a process that is gone.
+		if err := c.writeFilterSettings(c.directFilters()); err != nil {
+			return err
+		}
 		now.tree, err = c.index().tree(ctx)
 		if err != nil {
 			return err
 		}
+		now = c.withCommits(ctx, now)
 	}
 	changes, err := c.changes(ctx, now)
 	branch.Files = len(changes)
 	if err != nil {
 		return err
 	}
-	if err := c.setBranch(ctx, "refs/heads/"+branch.Name, now); err != nil {
+	if err := c.keep(ctx, branch, now); err != nil {
 		return err
 	}
 	if c.isReady() {
-		inner, err := c.innerRepositories(ctx)
+		inner, err := c.changedInnerRepositories(ctx)
 		if err != nil {
 			return err
 		}
-		if strays := slices.Concat(inner, c.sideWork(now.head)); len(strays) > 0 {
+		if strays := slices.Concat(inner, c.sideWork(ctx, now)); len(strays) > 0 {
 			return fmt.Errorf("its checkout has inner repositories, branches or a stash (%s), "+
 				"and stays until you delete it", strings.Join(strays, ", "))
 		}
 	}
-	if over || now.tree == now.base && last.tree == last.base {
-		return errors.Join(c.discard(), os.RemoveAll(c.home))
+	if over || now.tree == now.base && last.tree == last.base && now.tip == last.tip && c.record.Branch == "" {
+		return errors.Join(c.discard(), workspace.RemoveAll(c.home))
 	}
 	return c.save()
 }
 
-// setBranch makes the branch hold a state, or removes it if that has no work. It leaves one that
-// someone else has moved or checked out.
-func (c *Checkout) setBranch(ctx context.Context, ref string, now state) error {
-	found, err := c.users(ctx, "for-each-ref", "--format=%(objectname) %(tree) %(worktreepath)", ref)
+// keep makes a branch hold a state's unmerged work, or removes that branch if none is needed. It
+// leaves one that someone else has moved or checked out.
+func (c *Checkout) keep(ctx context.Context, branch *facade.Branch, now state) error {
+	if c.claimOf(branch.Name).Run == c.runID { // The script has taken that name.
+		branch.Name += "-rest"
+	}
+	ref := "refs/heads/" + branch.Name
+	current, isCheckedOut, err := c.branchAt(ctx, branch.Name)
 	if err != nil {
 		return err
 	}
-	// A branch that does not exist gives no fields, and one that is not checked out gives two.
-	fields := append(strings.Fields(found), "", "", "")
-	current, tree, checkedOutAt := fields[0], fields[1], fields[2]
-	isTaken := current != "" && (current != c.record.Kept || checkedOutAt != "")
-	hasWork := now.tree != now.base
+	isOwn := current == "" || current == c.record.Kept || current == c.record.KeptBefore
+	isTaken := !isOwn || isCheckedOut
+	isOnScriptsBranch := c.isOnScriptsBranch(ctx, now)
+	if isOnScriptsBranch {
+		branch.Name = c.record.Branch
+	}
 	switch {
-	case !hasWork && (current == "" || isTaken):
-		return nil
-	case !hasWork:
+	case now.tree == now.base || isOnScriptsBranch:
+		if current == "" || isTaken {
+			return nil
+		}
 		_, err := c.users(ctx, "update-ref", "-d", ref, current)
 		return err
-	case tree == now.tree:
+	case current != "" && c.record.KeptState == now.String() && (isTaken || current == c.record.Kept):
+		branch.Note = c.record.KeptNote
 		return nil
 	case isTaken:
 		return fmt.Errorf("%s has been changed or checked out, and is left as it is", ref)
 	}
-	commit, err := c.commit(ctx, now)
+
+	st, err := c.openStage()
 	if err != nil {
 		return err
 	}
-	if err := c.export(ctx, commit, now.head); err != nil {
+	defer st.close()
+	h := &history{
+		stage:        st,
+		of:           now,
+		role:         c.title(),
+		from:         now.base,
+		skipped:      now.merged,
+		message:      fmt.Sprintf("Work of %s\n\nIt was done in %s, and not merged.", c.title(), c.runID),
+		withAllEdits: true,
+	}
+	commit, err := h.write(ctx)
+	if err != nil {
 		return err
 	}
+	branch.Note = strings.Join(h.notes(), "; ")
+	c.record.KeptBefore = current
 	c.record.Kept = commit
+	c.record.KeptState = now.String()
+	c.record.KeptNote = branch.Note
 	if err := c.save(); err != nil {
 		return err
 	}
-	_, err = c.users(ctx, "update-ref", "-m", "glmflow: work that was not merged", ref, commit, current)
+	_, err = c.users(ctx, "update-ref", "--no-deref", "-m", "glmflow: work that was not merged", ref, commit, current)
 	return err
 }
 
-// export copies a commit from the store to the user's repository, which has the commit head unless
-// that is empty. It goes as a pack: a fetch would also touch FETCH_HEAD, and could start git gc.
-func (s *Store) export(ctx context.Context, commit, head string) error {
-	revisions := commit + "\n"
-	if head != "" {
-		revisions += "^" + head + "\n"
+// isOnScriptsBranch reports whether the branch that the script last asked for still has a state's work.
+func (c *Checkout) isOnScriptsBranch(ctx context.Context, now state) bool {
+	if c.record.Branch == "" || c.record.BranchTree != now.tree {
+		return false
 	}
-	pack, err := s.run(ctx, revisions, "pack-objects", "--revs", "--local", "--stdout", "--quiet")
-	if err != nil {
-		return err
-	}
-	_, err = s.w.Git(ctx, workspace.Command{Args: []string{"unpack-objects", "-q"}, Stdin: pack})
-	return err
-}
-
-// commit makes the role's work one commit. If the workspace had uncommitted edits, one with those comes before it.
-func (c *Checkout) commit(ctx context.Context, now state) (commit string, err error) {
-	parent := now.head
-	committed, _ := c.run(ctx, "", "rev-parse", "--verify", "--quiet", now.head+"^{tree}") // There may be no head.
-	if strings.TrimSpace(committed) != now.base {
-		parent, err = c.commitTree(ctx, now.base, parent, "The workspace as "+c.title()+" found it")
-		if err != nil {
-			return "", err
-		}
-	}
-	message := fmt.Sprintf("Work of %s\n\nIt was done in %s, and not merged.", c.title(), c.runID)
-	return c.commitTree(ctx, now.tree, parent, message)
-}
-
-// commitTree makes a commit in the store. An empty parent means none.
-func (s *Store) commitTree(ctx context.Context, tree, parent, message string) (string, error) {
-	args := []string{"commit-tree", "--no-gpg-sign", tree}
-	if parent != "" {
-		args = append(args, "-p", parent)
-	}
-	commit, err := s.run(ctx, message+"\n", args...)
-	return strings.TrimSpace(commit), err
+	commit := c.claimOf(c.record.Branch).Commit
+	_, err := c.users(ctx, "merge-base", "--is-ancestor", commit, "refs/heads/"+c.record.Branch)
+	return commit != "" && err == nil
 }

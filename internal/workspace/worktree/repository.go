@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-// copiedSettings matches the names of those of the user's repository that a checkout gets.
+// copiedSettings matches the names of those of the user's repository that a checkout on a worker gets.
 const copiedSettings = `^(user\.(name|email)|core\.(autocrlf|eol))$`
 
 // A Repository is what a checkout's own git is told of the user's.
@@ -42,11 +42,6 @@ func (s *Store) inner() string {
 	}
 	inner, _ := filepath.Rel(s.git.Top, s.w.Root()) // The one holds the other.
 	return inner
-}
-
-// IsObject reports whether text is the whole name of a git object.
-func IsObject(text string) bool {
-	return (len(text) == 40 || len(text) == 64) && strings.Trim(text, "0123456789abcdef") == ""
 }
 
 // check refuses what would lead a write out of the checkout, or give its git more than the usual settings.

@@ -1,9 +1,12 @@
-// Package worktree gives an isolated role a checkout of its own, and merges its changes back.
+// Package worktree gives an isolated role a checkout of its own, and brings its work back: into the
+// workspace by a merge, or onto a branch.
 //
-// A state of a checkout is a pair of trees in a private repository, the store, which borrows the
-// user's objects. The folder is only a copy of the latest state, and can be made again from it.
-// Agents may write to their checkout's git folder, so the engine never runs git with it once an
-// agent has been there. Of the user's repository it changes only its own branches.
+// A state of a checkout is a few trees in a private repository, the store. The folder is only a copy
+// of the latest state, and can be made again from it. States and merges deal in the bytes of working
+// files. Only a branch goes through git's filters and line-ending rules, on a stage.
+//
+// Agents may write to their checkout's git folder, so once one has been there, git runs with that
+// folder only under the agent's access. Of the user's repository the engine changes only its own branches.
 package worktree
 
 import (
@@ -14,11 +17,14 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/gofrs/flock"
 
+	"github.com/glmflow/glmflow/facade"
 	"github.com/glmflow/glmflow/internal/atomicfile"
+	"github.com/glmflow/glmflow/internal/process/sandbox"
 	"github.com/glmflow/glmflow/internal/workspace"
 )
 
@@ -36,32 +42,29 @@ type Store struct {
 	stateDir string
 	// dir is the private repository.
 	dir string
+	// format is the hash by which the user's repository names objects: sha1 or sha256.
+	format string
+	// confinement says how far the programs that git starts may reach.
+	confinement Confinement
 	// stated describes the user's repository on a worker, where there is none to ask. Elsewhere it is nil.
 	stated *Repository
+	// lastCut is nil until the first.
+	lastCut atomic.Pointer[knownCut]
 }
 
-// A state is what a checkout holds at one moment. Its text, "head:base:tree", is stored in journals.
-type state struct {
-	// head is the user's commit that the checkout was made from. Empty means that there was none.
-	head string
-	// base is the tree that the files are compared with: the role's work is how they differ from it.
-	base string
-	// tree holds the files.
-	tree string
+// A Confinement holds the programs that git starts, which an agent may have written, to an access.
+type Confinement struct {
+	// Confine returns a view of w whose commands reach only the grant and what all programs need. For
+	// full access, or where nothing can be confined, it returns w.
+	Confine func(w *workspace.Workspace, access facade.Access, grant sandbox.Grant) *workspace.Workspace
+	// FilterPaths holds further paths that filters may read and write, and agents may not.
+	FilterPaths []string
 }
 
-func parseState(text string) (s state) {
-	s.head, text, _ = strings.Cut(text, ":")
-	s.base, s.tree, _ = strings.Cut(text, ":")
-	return s
-}
+// A Refusal says why a call of the script cannot be carried out. A resume would not change that.
+type Refusal struct{ error }
 
-func (s state) String() string {
-	if s.tree == "" {
-		return ""
-	}
-	return s.head + ":" + s.base + ":" + s.tree
-}
+func refuse(format string, args ...any) error { return Refusal{fmt.Errorf(format, args...)} }
 
 // StoreDir returns the folder of a workspace's store.
 func StoreDir(stateDir, root string) string {
@@ -78,11 +81,18 @@ func StoreDirs(stateDir string) (dirs []string) {
 }
 
 // Open returns the store of a workspace, and makes it if it is missing.
-func Open(ctx context.Context, w *workspace.Workspace, git workspace.GitFolders, stateDir string) (*Store, error) {
+func Open(
+	ctx context.Context, w *workspace.Workspace, git workspace.GitFolders, stateDir string, confinement Confinement,
+) (*Store, error) {
 	if git.Top == "" {
 		return nil, ErrNoRepository
 	}
-	s := &Store{w: w, git: git, stateDir: stateDir, dir: StoreDir(stateDir, w.Root())}
+	s := &Store{w: w, git: git, stateDir: stateDir, dir: StoreDir(stateDir, w.Root()), confinement: confinement}
+	var err error
+	s.format, err = s.users(ctx, "rev-parse", "--show-object-format")
+	if err != nil {
+		return nil, err
+	}
 	if err := os.MkdirAll(s.dir, 0o700); err != nil {
 		return nil, err
 	}
@@ -104,23 +114,22 @@ func (s *Store) initializeOwn(ctx context.Context) error {
 	if err := s.recorder().Prepare(); err != nil {
 		return err
 	}
+	if err := os.MkdirAll(filepath.Join(s.ownObjects(), "pack"), 0o700); err != nil {
+		return err
+	}
 	return s.initialize(ctx, s.dir, map[string]string{}, "--bare", s.dir)
 }
 
-// initialize makes a repository that borrows the user's objects and ignores what theirs does. files
-// holds further ones to write, by their paths in gitDir, and args go to git init.
+// initialize makes a repository that borrows the user's objects and the store's own, and ignores
+// what the user's does. files holds further ones to write, by their paths in gitDir, and args go to git init.
 func (s *Store) initialize(ctx context.Context, gitDir string, files map[string]string, args ...string) error {
-	format, err := s.objectFormat(ctx)
-	if err != nil {
-		return err
-	}
 	command := []string{
-		"-c", "init.defaultRefFormat=files", "init", "--quiet", "--template=", "--object-format=" + format,
+		"-c", "init.defaultRefFormat=files", "init", "--quiet", "--template=", "--object-format=" + s.format,
 	}
 	if _, err := s.users(ctx, append(command, args...)...); err != nil {
 		return err
 	}
-	files["objects/info/alternates"] = filepath.Join(s.git.Common(), "objects") + "\n"
+	files["objects/info/alternates"] = filepath.Join(s.git.Common(), "objects") + "\n" + s.ownObjects() + "\n"
 	if s.stated != nil {
 		files["info/exclude"] = s.stated.Exclude
 	}
@@ -141,14 +150,6 @@ func (s *Store) initialize(ctx context.Context, gitDir string, files map[string]
 	return nil
 }
 
-// objectFormat returns the hash by which the user's repository names objects: sha1 or sha256.
-func (s *Store) objectFormat(ctx context.Context) (string, error) {
-	if s.stated != nil {
-		return s.stated.Format, nil
-	}
-	return s.users(ctx, "rev-parse", "--show-object-format")
-}
-
 // lock keeps merges apart, and keeps a checkout from being cut in the middle of one.
 func (s *Store) lock(ctx context.Context) (unlock func(), err error) {
 	lock := flock.New(filepath.Join(s.dir, "glmflow.lock"))
@@ -164,29 +165,34 @@ func (s *Store) users(ctx context.Context, args ...string) (string, error) {
 	return strings.TrimSuffix(out, "\n"), err
 }
 
-// run runs git in the store.
+// run runs git in the store, and returns its output.
 func (s *Store) run(ctx context.Context, stdin string, args ...string) (string, error) {
-	identity := []string{
-		"GIT_AUTHOR_NAME=glmflow", "GIT_AUTHOR_EMAIL=glmflow@localhost",
-		"GIT_COMMITTER_NAME=glmflow", "GIT_COMMITTER_EMAIL=glmflow@localhost",
-	}
-	return s.recorder().Git(ctx, workspace.Command{Args: args, Stdin: stdin, Env: identity})
+	return s.recorder().Git(ctx, workspace.Command{Args: args, Stdin: stdin})
 }
 
-// cut records the user's working tree as it is now, and returns that state. Call it with the lock.
-func (s *Store) cut(ctx context.Context) (state, error) {
-	head, _ := s.users(ctx, "rev-parse", "--verify", "--quiet", "HEAD") // A new repository has none.
-	top := s.indexOf(s.git.Top, filepath.Join(s.dir, "index"))
-	// Starting from the commit keeps the files that are tracked although they are ignored.
-	start := []string{"read-tree", "--reset", head}
-	if head == "" {
-		start = []string{"read-tree", "--empty"}
+// splitNUL splits a list in which each item ends with a NUL.
+func splitNUL(list string) []string {
+	items := strings.Split(list, "\x00")
+	return items[:len(items)-1]
+}
+
+// joinNUL makes such a list.
+func joinNUL(items []string) string {
+	if len(items) == 0 {
+		return ""
 	}
-	if _, err := top.run(ctx, start...); err != nil {
-		return state{}, err
+	return strings.Join(items, "\x00") + "\x00"
+}
+
+// joinLines puts each item that is not empty on a line, after a prefix.
+func joinLines(prefix string, items ...string) string {
+	var lines strings.Builder
+	for _, item := range items {
+		if item != "" {
+			lines.WriteString(prefix + item + "\n")
+		}
 	}
-	tree, err := top.tree(ctx)
-	return state{head: head, base: tree, tree: tree}, err
+	return lines.String()
 }
 
 // writeFile writes beside the file and renames, so that a kill leaves the old content or the new.

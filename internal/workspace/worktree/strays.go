@@ -2,37 +2,135 @@ package worktree
 
 import (
 	"context"
+	"crypto/sha256"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/glmflow/glmflow/internal/workspace"
 )
 
-// innerRepositories returns the folders of the checkout that have files which no state can hold,
-// because they are repositories or submodules. It leaves out those that the set-up has filled.
+// innerRepositories returns the folders of the checkout whose files no state can hold, because they
+// are repositories or submodules.
 func (c *Checkout) innerRepositories(ctx context.Context) (dirs []string, err error) {
-	files := c.index()
-	listed, err := files.run(ctx, "ls-files", "-z", "--stage", "--others", "--exclude-standard")
-	for entry := range strings.SplitSeq(listed, "\x00") {
+	found, err := c.index().run(ctx, "ls-files", "-z", "--stage", "--others", "--exclude-standard")
+	for entry := range strings.SplitSeq(found, "\x00") {
 		dir, isInner := strings.CutSuffix(entry, "/")
 		if strings.HasPrefix(entry, modeOther+" ") {
 			_, dir, isInner = strings.Cut(entry, "\t")
 		}
-		if isInner && !slices.Contains(c.record.SetUp, dir) {
-			if inside, _ := os.ReadDir(filepath.Join(files.Folder, dir)); len(inside) > 0 {
-				dirs = append(dirs, dir)
-			}
+		if isInner {
+			dirs = append(dirs, dir)
 		}
 	}
 	return dirs, err
 }
 
-// sideWork returns the stash, and the branches besides the current one, to which an agent has committed.
+func hasFiles(dir string) bool {
+	inside, _ := os.ReadDir(dir) // What is no folder has none.
+	return len(inside) > 0
+}
+
+// fillInnerRepositories copies the workspace's files into those that the set-up has left empty, and
+// notes what each holds.
+func (c *Checkout) fillInnerRepositories(ctx context.Context) error {
+	dirs, err := c.innerRepositories(ctx)
+	if err != nil {
+		return err
+	}
+	c.record.SetUp = nil
+	c.record.Filled = map[string]string{}
+	for _, dir := range dirs {
+		folder := filepath.Join(c.index().Folder, dir)
+		if c.stated == nil && !hasFiles(folder) {
+			if err := c.copyRepository(ctx, filepath.Join(c.git.Top, dir), folder); err != nil {
+				return fmt.Errorf("copy the submodule %s: %w", dir, err)
+			}
+		}
+		if !hasFiles(folder) {
+			continue
+		}
+		c.record.SetUp = append(c.record.SetUp, dir)
+		c.record.Filled[dir], err = c.digestOf(ctx, folder)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// copyRepository copies the working files of the repository at from, if there is one, and of those in it.
+func (c *Checkout) copyRepository(ctx context.Context, from, to string) error {
+	if !exists(filepath.Join(from, ".git")) {
+		return nil
+	}
+	names, err := c.users(ctx, "-C", from, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+	if err != nil {
+		return err
+	}
+	for _, name := range splitNUL(names) {
+		source, target := filepath.Join(from, name), filepath.Join(to, name)
+		info, missing := os.Lstat(source)
+		switch {
+		case missing != nil || !filepath.IsLocal(name) || obstacle(from, source) != "":
+		case info.IsDir():
+			err = c.copyRepository(ctx, source, target)
+		default:
+			err = copyMissing(source, target)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// digestOf returns one of the files in an inner repository's folder that its rules do not ignore.
+func (c *Checkout) digestOf(ctx context.Context, folder string) (string, error) {
+	empty := c.indexOf(folder, filepath.Join(c.home, "no-index"))
+	names, err := empty.Git(ctx, workspace.Command{Args: []string{"ls-files", "-z", "--others", "--exclude-standard"}})
+	digest := sha256.New()
+	for _, name := range splitNUL(names) {
+		found, _ := c.entryAt(filepath.Join(folder, name)) // One that cannot be read counts by its name.
+		digest.Write(fmt.Appendf(nil, "%q %v\n", name, found))
+	}
+	return fmt.Sprintf("%x", digest.Sum(nil)), err
+}
+
+// changedInnerRepositories returns those that have other files than when the folder was made.
+func (c *Checkout) changedInnerRepositories(ctx context.Context) (changed []string, err error) {
+	dirs, err := c.innerRepositories(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, dir := range dirs {
+		folder := filepath.Join(c.index().Folder, dir)
+		if !hasFiles(folder) {
+			continue
+		}
+		if !slices.Contains(c.record.SetUp, dir) {
+			changed = append(changed, dir)
+			continue
+		}
+		digest, err := c.digestOf(ctx, folder)
+		if err != nil {
+			return nil, err
+		}
+		if filled, isKnown := c.record.Filled[dir]; isKnown && digest != filled {
+			changed = append(changed, dir)
+		}
+	}
+	return changed, nil
+}
+
+// sideWork returns the stash, and the branches with commits of an agent's that a state does not lead to.
 // The branches that were copied from the user's repository are all in packed-refs, so a ref that has
 // a file of its own was made or moved in the checkout.
-func (c *Checkout) sideWork(head string) (refs []string) {
-	git := os.DirFS(filepath.Join(c.index().Folder, ".git"))
+func (c *Checkout) sideWork(ctx context.Context, of state) (refs []string) {
+	git := os.DirFS(c.gitDir())
 	read := func(name string) string {
 		if info, err := fs.Lstat(git, name); err != nil || !info.Mode().IsRegular() {
 			return ""
@@ -40,11 +138,23 @@ func (c *Checkout) sideWork(head string) (refs []string) {
 		data, _ := fs.ReadFile(git, name)
 		return strings.TrimSpace(string(data))
 	}
-	current := strings.TrimPrefix(read("HEAD"), "ref: ")
-	settled := []string{"", head, read(current), current}
+	isKept := func(commit string) bool {
+		if commit == "" || commit == of.head || commit == of.tip {
+			return true
+		}
+		if c.stated != nil { // A worker sends back the files of its current branch.
+			current := strings.TrimPrefix(read("HEAD"), "ref: ")
+			return commit == current || commit == read(current)
+		}
+		if !IsObject(commit) || of.commit() == "" {
+			return false
+		}
+		_, err := c.run(ctx, "", "merge-base", "--is-ancestor", commit, of.commit())
+		return err == nil
+	}
 	_ = fs.WalkDir(git, "refs", func(name string, _ fs.DirEntry, _ error) error {
 		mayHoldWork := name == "refs/stash" || strings.HasPrefix(name, "refs/heads/")
-		if mayHoldWork && !slices.Contains(settled, read(name)) {
+		if mayHoldWork && !isKept(read(name)) {
 			refs = append(refs, name)
 		}
 		return nil

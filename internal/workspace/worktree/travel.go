@@ -23,14 +23,24 @@ type Departure struct {
 	Tips []string
 }
 
-// Trees returns the files of a state and their base, or false if it is no state.
-func Trees(of string) (base, tree string, ok bool) {
-	s := parseState(of)
-	return s.base, s.tree, IsObject(s.base) && IsObject(s.tree) && (s.head == "" || IsObject(s.head))
-}
-
 // IsHere reports whether the role has a folder on this machine, which may hold more than its state.
 func (c *Checkout) IsHere() bool { return c.isReady() }
+
+// HasEncryptedFiles reports whether a file of the user's goes through a filter other than git-lfs. Such
+// a filter may hide what the file holds, and a state does not.
+func (s *Store) HasEncryptedFiles(ctx context.Context) (bool, error) {
+	for name := range s.filters() {
+		if name == "lfs" {
+			continue
+		}
+		found, err := s.users(ctx, "-C", s.git.Top,
+			"ls-files", "--cached", "--others", "--exclude-standard", "--", ":(attr:filter="+name+")")
+		if err != nil || found != "" {
+			return true, ctx.Err()
+		}
+	}
+	return false, nil
+}
 
 // Depart describes a state for another machine. An empty one means the workspace as it is now.
 func (s *Store) Depart(ctx context.Context, from string) (d Departure, err error) {
@@ -98,10 +108,12 @@ func (s *Store) peel(ctx context.Context, refs string) (peeled string, tips []st
 // lacksHistory reports whether the user's repository is a shallow or a partial clone, whose commits
 // no remote would accept.
 func (s *Store) lacksHistory() bool {
-	isShallow := exists(filepath.Join(s.git.Common(), "shallow"))
+	return exists(filepath.Join(s.git.Common(), "shallow")) || s.isPartialClone()
+}
+
+func (s *Store) isPartialClone() bool {
 	packs, _ := os.ReadDir(filepath.Join(s.git.Common(), "objects", "pack")) // There may be none.
-	isPromised := func(pack os.DirEntry) bool { return filepath.Ext(pack.Name()) == ".promisor" }
-	return isShallow || slices.ContainsFunc(packs, isPromised)
+	return slices.ContainsFunc(packs, func(pack os.DirEntry) bool { return filepath.Ext(pack.Name()) == ".promisor" })
 }
 
 // standIn returns a commit with the files of head and no parent. It is the same each time.
@@ -140,8 +152,9 @@ func (c *Checkout) Adopt(ctx context.Context, from, made string, strays []string
 			return "", fmt.Errorf("the files of %s cannot be taken in: %w", c.title(), err)
 		}
 	}
-	now.head = was.head
-	c.record.State = now.String()
+	was.base = now.base
+	was.tree = now.tree
+	c.record.State = was.String()
 	c.record.Strays = append(c.record.Strays, strays...)
 	slices.Sort(c.record.Strays)
 	c.record.Strays = slices.Compact(c.record.Strays)
@@ -173,7 +186,7 @@ func Replicate(
 		return nil, "", errors.New("the state of the checkout is malformed")
 	}
 	git := workspace.GitFolders{Repository: []string{site.History}, Settings: settings}
-	store := &Store{w: w, git: git, dir: site.Store, stated: &from}
+	store := &Store{w: w, git: git, dir: site.Store, format: from.Format, stated: &from}
 	checkout := &Checkout{Store: store, home: site.Home, record: record{Role: role}}
 	return checkout, state{head: from.Head, base: base, tree: tree}.String(), store.initializeOwn(ctx)
 }
@@ -201,6 +214,6 @@ func (c *Checkout) Checkpoint(ctx context.Context) (string, error) {
 
 // Strays returns what a replica holds and no state can: its inner repositories, and the refs with side work.
 func (c *Checkout) Strays(ctx context.Context) (dirs, refs []string, err error) {
-	dirs, err = c.innerRepositories(ctx)
-	return dirs, c.sideWork(parseState(c.record.State).head), err
+	dirs, err = c.changedInnerRepositories(ctx)
+	return dirs, c.sideWork(ctx, parseState(c.record.State)), err
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/glmflow/glmflow/facade"
+	"github.com/glmflow/glmflow/internal/process/sandbox"
 	"github.com/glmflow/glmflow/internal/workspace"
 )
 
@@ -21,7 +22,7 @@ func TestAStateThatGitWouldNotCheckOutIsNotAdopted(t *testing.T) {
 	w, err := workspace.Open(t.TempDir(), []string{"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1"})
 	must("", err)
 	must(w.Git(ctx, workspace.Command{Args: []string{"init", "-q"}}))
-	s, err := Open(ctx, w, w.GitFolders(ctx), t.TempDir())
+	s, err := Open(ctx, w, w.GitFolders(ctx), t.TempDir(), unconfined)
 	must("", err)
 	from, err := s.Depart(ctx, "")
 	must("", err)
@@ -60,4 +61,8 @@ func TestAMalformedRepositoryIsRefused(t *testing.T) {
 			t.Errorf("%s is accepted", name)
 		}
 	}
+}
+
+var unconfined = Confinement{
+	Confine: func(w *workspace.Workspace, _ facade.Access, _ sandbox.Grant) *workspace.Workspace { return w },
 }

@@ -1,0 +1,152 @@
+package worktree
+
+import (
+	"context"
+	"slices"
+	"strings"
+)
+
+// An agentCommit is one that an agent has made in its checkout.
+type agentCommit struct {
+	// name is git's.
+	name string
+	// parents lists the commits before it.
+	parents []string
+	// changes is how it differs from the first of them.
+	changes []change
+}
+
+// replay puts the agent's own commits after the commit base, and returns the last. Each keeps its
+// message, author and date. One that has nothing to leave out, and the same parents, stays as it is.
+// users names the commits that the user's repository has anyway.
+func (h *history) replay(ctx context.Context, base, users string) (string, error) {
+	if h.of.tip == "" {
+		return base, nil
+	}
+	commits, err := h.agentCommits(ctx, users)
+	if err != nil {
+		return "", err
+	}
+	isAllowed, err := h.screen(ctx, commits)
+	if err != nil {
+		return "", err
+	}
+	replayed := map[string]string{}
+	counterpart := func(commit string) string {
+		switch {
+		case replayed[commit] != "":
+			return replayed[commit]
+		case commit == h.of.head, h.skipped != "", h.isDetached:
+			return base
+		}
+		return commit // The agent has built on another of the user's commits.
+	}
+	for _, c := range commits {
+		parents := []string{}
+		for _, parent := range c.parents {
+			if parent = counterpart(parent); parent != "" && !slices.Contains(parents, parent) {
+				parents = append(parents, parent)
+			}
+		}
+		if len(parents) == 0 && base != "" {
+			parents = append(parents, base)
+		}
+		allowed := slices.DeleteFunc(c.changes, func(c change) bool { return !isAllowed(c) })
+		replayed[c.name], err = h.copyCommit(ctx, c, parents, allowed)
+		if err != nil {
+			return "", err
+		}
+	}
+	return counterpart(h.of.tip), nil
+}
+
+// agentCommits lists them, each after its parents.
+func (h *history) agentCommits(ctx context.Context, users string) (commits []agentCommit, err error) {
+	revisions := h.of.tip + "\n" + joinLines("^", h.of.head, h.skipped) + users
+	out, err := h.run(ctx, revisions, "rev-list", "--topo-order", "--reverse", "--parents", "--stdin")
+	if err != nil {
+		return nil, err
+	}
+	for line := range strings.Lines(out) {
+		names := strings.Fields(line)
+		c := agentCommit{name: names[0], parents: names[1:]}
+		c.changes, err = h.compare(ctx, h.treeOf(firstOf(c.parents)), c.name)
+		if err != nil {
+			return nil, err
+		}
+		commits = append(commits, c)
+	}
+	return commits, nil
+}
+
+func firstOf(commits []string) string {
+	if len(commits) == 0 {
+		return ""
+	}
+	return commits[0]
+}
+
+// screen returns the test of whether a change in one of the commits may go on the branch. These may not:
+//
+//   - the user's uncommitted edits, which git commit -a sweeps up
+//   - files that git ignores
+//   - for a filtered path, content that the filter is not known to have made
+//
+// What is the role's work all the same comes with the branch's last commit.
+func (h *history) screen(ctx context.Context, commits []agentCommit) (func(change) bool, error) {
+	isWork, isEdit := setOf(pathsOf(h.work)), setOf(pathsOf(h.edits))
+	var touched, added []string
+	for _, c := range commits {
+		for _, change := range c.changes {
+			touched = append(touched, change.path)
+			if change.from.Mode == "" && !isWork[change.path] {
+				added = append(added, change.path)
+			}
+		}
+	}
+	top, err := h.w.At(h.git.Top)
+	if err != nil {
+		return nil, err
+	}
+	isIgnored := top.IgnoredAmong(ctx, added)
+	filters, err := h.filtersOf(ctx, touched, h.treeOf(h.of.head), h.from, h.of.tree, h.of.tip)
+	return func(c change) bool {
+		switch {
+		case isIgnored[c.path], isEdit[c.path] && !isWork[c.path]:
+			return false
+		case filters[c.path] != "" && c.to.isFile():
+			return exists(h.cleanedFile(c.to.Blob))
+		}
+		return true
+	}, err
+}
+
+// copyCommit returns a commit like c, with other parents, that makes only the given changes to the first of them.
+func (h *history) copyCommit(ctx context.Context, c agentCommit, parents []string, changes []change) (string, error) {
+	if _, err := h.ask(ctx, "", "read-tree", h.treeOf(firstOf(parents))); err != nil {
+		return "", err
+	}
+	if _, err := h.execute(ctx, h.putInIndex(changes)); err != nil {
+		return "", err
+	}
+	tree, err := h.ask(ctx, "", "write-tree", "--missing-ok")
+	if err != nil {
+		return "", err
+	}
+	text, err := h.run(ctx, "", "cat-file", "commit", c.name)
+	if err != nil {
+		return "", err
+	}
+	start := "tree " + tree + "\n" + joinLines("parent ", parents...)
+	if strings.HasPrefix(text, start+"author ") {
+		return c.name, nil
+	}
+	// A signature would no longer hold, so only these headers stay.
+	headers, message, _ := strings.Cut(text, "\n\n")
+	for line := range strings.SplitSeq(headers, "\n") {
+		if key, _, _ := strings.Cut(line, " "); key == "author" || key == "committer" || key == "encoding" {
+			start += line + "\n"
+		}
+	}
+	return h.ask(ctx, start+"\n"+message, "hash-object", "-w", "-t", "commit", "--stdin")
+}
