@@ -163,7 +163,7 @@ func TestAKeptBranchHasNoCopiedFilesAndAppliesWithConvertedLineEnds(t *testing.T
 	if kept := u.sh("git show --format= --name-only " + branch); kept != ".gitignore\nconf/new\nf.txt\n" {
 		t.Errorf("the branch has %q", kept)
 	}
-	u.sh("git cherry-pick -X renormalize " + branch + " && grep 3 f.txt")
+	u.sh("git cherry-pick " + branch + " && grep 3 f.txt")
 }
 
 func TestConfirmAsksBeforeAMerge(t *testing.T) {
