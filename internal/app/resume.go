@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/glmflow/glmflow/facade"
 	"github.com/glmflow/glmflow/internal/app/prepare"
@@ -125,9 +123,6 @@ func (a *App) succeed(
 			return nil, err
 		}
 	}
-	if err := checkRerun(input.Program, r.Rerun); err != nil {
-		return nil, err
-	}
 
 	// If the run has had successors since, the limits are those of the last.
 	latest, err := j.Latest(run.ID)
@@ -189,16 +184,4 @@ func (a *App) amend(ctx context.Context, input *workflow.Input, amendment Amendm
 	args.Inherited = oldHeader.Chosen(input.Args)
 	input.Args, err = prepare.Bind(input.Program, args)
 	return err
-}
-
-// checkRerun refuses a name that could match no node.
-func checkRerun(program *facade.Program, names []string) error {
-	for _, name := range names {
-		if !slices.Contains(program.Plan.Phases, name) && program.Site(name) == nil {
-			return refusal.New(refusal.UnknownPhase,
-				"%s has no phase or site %q to run again; its phases are %s, and glmflow show lists its nodes",
-				program.Name, name, cmp.Or(strings.Join(program.Plan.Phases, ", "), "none"))
-		}
-	}
-	return nil
 }

@@ -16,6 +16,8 @@ import (
 
 // A goalRequest is what a goal's launch has besides a run's.
 type goalRequest struct {
+	// objective is what the goal is to reach.
+	objective string
 	// checks are the goal's.
 	checks []string
 	// judge is the judge's model, or empty. chooseGoalModels gives it its full name.
@@ -36,7 +38,7 @@ func (e *Env) PrepareGoal(ctx context.Context, g *goal.Goal, opts goal.Options) 
 		request.Last = new(g.Launch())
 		request.Last.Budget = g.Limits.Budget()
 	}
-	extra := &goalRequest{checks: g.Checks, judge: cmp.Or(opts.Judge, g.Judge)}
+	extra := &goalRequest{objective: g.Objective, checks: g.Checks, judge: cmp.Or(opts.Judge, g.Judge)}
 	prepared, err := e.prepare(ctx, request, extra)
 	if err != nil {
 		return opts, err

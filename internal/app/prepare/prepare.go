@@ -1,9 +1,13 @@
 package prepare
 
 import (
+	"cmp"
 	"context"
+	"slices"
+	"strings"
 
 	"github.com/glmflow/glmflow/facade"
+	"github.com/glmflow/glmflow/internal/app/refusal"
 	"github.com/glmflow/glmflow/journal"
 	"github.com/glmflow/glmflow/workflow"
 )
@@ -94,7 +98,7 @@ func (p *preparation) stepsFor(purpose Purpose) []step {
 		}
 	case forNewGoal:
 		return []step{
-			p.inherit, p.loadRoles, p.requireRepository, p.chooseGoalModels, p.loadAliases,
+			p.keepKeysOut, p.inherit, p.loadRoles, p.requireRepository, p.chooseGoalModels, p.loadAliases,
 			p.setRules, p.admitModels, p.requireAllowedChecks, p.recoverMerge,
 		}
 	case forResumedGoal:
@@ -104,7 +108,7 @@ func (p *preparation) stepsFor(purpose Purpose) []step {
 		}
 	default:
 		return []step{
-			p.requireSameProviders, p.reviseModel, p.inherit, p.chooseModel,
+			p.keepKeysOut, p.checkRerun, p.requireSameProviders, p.reviseModel, p.inherit, p.chooseModel,
 			p.loadRoles, p.requireRepository, p.loadAliases, p.setRules, p.admitModels, p.recoverMerge,
 		}
 	}
@@ -196,6 +200,27 @@ func (p *preparation) inherit(context.Context) error {
 		usual.MaxCommands = p.Settings.MaxCommands
 	}
 	p.launch = p.launch.Or(p.last).Or(usual)
+	return nil
+}
+
+// keepKeysOut refuses a provider's key in the texts that describe new work.
+func (p *preparation) keepKeysOut(context.Context) error {
+	if p.goal != nil {
+		return p.KeepKeysOut("the goal", append([]string{p.goal.objective}, p.goal.checks...)...)
+	}
+	return p.KeepKeysOut("the run's name", p.input.Name)
+}
+
+// checkRerun refuses a name of what is to run again that could match no node.
+func (p *preparation) checkRerun(context.Context) error {
+	program := p.input.Program
+	for _, name := range p.input.Rerun {
+		if !slices.Contains(program.Plan.Phases, name) && program.Site(name) == nil {
+			return refusal.New(refusal.UnknownPhase,
+				"%s has no phase or site %q to run again; its phases are %s, and glmflow show lists its nodes",
+				program.Name, name, cmp.Or(strings.Join(program.Plan.Phases, ", "), "none"))
+		}
+	}
 	return nil
 }
 

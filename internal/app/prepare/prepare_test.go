@@ -6,9 +6,11 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/glmflow/glmflow/facade"
+	"github.com/glmflow/glmflow/goal"
 	"github.com/glmflow/glmflow/internal/app/prepare"
 	"github.com/glmflow/glmflow/internal/app/refusal"
 	"github.com/glmflow/glmflow/journal"
@@ -57,6 +59,7 @@ func TestWhatCouldNotWorkIsRefused(t *testing.T) {
 	asks := inputOf(facade.Plan{Sites: []facade.Site{{Op: facade.OpAsk}}})
 	for want, request := range map[refusal.Code]prepare.Request{
 		refusal.ModelNotAvailable: {Input: asks},
+		refusal.UnknownPhase:      {Input: workflow.Input{Program: asks.Program, Rerun: []string{"review"}}},
 		refusal.RoleNotFound:      {Purpose: prepare.ForCase, Input: inputOf(facade.Plan{Definitions: []string{"critic"}})},
 		refusal.NotARepository:    {Purpose: prepare.ForRehearsal, Input: inputOf(facade.Plan{Isolates: true})},
 		refusal.InvalidInput:      {Input: inputOf(facade.Plan{}), Launch: journal.Launch{Fallback: []string{facade.NoFallback, "other"}}},
@@ -69,6 +72,22 @@ func TestWhatCouldNotWorkIsRefused(t *testing.T) {
 	}
 	if _, err := env.Prepare(t.Context(), prepare.Request{Purpose: prepare.ForRehearsal, Input: asks}); err != nil {
 		t.Errorf("a rehearsal needs no model, and got %v", err)
+	}
+}
+
+func TestAKeyInTheDescriptionOfWorkIsRefused(t *testing.T) {
+	const key = "sk-0123456789abcdef0123456789abcdef"
+	env := open(t, "", "GLMFLOW_BASE_URL=http://127.0.0.1:1", "GLMFLOW_MODEL=m", "GLMFLOW_API_KEY="+key)
+	named := inputOf(facade.Plan{})
+	named.Name = key
+	_, ofName := env.Prepare(t.Context(), prepare.Request{Input: named})
+	_, ofObjective := env.PrepareGoal(t.Context(), &goal.Goal{Spec: goal.Spec{Objective: key}}, goal.Options{})
+	checked := goal.Spec{Objective: "x", Checks: []string{"login " + key}}
+	_, ofCheck := env.PrepareGoal(t.Context(), &goal.Goal{Spec: checked}, goal.Options{})
+	for what, err := range map[string]error{"name": ofName, "objective": ofObjective, "check": ofCheck} {
+		if err == nil || !strings.Contains(err.Error(), "a provider's key") {
+			t.Errorf("a key in the %s gave %v", what, err)
+		}
 	}
 }
 
