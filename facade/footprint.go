@@ -1,5 +1,10 @@
 package facade
 
+import (
+	"path/filepath"
+	"slices"
+)
+
 // A Footprint is what a piece of work is known to have touched. Paths are relative to the
 // workspace, with their links resolved. It decides whether a later run may reuse the work.
 type Footprint struct {
@@ -7,6 +12,9 @@ type Footprint struct {
 	Read []string `json:"read,omitempty"`
 	// Wrote lists the files that it wrote or deleted.
 	Wrote []string `json:"wrote,omitempty"`
+	// Via lists what decided which files the work reached: the links on the way, and the folders that a link
+	// could replace. The work depends on each, even if it is missing or Pattern matches it.
+	Via []string `json:"via,omitempty"`
 	// Pattern is a glob. The work depends on every file that it matches.
 	Pattern string `json:"pattern,omitempty"`
 	// NamesOnly says that the work depends only on which files match Pattern, and not on what they hold.
@@ -17,6 +25,23 @@ type Footprint struct {
 	Shell bool `json:"shell,omitempty"`
 	// Searched says that an agent looked through files that Read does not list.
 	Searched bool `json:"searched,omitempty"`
+	// Facts holds what else the work depends on, which is no file of the workspace.
+	Facts []Fact `json:"facts,omitempty"`
+}
+
+// Paths returns all that the footprint lists in the workspace.
+func (f *Footprint) Paths() []string { return slices.Concat(f.Read, f.Wrote, f.Via) }
+
+// OutsideCheckout returns what the footprint of work in a role's checkout means for the workspace. The work
+// depends on the workspace's files of the same names, and has changed none of them.
+func (f *Footprint) OutsideCheckout() *Footprint {
+	facts := slices.Clone(f.Facts)
+	for i, fact := range facts {
+		if fact.Kind == FactSearch && !filepath.IsAbs(fact.Name) {
+			facts[i] = Fact{Kind: FactUnknown, Name: "files of its checkout that git ignores"}
+		}
+	}
+	return &Footprint{Read: slices.Concat(f.Read, f.Wrote), Via: f.Via, Searched: f.Shell || f.Searched, Facts: facts}
 }
 
 // A Survey asks what a workspace holds. The answer is a digest for each path, which differs

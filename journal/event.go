@@ -44,8 +44,8 @@ const (
 	// It has Node, Op, Role, Phase and Label.
 	NodeQueued Kind = "node-queued"
 	// NodeStarted says that a node's work has begun. It has what NodeQueued has, and Key. A node that
-	// is tried again has one for each try, which Retries counts. A sleep has Until. In a successor,
-	// the first one has Match, and Head if the ask goes on from earlier turns.
+	// is tried again has one for each try, which Retries counts. A sleep has Until, and an ask
+	// Footprint. In a successor, the first one has Match, and Head if the ask goes on from earlier turns.
 	NodeStarted Kind = "node-started"
 	// NodeProgressed records a step of a running node. It has Node, and some of Head, Usage,
 	// Rejections, Subagent, Compacted, Footprint, Text, Warning, Switch, Wait, WaitOver and Dispatch.

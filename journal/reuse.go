@@ -27,10 +27,12 @@ type Match struct {
 	Node string `json:"node,omitempty"`
 	// Reason explains the verdict to people.
 	Reason string `json:"reason"`
-	// Unsure says that the work was reused although files have changed that it may have depended on.
+	// Unsure says that the work, or its role's checkout, was reused although it may be out of date.
 	Unsure bool `json:"unsure,omitempty"`
 	// Doubt says why that cannot be known. It is empty unless Unsure is set.
 	Doubt Doubt `json:"doubt,omitempty"`
+	// Model is the one that did reused work, if the node itself would have gone to another.
+	Model string `json:"model,omitempty"`
 	// Usage is what reused work cost when it was done.
 	Usage facade.Usage `json:"usage,omitzero"`
 }
@@ -52,4 +54,16 @@ const (
 	// DoubtKill is for an ask whose role was in a tool call when the run was killed, and
 	// whose files have changed.
 	DoubtKill Doubt = "kill"
+	// DoubtGit is for a command or a shell that may have asked git, when git's refs, index, stash or
+	// settings have changed since.
+	DoubtGit Doubt = "git"
+	// DoubtPrompt is for an ask that would now be offered other skills, or be given instructions that a node
+	// has edited.
+	DoubtPrompt Doubt = "prompt"
+	// DoubtUnseen is for an ask that used files which no survey follows, when those have changed or cannot
+	// be compared.
+	DoubtUnseen Doubt = "unseen"
+	// DoubtCheckout is for the work of an isolated role whose checkout lacks a change to the workspace. The
+	// node may have been reused, or have run in the checkout that its role's reused work left.
+	DoubtCheckout Doubt = "checkout"
 )

@@ -51,6 +51,7 @@ func (l *loop) recordStart(n *node) bool {
 	event := n.event(journal.NodeStarted)
 	event.Retries = n.starts
 	event.Until = n.until
+	event.Footprint = l.footprintAtStart(n)
 	if isFirstTry && n.match != nil {
 		event.Match = n.match
 		if n.match.Verdict == journal.Continued {

@@ -32,6 +32,13 @@ type Surveyor interface {
 	Survey(ctx context.Context, survey facade.Survey) (digests map[string]string, err error)
 }
 
+// A Witness is an Executor that can tell how the facts in a footprint stand. Without one, a successor
+// takes it that none has changed.
+type Witness interface {
+	// DigestOf returns the digest that a fact has now. The run waits for the answer.
+	DigestOf(ctx context.Context, workspace string, fact facade.Fact) string
+}
+
 // A quickExecutor says which tasks end at once, and use none of their callbacks.
 type quickExecutor interface{ IsQuick(facade.Op) bool }
 
@@ -43,6 +50,8 @@ type abilities struct {
 	releaser Releaser
 	// surveyor is nil if the Executor is none.
 	surveyor Surveyor
+	// witness is nil if the Executor is none.
+	witness Witness
 	// quick is nil if no task may run on the loop's own goroutine.
 	quick quickExecutor
 }
@@ -51,6 +60,7 @@ func abilitiesOf(opts Options) abilities {
 	var can abilities
 	can.releaser, _ = opts.Executor.(Releaser)
 	can.surveyor, _ = opts.Executor.(Surveyor)
+	can.witness, _ = opts.Executor.(Witness)
 	if opts.Around == nil {
 		can.quick, _ = opts.Executor.(quickExecutor)
 	}

@@ -15,6 +15,8 @@ import (
 type history struct {
 	// journal has the blobs and the large outcomes that events refer to.
 	journal *journal.Journal
+	// digestOf returns the digest that a fact has now. It is nil if the executor cannot tell.
+	digestOf func(facade.Fact) string
 	// clock counts the events so far. Every "when" in a history is a reading of it.
 	clock int
 	// run is the number of the run whose events are being read. The oldest is 1.
@@ -51,6 +53,10 @@ type history struct {
 	adopted []*change
 	// lastAdopted is when the latest of those was made.
 	lastAdopted int
+	// made holds how earlier work last left each fact that it made.
+	made map[factID]madeFact
+	// roleOrigins holds the origin of each earlier role, under the node that opened it.
+	roleOrigins map[nodeID]origin
 
 	// startedWork says that the loop's run has started an ask, a command or a merge.
 	startedWork bool
@@ -68,6 +74,10 @@ type history struct {
 	suspects []*work
 	// isUndone says that that run's changes were taken back.
 	isUndone bool
+	// launched is when its latest launch began.
+	launched int
+	// launchModel is the model of that launch.
+	launchModel string
 }
 
 // loadHistory reads the run last and all its predecessors. An empty id gives a history with none.
@@ -82,14 +92,16 @@ func loadHistory(j *journal.Journal, last string) (*history, error) {
 		id = run.Follows
 	}
 	h := &history{
-		journal:   j,
-		own:       len(line) + 1,
-		isTouched: map[string]bool{},
-		scripts:   map[string]bool{},
-		byNode:    map[nodeID]*work{},
-		byPath:    map[string][]*change{},
-		calling:   map[*work]bool{},
-		killed:    map[*work]bool{},
+		journal:     j,
+		own:         len(line) + 1,
+		isTouched:   map[string]bool{},
+		scripts:     map[string]bool{},
+		byNode:      map[nodeID]*work{},
+		byPath:      map[string][]*change{},
+		calling:     map[*work]bool{},
+		killed:      map[*work]bool{},
+		made:        map[factID]madeFact{},
+		roleOrigins: map[nodeID]origin{},
 	}
 	for _, run := range slices.Backward(line) {
 		h.predecessors = append(h.predecessors, run.ID)
@@ -123,7 +135,7 @@ func (h *history) read(event *journal.Event) error {
 func (h *history) apply(event *journal.Event) {
 	h.clock++
 	if footprint := event.Footprint; footprint != nil {
-		for _, path := range slices.Concat(footprint.Read, footprint.Wrote) {
+		for _, path := range footprint.Paths() {
 			if !h.isTouched[path] {
 				h.isTouched[path] = true
 				h.touched = append(h.touched, path)
@@ -141,6 +153,9 @@ func (h *history) apply(event *journal.Event) {
 		h.applyChange(event)
 	case h.run == h.own:
 		h.applyOwn(event)
+	case kind == journal.RunLaunched:
+		h.launched = h.clock
+		h.launchModel = event.Launch.Model
 	case kind == journal.NodeQueued:
 		h.readyAt[event.Node] = h.clock
 	case kind == journal.NodeStarted, kind == journal.NodeProgressed, kind == journal.NodeSettled:
@@ -173,6 +188,7 @@ func (h *history) applyOwn(event *journal.Event) {
 	if event.Match.Verdict != journal.Reused {
 		return
 	}
+	w.reused = true
 	for _, c := range w.changes {
 		h.adopt(c)
 	}

@@ -48,6 +48,12 @@ type work struct {
 	done int
 	// started is when its task last started.
 	started int
+	// launched is when the launch began in which it first started.
+	launched int
+	// launchModel is the model of that launch.
+	launchModel string
+	// origin is that of its role. It is zero for a call on none.
+	origin origin
 	// copied is the start after which it first worked on a copy of the workspace, on another machine. Zero means never.
 	copied int
 
@@ -68,11 +74,15 @@ type work struct {
 	doubt journal.Doubt
 	// taken says that a node of a successor has used it up.
 	taken bool
+	// reused says that the loop's run has taken its outcome.
+	reused bool
 	// inUndone says that it ran in a run whose changes were taken back.
 	inUndone bool
 
 	// files holds, by path, when it first read or wrote each file.
 	files map[string]int
+	// facts holds what else it depended on.
+	facts []facade.Fact
 	// pattern is the glob of a read that depends on all that it matches.
 	pattern string
 	// namesOnly says that it depends only on which files those are.
@@ -115,6 +125,8 @@ func (h *history) workOf(event *journal.Event) *work {
 	}
 	if w == nil {
 		w = &work{op: event.Op, label: event.Label, settledIn: map[int]int{}}
+		w.launched = h.launched
+		w.launchModel = h.launchModel
 		h.works = append(h.works, w)
 	} else { // The node takes that work over.
 		w.fault = ""
@@ -130,6 +142,7 @@ func (h *history) workOf(event *journal.Event) *work {
 	w.since = h.clock
 	w.ready = cmp.Or(max(h.readyAt[event.Node], h.readyAt[event.Role]), h.clock)
 	h.byNode[id] = w
+	h.applyOrigin(w, event)
 	return w
 }
 
@@ -153,6 +166,7 @@ func (h *history) applyToWork(event *journal.Event) {
 	}
 	if event.Footprint != nil {
 		w.addFootprint(event.Footprint, cmp.Or(w.copied, h.clock))
+		h.addFacts(w, event.Footprint.Facts)
 	}
 	wasReused := event.Match != nil && event.Match.Verdict == journal.Reused
 	if h.isUndone && (event.State != "" || !wasReused) {
@@ -170,7 +184,7 @@ func (h *history) applyToWork(event *journal.Event) {
 
 // addFootprint notes what a step touched. seenAt is when the files were as the step found them.
 func (w *work) addFootprint(footprint *facade.Footprint, seenAt int) {
-	for _, path := range slices.Concat(footprint.Read, footprint.Wrote) {
+	for _, path := range footprint.Paths() {
 		w.touch(path, seenAt)
 	}
 	w.pattern = footprint.Pattern

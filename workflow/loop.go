@@ -88,8 +88,9 @@ func newLoop(writer *journal.Writer, header *journal.Header, opts Options) (*loo
 	l.budget = newBudget(run, launch, l.status)
 	l.questions = newQuestions(launch, l.log, l.queues, l.status, l.tellOverdue)
 	l.tracker = newTracker(header.Workspace, l.log, l.status, l.active)
+	history.digestOf = l.witnessFunc()
 	if header.Follows != "" {
-		l.matcher = newMatcher(history, header.Rerun)
+		l.matcher = newMatcher(history, header.Rerun, l.modelOf)
 	}
 	return l, nil
 }

@@ -19,6 +19,10 @@ type matcher struct {
 	history *history
 	// rerun names the phases, sites and nodes that reuse nothing.
 	rerun []string
+	// modelOf returns the fact of which model an ask would go to.
+	modelOf func(*node) facade.Fact
+	// checkouts holds the origin of each isolated role's checkout that came with reused work.
+	checkouts map[*role]origin
 
 	// byKey holds the earlier work by its key. Each list, here and below, has the latest run's work
 	// first, and a run's work in the order of its calls.
@@ -41,10 +45,12 @@ type matcher struct {
 	newOnce []*node
 }
 
-func newMatcher(h *history, rerun []string) *matcher {
+func newMatcher(h *history, rerun []string, modelOf func(*node) facade.Fact) *matcher {
 	m := &matcher{
 		history:   h,
 		rerun:     rerun,
+		modelOf:   modelOf,
+		checkouts: map[*role]origin{},
 		byKey:     map[string][]*work{},
 		byLabel:   map[string][]*work{},
 		byCommand: map[string][]*work{},
@@ -173,6 +179,7 @@ func (m *matcher) match(n *node) {
 		if n.call.IsOnce() {
 			m.newOnce = append(m.newOnce, n)
 		}
+		m.doubtCheckout(n)
 		return
 	}
 
@@ -198,7 +205,29 @@ func (m *matcher) match(n *node) {
 		n.match.Doubt = doubt
 		m.due.add(n)
 	}
+	if n.match.Verdict == journal.Ran {
+		m.doubtCheckout(n)
+		return
+	}
 	n.match.Unsure = n.match.Doubt != ""
+	n.match.Model = m.otherModel(n, w)
+	if w.state != "" {
+		m.checkouts[n.role] = w.origin
+	}
+}
+
+// doubtCheckout marks an ask or a command that is to run in an earlier run's checkout, if that lacks a change.
+func (m *matcher) doubtCheckout(n *node) {
+	made, isEarlier := m.checkouts[n.role]
+	if !isEarlier || n.call.Op != facade.OpAsk && n.call.Op != facade.OpRun {
+		return
+	}
+	doubt, why := m.history.doubtOfCheckout(made, func(string) bool { return true })
+	if doubt != "" {
+		n.match.Doubt = doubt
+		n.match.Unsure = true
+		n.match.Reason += "; " + why
+	}
 }
 
 // matchArtifact keeps an artifact's place in the order of the earlier outcomes.

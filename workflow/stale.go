@@ -1,8 +1,10 @@
 package workflow
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"sort"
 	"strings"
@@ -10,7 +12,6 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/glmflow/glmflow/facade"
-	"github.com/glmflow/glmflow/journal"
 )
 
 // Whether earlier work still holds is judged against the state that its run left, so the changes
@@ -42,6 +43,11 @@ func (h *history) staleness(w *work) string {
 			return describe(c, w)
 		}
 	}
+	if w.pattern != "" {
+		if c := h.changeIn(w, w.hasIgnoreRules, false); c != nil {
+			return describe(c, w)
+		}
+	}
 	if w.op != facade.OpRun { // A command's scope covers its files.
 		for _, path := range slices.Sorted(maps.Keys(w.files)) {
 			if c := h.changeTo(w, path); c != nil {
@@ -49,12 +55,16 @@ func (h *history) staleness(w *work) string {
 			}
 		}
 	}
-	return h.lostEdits(w)
+	return cmp.Or(h.lostEdits(w), h.staleFact(w))
 }
 
 // scopeOf returns which files w depends on, besides those that it touched. Nil means none.
 func (h *history) scopeOf(w *work) func(path string) bool {
-	switch w.op.Operation().Depends {
+	depends := w.op.Operation().Depends
+	if w.hasFact(facade.FactRepository) { // The call is one of git's, even if it is a command.
+		depends = facade.OnAllFilesAndRefs
+	}
+	switch depends {
 	case facade.OnAllFiles:
 		return h.isWork
 	case facade.OnAllFilesAndRefs:
@@ -63,11 +73,21 @@ func (h *history) scopeOf(w *work) func(path string) bool {
 		return func(path string) bool { return path == facade.SurveyHead }
 	case facade.OnPattern:
 		return func(path string) bool {
-			isFile := h.isWork(path) && !strings.HasPrefix(path, ".git/")
+			isFile := !h.scripts[path] && !strings.HasPrefix(path, ".git/")
 			return isFile && (path == w.pattern || doublestar.MatchUnvalidated(w.pattern, path))
 		}
 	}
 	return nil
+}
+
+// hasIgnoreRules reports whether a file has rules by which git may ignore what w's pattern matches.
+func (w *work) hasIgnoreRules(file string) bool {
+	dir, name := path.Split(file)
+	if name != ".gitignore" {
+		return false
+	}
+	base, _ := doublestar.SplitPattern(w.pattern)
+	return base == "." || strings.HasPrefix(base+"/", dir) || strings.HasPrefix(dir, base+"/")
 }
 
 // isWork reports whether path is part of what a run works on. The script, glmflow's own folder and
@@ -184,36 +204,6 @@ func (h *history) lostEdits(w *work) string {
 		}
 	}
 	return gone
-}
-
-// doubtOf says why work that is not known to be out of date may be so, and puts that in words.
-func (h *history) doubtOf(w *work) (journal.Doubt, string) {
-	if w.op == facade.OpRun && h.ranCommand {
-		return journal.DoubtIgnored, "the files that git sees are the same, but a command before it ran again, " +
-			"and may have changed some that git ignores"
-	}
-	for _, path := range slices.Sorted(maps.Keys(w.files)) {
-		for _, c := range h.byPath[path] {
-			switch {
-			case c.clock < w.files[path] || c.before == h.tree[path] || !h.isWork(path) || w.op == facade.OpRun:
-			case slices.Contains(c.excused, w):
-				return journal.DoubtKill,
-					path + " has changed, which may be the work of the tool call in which its role was killed"
-			case c.unnamed && c.clock > w.done:
-				return journal.DoubtCredit, fmt.Sprintf(
-					"%s changed after it while %s ran, which does not name it, so a person may have edited it",
-					path, c.by[0])
-			}
-		}
-	}
-	if (w.shell || w.searched) && (h.tree[facade.SurveyPartial] != "" || h.changeIn(w, h.isWork, false) != nil) {
-		return journal.DoubtShell, "the files that it is known to have used are the same, " +
-			"but with a shell or a search it may have seen others that changed"
-	}
-	if w.doubt != "" {
-		return w.doubt, "nothing has changed since an earlier run reused it, when it may have been out of date"
-	}
-	return "", ""
 }
 
 // describe says how c has outdated w.

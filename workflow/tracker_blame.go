@@ -21,18 +21,14 @@ func (t *tracker) note(ctx context.Context, n *node, footprint *facade.Footprint
 	}
 	h := t.log.history
 	if n.worksInCheckout() {
-		// It depends on the workspace's files of the same names, and has changed none of them.
-		footprint = &facade.Footprint{
-			Read:     slices.Concat(footprint.Read, footprint.Wrote),
-			Searched: footprint.Shell || footprint.Searched,
-		}
+		footprint = footprint.OutsideCheckout()
 	}
 	if footprint.Pattern != "" {
 		// The pattern stands for the files that every survey sees, so only the others are listed.
 		isSurveyed := func(path string) bool { return h.tree[path] != "" }
 		footprint.Read = slices.DeleteFunc(slices.Clone(footprint.Read), isSurveyed)
 	}
-	paths := slices.Concat(footprint.Read, footprint.Wrote)
+	paths := footprint.Paths()
 	now, err := t.surveyor.Survey(context.WithoutCancel(ctx), t.request(paths))
 	if err != nil {
 		t.fail(err)

@@ -41,7 +41,7 @@ var onlyImports = map[string]string{
 	"process/child":      "",
 	"process/sandbox":    "",
 	"process/supervisor": "process/",
-	"workspace":          "atomicfile textfile process/procfs process/sandbox process/supervisor workspace/versions",
+	"workspace":          "facade ordered atomicfile textfile process/procfs process/sandbox process/supervisor workspace/versions",
 	"workspace/versions": "atomicfile",
 	"workspace/undo":     "facade journal workspace workspace/versions",
 

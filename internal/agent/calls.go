@@ -205,10 +205,12 @@ func merge(traces []facade.Footprint) *facade.Footprint {
 	for _, trace := range traces {
 		all.Read = append(all.Read, trace.Read...)
 		all.Wrote = append(all.Wrote, trace.Wrote...)
+		all.Via = append(all.Via, trace.Via...)
+		all.Facts = append(all.Facts, trace.Facts...)
 		all.Shell = all.Shell || trace.Shell
 		all.Searched = all.Searched || trace.Searched
 	}
-	if all.Read == nil && all.Wrote == nil && !all.Shell && !all.Searched {
+	if len(all.Paths()) == 0 && all.Facts == nil && !all.Shell && !all.Searched {
 		return nil
 	}
 	return &all

@@ -40,11 +40,11 @@ func (w workbench) edit(ctx context.Context, in editInput, call invocation) (str
 	case to:
 		return "", errors.New("old_string and new_string are the same, so there is nothing to change")
 	}
+	w.NoteRead(call.touched, path)
 	abs, err := w.Resolve(path)
 	if err != nil {
 		return "", err
 	}
-	call.touched.Read = w.Names(abs)
 	defer lockFolder(ctx, abs)()
 	data, err := w.ReadFile(path, maxEditBytes)
 	if err != nil {

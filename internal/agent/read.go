@@ -46,7 +46,7 @@ func (w workbench) read(ctx context.Context, in readInput, call invocation) (str
 	path := in.Path
 	first := max(in.Offset, 1)
 	limit := min(cmp.Or(in.Limit, maxReadLines), maxReadLines)
-	call.touched.Read = w.Names(path)
+	w.NoteRead(call.touched, path)
 	file, err := w.OpenFile(path)
 	if err != nil {
 		return "", w.withPathHint(path, err)

@@ -29,7 +29,7 @@ func (w workbench) globTool() tool {
 }
 
 func (w workbench) glob(ctx context.Context, in globInput, call invocation) (string, error) {
-	call.touched.Searched = true
+	w.NoteAgentsGlob(ctx, call.touched, in.Pattern)
 	paths, more, err := w.GlobUnignored(ctx, in.Pattern, maxGlobPaths)
 	if err != nil {
 		return "", err
@@ -55,12 +55,14 @@ func (w workbench) grepTool() tool {
 
 func (w workbench) grep(ctx context.Context, in grepInput, call invocation) (string, error) {
 	search := workspace.Search{Pattern: in.Pattern, Glob: in.Glob, MaxMatches: maxGrepMatches, MaxBytes: maxGrepBytes}
+	w.NoteAgentsGrep(ctx, call.touched, in.Glob)
 	matches, more, err := w.Grep(ctx, search)
 	if err != nil {
 		return "", err
 	}
-	call.touched.Searched = true
-	call.touched.Read = w.Names(workspace.PathsOf(matches)...)
+	for _, path := range workspace.PathsOf(matches) {
+		w.NoteRead(call.touched, path)
+	}
 	if len(matches) == 0 {
 		return "No line matches.", nil
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/glmflow/glmflow/facade"
+	"github.com/glmflow/glmflow/internal/workspace"
 )
 
 // unread starts the digest of a file that the model knows only from having written all of it.
@@ -87,11 +88,15 @@ func (call invocation) wrote(name, content string) {
 	}
 }
 
-// changed adds a file to the ask's footprint, unless it lies outside the workspace.
+// changed adds a file to the ask's footprint. The name is absolute if it lies outside the workspace.
 func (call invocation) changed(name string) {
 	if !filepath.IsAbs(name) {
 		call.touched.Wrote = []string{name}
+		return
 	}
+	fact := workspace.FactOfFile(name)
+	fact.Made = true
+	call.touched.Facts = append(call.touched.Facts, fact)
 }
 
 // edited notes an edit. The model knows the new content only if it knew the old.

@@ -4,6 +4,9 @@ import (
 	"context"
 	"fmt"
 	"strings"
+
+	"github.com/glmflow/glmflow/facade"
+	"github.com/glmflow/glmflow/internal/workspace"
 )
 
 const skillName = "skill"
@@ -23,6 +26,9 @@ func (l *loop) loadSkill(_ context.Context, in skillInput, call invocation) (str
 		names = append(names, skill.Name)
 		if skill.Name == in.Name {
 			call.touched.Read = l.opts.Workspace.Names(skill.Dir + "/SKILL.md")
+			call.touched.Facts = []facade.Fact{
+				{Kind: facade.FactSkill, Name: skill.Name, Digest: workspace.DigestOfTexts(skill.Body)},
+			}
 			return fmt.Sprintf("%s\n\n(The skill's other files are in %s, and read_file can read them.)",
 				skill.Body, skill.Dir), nil
 		}

@@ -56,6 +56,7 @@ func contentAsText(arguments string) string {
 
 func (w workbench) write(ctx context.Context, in writeInput, call invocation) (string, error) {
 	path, content := in.Path, in.Content
+	w.NoteLinks(call.touched, path)
 	abs, err := w.Resolve(path)
 	if err != nil {
 		return "", err

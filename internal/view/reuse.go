@@ -2,11 +2,16 @@ package view
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/glmflow/glmflow/facade"
 	"github.com/glmflow/glmflow/journal"
 )
+
+// listedInWarning is how many nodes or edits a warning names.
+const listedInWarning = 5
 
 func (n *Node) isReused() bool { return n.Match != nil && n.Match.Verdict == journal.Reused }
 
@@ -29,13 +34,15 @@ func (n *Node) why() string {
 		journal.Continued: "continued from",
 		journal.Ran:       "ran again after",
 	}[m.Verdict]
+	if m.Model != "" {
+		what = fmt.Sprintf("done by %s, and %s", m.Model, what)
+	}
 	return Line(fmt.Sprintf("%s %s of %s: %s", what, m.Node, ShortID(m.Run), m.Reason), 2*lineWidth)
 }
 
 // warnings say where finished work may be out of date.
 func (s *State) warnings() (warnings []string) {
-	const listed = 5
-	if edits := s.edits[max(0, len(s.edits)-listed):]; len(edits) > 0 {
+	if edits := s.edits[max(0, len(s.edits)-listedInWarning):]; len(edits) > 0 {
 		warnings = append(warnings,
 			editWarning(strings.Join(edits, "; "))+"; glmflow amend runs again what that has outdated")
 	}
@@ -50,6 +57,12 @@ func (s *State) warnings() (warnings []string) {
 			"came after a command that ran again, and may read files that git ignores"},
 		{journal.DoubtKill, "ask",
 			"used files that have changed, which is taken for the work of a tool call that was killed"},
+		{journal.DoubtGit, "reused node", "may have asked git, whose refs, index, stash or settings have changed"},
+		{journal.DoubtPrompt, "reused ask", "would now be given other skills or instructions"},
+		{journal.DoubtUnseen, "reused ask",
+			"used files that git ignores or that lie outside the workspace, and those may have changed"},
+		{journal.DoubtCheckout, "node",
+			"worked in a checkout that lacks later changes to the workspace, as it dates from the role's first call"},
 	} {
 		var unsure []string
 		for _, n := range s.Nodes {
@@ -57,17 +70,35 @@ func (s *State) warnings() (warnings []string) {
 				unsure = append(unsure, n.ID)
 			}
 		}
-		names := strings.Join(unsure[:min(len(unsure), listed)], ", ")
-		if len(unsure) > listed {
-			names += ", …"
-		}
 		if len(unsure) > 0 {
-			warnings = append(warnings,
-				fmt.Sprintf("%s (%s) %s; --rerun runs a phase or a node again",
-					count(len(unsure), kind.noun), names, kind.text))
+			warnings = append(warnings, reuseWarning(unsure, kind.noun, kind.text))
 		}
 	}
+	return append(warnings, s.otherModelWarnings()...)
+}
+
+// otherModelWarnings say which reused work was done by another model than the run would have asked.
+func (s *State) otherModelWarnings() (warnings []string) {
+	byModel := map[string][]string{}
+	for _, n := range s.Nodes {
+		if n.Match != nil && n.Match.Model != "" {
+			byModel[n.Match.Model] = append(byModel[n.Match.Model], n.ID)
+		}
+	}
+	for _, model := range slices.Sorted(maps.Keys(byModel)) {
+		text := "came from another model, " + Line(model, lineWidth)
+		warnings = append(warnings, reuseWarning(byModel[model], "reused ask", text))
+	}
 	return warnings
+}
+
+// reuseWarning counts some nodes, names the first few, and says text of them.
+func reuseWarning(nodes []string, noun, text string) string {
+	names := strings.Join(nodes[:min(len(nodes), listedInWarning)], ", ")
+	if len(nodes) > listedInWarning {
+		names += ", …"
+	}
+	return fmt.Sprintf("%s (%s) %s; --rerun runs a phase or a node again", count(len(nodes), noun), names, text)
 }
 
 func editWarning(files string) string {

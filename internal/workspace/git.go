@@ -225,7 +225,8 @@ func (w *Workspace) GitState(ctx context.Context) (head, refs string) {
 	var staged string
 	var other sync.WaitGroup
 	other.Go(func() { staged, _ = w.git(ctx, maxGitOutput, "diff-index", "--cached", "--raw", "HEAD", "--") })
-	out, err := w.git(ctx, maxGitOutput, "rev-parse", "HEAD", "--all", "--abbrev-ref", "HEAD", "--")
+	out, err := w.git(ctx, maxGitOutput, "rev-parse", "HEAD",
+		"--exclude=refs/heads/glmflow/*", "--exclude=refs/glmflow/*", "--all", "--abbrev-ref", "HEAD", "--")
 	other.Wait()
 	lines := strings.Fields(strings.TrimSuffix(out, "--\n"))
 	if err != nil || len(lines) == 0 {

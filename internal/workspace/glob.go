@@ -125,6 +125,9 @@ func (v *walker) enter(ctx context.Context, dir, prefix string, depth int) error
 	}
 	for _, entry := range entries {
 		name := prefix + entry.Name()
+		if v.metLink != nil && entry.Type() == fs.ModeSymlink && doublestar.MatchUnvalidated(v.pattern, name) {
+			v.metLink(path.Join(v.base, name))
+		}
 		switch {
 		case entry.Name() == ".git":
 		case entry.IsDir():

@@ -5,31 +5,26 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
-
-	"github.com/bmatcuk/doublestar/v4"
 )
 
 // Names returns the paths as a survey knows them. It leaves out those outside the workspace.
 func (w *Workspace) Names(paths ...string) (names []string) {
 	for _, name := range paths {
 		if abs, err := w.Resolve(name); err == nil {
-			if name := w.Rel(abs); !filepath.IsAbs(name) {
-				names = append(names, name)
+			if w.isInside(abs) {
+				names = append(names, w.nameOf(abs))
 			}
 		}
 	}
 	return names
 }
 
+// nameOf returns the name by which a survey knows an absolute path in the workspace. It follows no link.
+func (w *Workspace) nameOf(abs string) string { return w.Rel(abs) }
+
 // GlobScope returns a pattern that matches the names of all that Glob finds for pattern.
 func (w *Workspace) GlobScope(pattern string) string {
 	return path.Clean(strings.TrimPrefix(pattern, filepath.ToSlash(w.root)+"/"))
-}
-
-// LooksInIgnored reports whether a scope starts in a folder that git ignores, or would if it existed.
-func (w *Workspace) LooksInIgnored(ctx context.Context, scope string) bool {
-	base, _ := doublestar.SplitPattern(scope)
-	return base != "." && w.IgnoredAmong(ctx, []string{base + "/"})[base+"/"]
 }
 
 // IgnoredAmong returns those of the paths that git's rules ignore. A folder's ends with a slash.
@@ -37,19 +32,14 @@ func (w *Workspace) IgnoredAmong(ctx context.Context, names []string) map[string
 	ignored, out := map[string]bool{}, &Capped{Limit: maxGitOutput}
 	if len(names) > 0 {
 		// It fails if none is ignored, or outside a repository.
-		_ = w.runGit(ctx, Command{Args: []string{"check-ignore", "--no-index", "-z", "--stdin"}, Stdin: "./" + strings.Join(names, "\x00./") + "\x00", Stdout: out})
+		_ = w.runGit(ctx, Command{
+			Args:   []string{"check-ignore", "--no-index", "-z", "--stdin"},
+			Stdin:  "./" + strings.Join(names, "\x00./") + "\x00",
+			Stdout: out,
+		})
 	}
 	for _, name := range splitNUL(out.String()) {
 		ignored[strings.TrimPrefix(name, "./")] = true
 	}
 	return ignored
-}
-
-// GrepScope returns a pattern that matches the names of all that Grep reads for a Search's Glob.
-func (w *Workspace) GrepScope(glob string) string {
-	if glob == "" {
-		return "**"
-	}
-	include, _ := w.grepGlobs(glob)
-	return w.GlobScope(include)
 }

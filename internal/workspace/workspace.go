@@ -48,6 +48,8 @@ type Workspace struct {
 	// policy confines commands unless it is nil, and beyond holds further folders that paths may lead into.
 	policy *sandbox.Policy
 	beyond []string
+	// metLink, if set, is told of each link that a glob's pattern matches.
+	metLink func(name string)
 }
 
 // Open returns the workspace at dir. Its commands get environ as their whole environment.

@@ -49,7 +49,7 @@ func (e *Executor) ask(
 			return p.main.toolbox().Tools(ctx, task.Run, allowed)
 		},
 	}
-	return agent.Ask(ctx, opts, *task.Ask, task.Record)
+	return agent.Ask(ctx, opts, *task.Ask, e.recordingFacts(p, task))
 }
 
 // hookRunner returns what runs the user's hooks for an ask, or nil if there are none.

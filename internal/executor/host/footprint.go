@@ -2,30 +2,81 @@ package host
 
 import (
 	"context"
+	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/glmflow/glmflow/facade"
+	"github.com/glmflow/glmflow/internal/process/sandbox"
 	"github.com/glmflow/glmflow/internal/workspace"
 )
 
-// footprintOf returns the files that a script's read depends on, given the value that it found. It
-// returns nil for a command or a call of git, which may depend on anything.
-func footprintOf(ctx context.Context, w *workspace.Workspace, call facade.Call, value any) *facade.Footprint {
+// footprintOf returns what a script's call depends on, besides what its operation's Depends says. value is
+// what the call found, and links are those that matched its glob. Nil means nothing else.
+func footprintOf(ctx context.Context, p place, call facade.Call, value any, links []string) *facade.Footprint {
 	argument := func(index int) (text string) {
-		_ = call.Arg(index, &text) // The read has accepted it.
+		_ = call.Arg(index, &text) // The call has accepted it.
 		return text
 	}
+	footprint := &facade.Footprint{}
 	switch call.Op {
 	case facade.OpRead:
-		return &facade.Footprint{Read: w.Names(argument(0))}
+		p.NoteRead(footprint, argument(0))
 	case facade.OpGlob:
 		paths, _ := value.([]string)
-		scope := w.GlobScope(argument(0))
-		return &facade.Footprint{Pattern: scope, Ignored: w.LooksInIgnored(ctx, scope), NamesOnly: true, Read: paths}
+		p.NoteGlob(ctx, footprint, argument(0))
+		p.noteMatches(ctx, footprint, paths, links)
+		if !footprint.Ignored {
+			footprint.Facts = append(footprint.Facts,
+				facade.Fact{Kind: facade.FactIgnoredMatches, Name: argument(0), Digest: p.IgnoredDigest(ctx, paths)})
+		}
 	case facade.OpGrep:
 		matches, _ := value.([]workspace.Match)
-		paths := w.Names(workspace.PathsOf(matches)...)
-		scope := w.GrepScope(argument(1))
-		return &facade.Footprint{Pattern: scope, Ignored: w.LooksInIgnored(ctx, scope), Read: paths}
+		p.NoteGrep(ctx, footprint, argument(1))
+		p.noteMatches(ctx, footprint, workspace.PathsOf(matches), links)
+	case facade.OpRun:
+		isGit := strings.TrimSuffix(filepath.Base(argument(0)), ".exe") == "git"
+		if !isGit || p.Root() != p.main.Root() {
+			return nil
+		}
+		footprint.Facts = []facade.Fact{{Kind: facade.FactRepository, Digest: p.RepositoryDigest(ctx), Made: true}}
+	case facade.OpGitStatus, facade.OpGitDiff, facade.OpGitChangedFiles:
+		footprint.Facts = []facade.Fact{{Kind: facade.FactRepository, Digest: p.RepositoryDigest(ctx)}}
+	default:
+		return nil
 	}
-	return nil
+	return footprint
+}
+
+// noteMatches adds what a glob and a grep both depend on: the files that they found, the rules for
+// ignoring files, and all that decides where the links among the names lead.
+func (p place) noteMatches(ctx context.Context, footprint *facade.Footprint, paths, links []string) {
+	footprint.Read = p.Names(paths...)
+	for _, link := range links {
+		p.NoteLinks(footprint, link)
+		footprint.Via = append(footprint.Via, p.Names(link)...)
+	}
+	rules := facade.Fact{Kind: facade.FactIgnoreRules, Digest: p.main.ignoreRulesDigest(ctx)}
+	footprint.Facts = append(footprint.Facts, rules)
+}
+
+// recordingFacts returns the task's Record, changed so that it keeps only facts that a successor can judge.
+func (e *Executor) recordingFacts(p place, task facade.Task) func(context.Context, facade.Progress) error {
+	// What is in these folders is the run's own, and is gone when it ends.
+	isScratch := func(fact facade.Fact) bool {
+		return slices.ContainsFunc([]string{TempDir(e.settings.StateDir, task.Run), e.outputDir(task.Run)},
+			func(dir string) bool {
+				resolved, _ := filepath.EvalSymlinks(dir)
+				return sandbox.Holds(dir, fact.Name) || resolved != "" && sandbox.Holds(resolved, fact.Name)
+			})
+	}
+	return func(ctx context.Context, progress facade.Progress) error {
+		if footprint := progress.Footprint; footprint != nil {
+			footprint.Facts = slices.DeleteFunc(footprint.Facts, isScratch)
+			if p.replica && len(footprint.Facts) > 0 {
+				footprint.Facts = []facade.Fact{{Kind: facade.FactUnknown, Name: "files on a worker"}}
+			}
+		}
+		return task.Record(ctx, progress)
+	}
 }

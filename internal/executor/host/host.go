@@ -126,6 +126,7 @@ func (e *Executor) executeIn(ctx context.Context, p place, task facade.Task) (fa
 		return facade.Outcome{}, err
 	}
 	var value any
+	var links []string
 	switch task.Call.Op {
 	case facade.OpAsk:
 		return e.ask(ctx, p, confined, task)
@@ -134,7 +135,8 @@ func (e *Executor) executeIn(ctx context.Context, p place, task facade.Task) (fa
 	case facade.OpFile:
 		value, err = e.readArtifact(confined, task.Call)
 	default:
-		value, err = read(ctx, confined, task.Call)
+		noteLink := func(name string) { links = append(links, name) }
+		value, err = read(ctx, confined.MeetingLinks(noteLink), task.Call)
 	}
 	if err != nil {
 		return e.classify(ctx, err)
@@ -142,7 +144,7 @@ func (e *Executor) executeIn(ctx context.Context, p place, task facade.Task) (fa
 	data, err := json.Marshal(value)
 	return facade.Outcome{
 		Value:     json.RawMessage(e.Redact(string(data))),
-		Footprint: footprintOf(ctx, confined, task.Call, value),
+		Footprint: footprintOf(ctx, p, task.Call, value, links),
 	}, err
 }
 

@@ -30,6 +30,8 @@ type openWorkspace struct {
 	git *lazy[workspace.GitFolders]
 	// states holds the files of isolated roles.
 	states *lazy[*worktree.Store]
+	// ignoreFiles holds the paths of the files with git's rules for ignoring that are not the workspace's own.
+	ignoreFiles *lazy[[]string]
 	// surveyor returns the one that remembers what the files held at the last survey.
 	surveyor func() *workspace.Surveyor
 
@@ -60,6 +62,7 @@ func (e *Executor) open(dir string) (*openWorkspace, error) {
 		confinement: worktree.Confinement{Confine: e.confineGit, FilterPaths: e.settings.Worktree.FilterPaths},
 		git:         newLazy[workspace.GitFolders](),
 		states:      newLazy[*worktree.Store](),
+		ignoreFiles: newLazy[[]string](),
 		surveyor: sync.OnceValue(func() *workspace.Surveyor {
 			return w.Surveyor(e.settings.StateDir, facade.DigestOfOutput)
 		}),

@@ -111,7 +111,11 @@ func (*ending) Error() string { return "the dispatch is over" }
 func (s step) check() error {
 	p, paths := s.Progress, s.Strays
 	if p.Footprint != nil {
-		paths = slices.Concat(paths, p.Footprint.Read, p.Footprint.Wrote)
+		paths = slices.Concat(paths, p.Footprint.Paths())
+		// Any other fact would have a successor look at a place on this machine that the worker has chosen.
+		if slices.ContainsFunc(p.Footprint.Facts, func(f facade.Fact) bool { return f.Kind != facade.FactUnknown }) {
+			return errors.New("a worker's step is malformed")
+		}
 	}
 	sound := min(p.Usage.InputTokens, p.Usage.OutputTokens) >= 0 && p.Usage.CostUSD >= 0 && p.Intent == "" &&
 		!slices.ContainsFunc(paths, func(path string) bool { return !filepath.IsLocal(filepath.FromSlash(path)) }) &&
