@@ -53,6 +53,8 @@ func (c Call) IsOnce() bool {
 type Outcome struct {
 	// Value is the JSON that the script gets. Nil gives it undefined.
 	Value json.RawMessage `json:"value,omitempty"`
+	// LongTexts holds members of Value that stand there as null. It is nil unless the Task has TextsApart.
+	LongTexts []LongText `json:"-"`
 	// Failure is thrown into the script instead, if it is set.
 	Failure *Failure `json:"failure,omitempty"`
 	// InputTokens is what an ask read, where the script can see that, as it can in Claude Code's dialect.
@@ -63,6 +65,14 @@ type Outcome struct {
 	Footprint *Footprint `json:"-"`
 	// State identifies the files of an isolated role's checkout after the call. Empty means unchanged.
 	State string `json:"-"`
+}
+
+// A LongText is a string in an outcome's value that is kept out of the JSON, where it could take six times its size.
+type LongText struct {
+	// Field is the member of the value, which is an object, that the text is.
+	Field string
+	// Text need not be UTF-8. The script gets U+FFFD for each byte that is not.
+	Text string
 }
 
 // ExitCode returns that of a command which ran to its end, or nil.

@@ -19,6 +19,8 @@ type Task struct {
 	Access Access
 	// Confirm has an agent ask a person before each write or command.
 	Confirm bool
+	// TextsApart says that the outcome may have LongTexts.
+	TextsApart bool
 	// Checkout is set if it is a task of an isolated role.
 	Checkout *Checkout
 	// Predecessors holds, for such a task, the ids of the runs that its run follows. Do not change it.

@@ -137,6 +137,9 @@ type Event struct {
 	// that this one does not say.
 	Active time.Duration `json:"active,omitempty"`
 
+	// LongTexts says where the outcome's long texts are stored. Events and Event put those back into the
+	// outcome's value, and leave this nil.
+	LongTexts []StoredText `json:"longTexts,omitempty"`
 	// Footprint holds the files that the step read or wrote. Nil means that none are known.
 	Footprint *facade.Footprint `json:"footprint,omitempty"`
 	// Match says whether a successor reused earlier work for the node. It is nil in a run that is no

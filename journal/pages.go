@@ -16,7 +16,10 @@ const (
 )
 
 // Event returns the event at position seq, from 0, of the run with the whole id.
-func (j *Journal) Event(id string, seq int64) (Event, error) {
+func (j *Journal) Event(id string, seq int64) (Event, error) { return j.whole(j.Outline(id, seq)) }
+
+// Outline is Event without the long texts of the outcome, which LoadTexts reads.
+func (j *Journal) Outline(id string, seq int64) (Event, error) {
 	number, s, err := j.summary(id)
 	if err != nil {
 		return Event{}, err
@@ -32,6 +35,21 @@ func (j *Journal) Event(id string, seq int64) (Event, error) {
 // Events yields a run's events in order, from the one numbered from to the latest at the time
 // of the call. It ends after an error.
 func (j *Journal) Events(id string, from int64) iter.Seq2[Event, error] {
+	outlines := j.Outlines(id, from)
+	return func(yield func(Event, error) bool) {
+		for event, err := range outlines {
+			if event.LongTexts != nil {
+				event, err = j.whole(event, err)
+			}
+			if !yield(event, err) || err != nil {
+				return
+			}
+		}
+	}
+}
+
+// Outlines is Events without the long texts of the outcomes, which LoadTexts reads.
+func (j *Journal) Outlines(id string, from int64) iter.Seq2[Event, error] {
 	number, s, err := j.summary(id)
 	if err != nil {
 		return func(yield func(Event, error) bool) { yield(Event{}, err) }

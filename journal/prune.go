@@ -73,6 +73,10 @@ const markReachable = `
 				json_extract(data, '$.head', '$.header.program', '$.artifact.blob', '$.change.tree')
 			) AS named
 			WHERE named.value IS NOT NULL
+		UNION SELECT part.value FROM fresh
+			CROSS JOIN events ON events.key >= (number << 32) + since AND events.key < (number << 32) + until
+			CROSS JOIN json_each(data, '$.longTexts') AS long
+			CROSS JOIN json_each(long.value, '$.blobs') AS part
 		UNION SELECT data ->> 'program' FROM requests WHERE data ->> 'program' IS NOT NULL
 		UNION SELECT parent FROM turns, chain WHERE id = chain.hash AND parent NOT IN reached
 	) SELECT hash FROM chain;`

@@ -68,7 +68,7 @@ func (j *Journal) own(id string) (*Writer, error) {
 // Run returns the summary of what is committed.
 func (w *Writer) Run() Run { return w.summary.Run }
 
-// Commit writes a batch whole or not at all, and sets Run, Seq and At on its events.
+// Commit writes a batch whole or not at all, and sets Run, Seq, At and LongTexts on its events.
 func (w *Writer) Commit(batch *Batch) error {
 	// The work is done on copies, so that a commit which fails leaves the Writer as it was.
 	number := w.number
@@ -82,6 +82,7 @@ func (w *Writer) Commit(batch *Batch) error {
 		event.Run = next.ID
 		event.Seq = next.Events
 		event.At = now
+		event.nameTexts()
 		next.apply(event)
 		data, err := plainjson.Marshal(event)
 		if err != nil {
@@ -113,13 +114,19 @@ func (w *Writer) Commit(batch *Batch) error {
 	return nil
 }
 
+const insertBlob = "INSERT INTO blobs (hash, data) VALUES (?, ?) ON CONFLICT DO NOTHING"
+
 // writeContents stores those of a batch's blobs and turns that are not stored yet.
 func writeContents(c *connection, batch *Batch) error {
 	for _, blob := range batch.blobs {
 		// The driver would store a nil slice as NULL.
 		data := append([]byte{}, blob.data...)
-		_, err := c.exec("INSERT INTO blobs (hash, data) VALUES (?, ?) ON CONFLICT DO NOTHING", blob.hash, data)
-		if err != nil {
+		if _, err := c.exec(insertBlob, blob.hash, data); err != nil {
+			return err
+		}
+	}
+	for i := range batch.Events {
+		if err := writeTexts(c, &batch.Events[i]); err != nil {
 			return err
 		}
 	}

@@ -2,9 +2,11 @@ package runtime
 
 import (
 	"encoding/json"
+	"unicode/utf8"
 
 	"github.com/dop251/goja"
 
+	"github.com/glmflow/glmflow/facade"
 	"github.com/glmflow/glmflow/internal/plainjson"
 )
 
@@ -40,6 +42,28 @@ func (c codec) decode(data json.RawMessage) goja.Value {
 	value, err := c.parse(goja.Undefined(), c.vm.ToValue(string(data)))
 	must(err)
 	return value
+}
+
+// decodeOutcome gives an outcome's value, with its long texts in their places.
+func (c codec) decodeOutcome(outcome facade.Outcome) goja.Value {
+	value := c.decode(outcome.Value)
+	for _, long := range outcome.LongTexts {
+		must(value.ToObject(c.vm).Set(long.Field, c.text(long.Text)))
+	}
+	return value
+}
+
+// text gives the string that JSON would make of some bytes: each that is not UTF-8 becomes U+FFFD.
+func (c codec) text(raw string) goja.Value {
+	if utf8.ValidString(raw) {
+		return c.vm.ToValue(raw)
+	}
+	var text goja.StringBuilder
+	text.LikelyUnicode(len(raw)) // No byte makes more than one unit of UTF-16.
+	for _, r := range raw {
+		text.WriteRune(r)
+	}
+	return text.String()
 }
 
 // encode gives nil for a value with no JSON form: undefined, a function or a symbol.

@@ -182,7 +182,7 @@ func (s *Script) Settle(node string, outcome facade.Outcome) (Step, error) {
 		case call.body != nil:
 			must(call.resolve(s.future(call.body)))
 		default:
-			must(call.resolve(s.codec.decode(outcome.Value)))
+			must(call.resolve(s.codec.decodeOutcome(outcome)))
 		}
 	}))
 }

@@ -11,7 +11,7 @@ import (
 // Away returns the ids of the work that a run has sent to other machines, and whose end it has not journaled.
 func Away(j *journal.Journal, run string) ([]string, error) {
 	away := map[string]string{}
-	for event, err := range j.Events(run, 0) {
+	for event, err := range j.Outlines(run, 0) {
 		switch {
 		case err != nil:
 			return nil, err

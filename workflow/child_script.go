@@ -3,6 +3,7 @@ package workflow
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/glmflow/glmflow/facade"
 	"github.com/glmflow/glmflow/internal/process/child"
@@ -30,6 +31,44 @@ type settleRequest struct {
 	Node string
 	// Outcome is what it gets.
 	Outcome facade.Outcome
+}
+
+// sizeOf returns how many bytes an outcome's value takes.
+func sizeOf(outcome *facade.Outcome) int {
+	size := len(outcome.Value)
+	for _, long := range outcome.LongTexts {
+		size += len(long.Text)
+	}
+	return size
+}
+
+// sendOutcomes sends a message of requests. Their long texts follow it, since a message is copied several times.
+func sendOutcomes(process *child.Process, requests []settleRequest) {
+	var texts []string
+	requests = slices.Clone(requests)
+	for i := range requests {
+		outcome := &requests[i].Outcome
+		outcome.LongTexts = slices.Clone(outcome.LongTexts)
+		for k, long := range outcome.LongTexts {
+			texts = append(texts, long.Text)
+			outcome.LongTexts[k].Text = ""
+		}
+	}
+	process.Send(requests)
+	for _, text := range texts {
+		process.SendText(text)
+	}
+}
+
+// receiveOutcomes is the other side of sendOutcomes.
+func receiveOutcomes(parent *child.Parent) (requests []settleRequest) {
+	parent.Receive(&requests)
+	for _, request := range requests {
+		for k := range request.Outcome.LongTexts {
+			request.Outcome.LongTexts[k].Text = parent.ReceiveText()
+		}
+	}
+	return requests
 }
 
 // A stepReply is its answer to each of those.
@@ -74,6 +113,7 @@ func (c *inChild) Settle(node string, outcome facade.Outcome) (runtime.Step, err
 		return runtime.Step{}, fmt.Errorf("internal fault: %s is settled where %s was expected", node, next)
 	}
 	c.sendAhead()
+	c.expected[0] = settleRequest{} // Its outcome can be collected.
 	c.expected = c.expected[1:]
 	c.sent--
 	return c.step(node)
@@ -98,9 +138,9 @@ func (c *inChild) sendAhead() {
 		return
 	}
 	for size := 0; c.sent < len(c.expected) && size < aheadBytes; c.sent++ {
-		size += len(c.expected[c.sent].Outcome.Value)
+		size += sizeOf(&c.expected[c.sent].Outcome)
 	}
-	c.process.Send(c.expected[:c.sent])
+	sendOutcomes(c.process, c.expected[:c.sent])
 }
 
 func (c *inChild) Interrupt() { c.process.Kill() }
@@ -172,9 +212,7 @@ func serveScript(parent *child.Parent) {
 	// Each reply is sent at once, so that a death leaves no doubt about the step that caused it.
 	parent.Send(stepReply{bounded(step), errorText(err)})
 	for {
-		var outcomes []settleRequest
-		parent.Receive(&outcomes)
-		for _, request := range outcomes {
+		for _, request := range receiveOutcomes(parent) {
 			parent.Work(func() { step, err = script.Settle(request.Node, request.Outcome) }, locate)
 			parent.Send(stepReply{bounded(step), errorText(err)})
 		}

@@ -109,12 +109,13 @@ func (l *loop) newTask(n *node) facade.Task {
 		return <-reply
 	}
 	return facade.Task{
-		Run:       l.log.runID,
-		Call:      n.call,
-		Workspace: l.header.Workspace,
-		Confirm:   l.launch.Confirms(),
-		Dispatch:  n.dispatch,
-		Recall:    n.recall,
+		Run:        l.log.runID,
+		Call:       n.call,
+		Workspace:  l.header.Workspace,
+		Confirm:    l.launch.Confirms(),
+		TextsApart: l.opts.TextsApart,
+		Dispatch:   n.dispatch,
+		Recall:     n.recall,
 		Record: func(_ context.Context, progress facade.Progress) error {
 			reply := make(chan error, 1)
 			l.inbox <- progressMade{node: n, progress: progress, reply: reply}

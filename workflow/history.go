@@ -106,7 +106,7 @@ func loadHistory(j *journal.Journal, last string) (*history, error) {
 	for _, run := range slices.Backward(line) {
 		h.predecessors = append(h.predecessors, run.ID)
 		h.isUndone = run.Undone
-		for event, err := range j.Events(run.ID, 0) {
+		for event, err := range j.Outlines(run.ID, 0) {
 			if err != nil {
 				return nil, err
 			}

@@ -201,7 +201,7 @@ func (h *history) applyOutcome(w *work, event *journal.Event) {
 	w.seq = event.Seq
 	w.state = event.State
 	w.outcome = nil
-	if len(event.Outcome.Value) <= keptOutcomeBytes {
+	if len(event.Outcome.Value) <= keptOutcomeBytes && event.LongTexts == nil {
 		w.outcome = event.Outcome
 	}
 	if event.Outcome.Failure != nil {
@@ -235,6 +235,9 @@ func (h *history) outcomeOf(w *work) (*facade.Outcome, error) {
 	if w.outcome != nil {
 		return w.outcome, nil
 	}
-	event, err := h.journal.Event(w.run, w.seq)
+	event, err := h.journal.Outline(w.run, w.seq)
+	if err == nil {
+		err = h.journal.LoadTexts(&event)
+	}
 	return event.Outcome, err
 }

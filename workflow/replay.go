@@ -170,7 +170,10 @@ func readPages(j *journal.Journal, run string, pages chan<- []journal.Event, eno
 			return false
 		}
 	}
-	for event, err := range j.Events(run, 0) {
+	for event, err := range j.Outlines(run, 0) {
+		if err == nil {
+			err = j.LoadTexts(&event)
+		}
 		if err != nil {
 			send()
 			return err
@@ -178,7 +181,7 @@ func readPages(j *journal.Journal, run string, pages chan<- []journal.Event, eno
 		page = append(page, event)
 		size += len(event.Item)
 		if event.Outcome != nil {
-			size += len(event.Outcome.Value)
+			size += sizeOf(event.Outcome)
 		}
 		if len(page) < pageEvents && size <= pageBytes {
 			continue

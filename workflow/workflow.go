@@ -54,6 +54,23 @@ type Options struct {
 	Observe func(journal.Event)
 	// Recall, if set, gets each earlier event of a run as Resume replays it.
 	Recall func(journal.Event)
+	// TextsApart saves memory when a command prints much. The Executor may then give outcomes with LongTexts,
+	// and Around, Observe and Recall see them so; journal.Event.Whole puts such an outcome together.
+	TextsApart bool
+}
+
+// withWholeEvents returns the options with observers that see no LongTexts, unless TextsApart is set. Earlier
+// launches and runs may have stored some.
+func (o Options) withWholeEvents() Options {
+	whole := func(observe func(journal.Event)) func(journal.Event) {
+		if observe == nil || o.TextsApart {
+			return observe
+		}
+		return func(event journal.Event) { observe(event.Whole()) }
+	}
+	o.Observe = whole(o.Observe)
+	o.Recall = whole(o.Recall)
+	return o
 }
 
 // Input is what a new run works on.
@@ -245,7 +262,7 @@ func Resume(ctx context.Context, id string, opts Options) (journal.Run, error) {
 func own(ctx context.Context, writer *journal.Writer, header *journal.Header, program *facade.Program, opts Options,
 	begin func(l *loop, startTimer func()) error,
 ) (journal.Run, error) {
-	l, err := newLoop(writer, header, opts)
+	l, err := newLoop(writer, header, opts.withWholeEvents())
 	if err != nil {
 		return journal.Run{}, err
 	}

@@ -58,6 +58,13 @@ func newLiteral(t *testing.T) *literal {
 		case "write":
 			path, text, _ := strings.Cut(rest, " ")
 			return modeltest.Call("write_file", object{"path": path, "content": text})
+		case "glob":
+			return modeltest.Call("glob", object{"pattern": rest})
+		case "grep":
+			pattern, glob, _ := strings.Cut(rest, " ")
+			return modeltest.Call("grep", object{"pattern": pattern, "glob": glob})
+		case "skill":
+			return modeltest.Call("skill", object{"name": rest})
 		case "escalate":
 			return modeltest.Call("escalate", object{"question": rest})
 		case "explore":

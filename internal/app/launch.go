@@ -116,6 +116,7 @@ func (a *App) launch(
 	opts.Journal = j
 	opts.Executor = executor
 	opts.Observe = observer(report, notices, listeners)
+	opts.TextsApart = true
 
 	ended, err := run(opts)
 	if err != nil {

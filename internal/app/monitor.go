@@ -240,7 +240,7 @@ func (f *fold) read(j *journal.Journal, until int64) error {
 	if state.Events >= until {
 		return nil
 	}
-	for event, err := range j.Events(f.id, state.Events) {
+	for event, err := range j.Outlines(f.id, state.Events) {
 		if err != nil {
 			return err
 		}

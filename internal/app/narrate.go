@@ -23,7 +23,7 @@ func narrator(report *Report, to Launch) func(journal.Event) {
 	tellsQuestions := !to.Brief || to.Asked == nil
 	return func(event journal.Event) {
 		if to.Event != nil {
-			to.Event(event)
+			to.Event(event.Whole())
 		}
 		isNews := event.Kind == journal.RunStopping || event.Kind == journal.WorkspaceChanged ||
 			event.Switch != nil || event.Kind == journal.QuestionRaised && tellsQuestions

@@ -29,8 +29,11 @@ func (r *Report) update(j *journal.Journal, run journal.Run) error {
 	if r.State == nil {
 		r.State = &view.State{}
 	}
-	if err := eachEvent(j, run.ID, r.State.Events, func(event journal.Event) { r.State.Apply(event) }); err != nil {
-		return err
+	for event, err := range j.Outlines(run.ID, r.State.Events) {
+		if err != nil {
+			return err
+		}
+		r.State.Apply(event)
 	}
 	return r.describe(j, run)
 }

@@ -82,8 +82,16 @@ func (w *Watcher) lookAt(id string) error {
 	}
 	// A question that is open from before a resume has been told of, as the events are read from the first.
 	report.Waiting = nil
-	if err := eachEvent(j, id, report.State.Events, narrator(report, listeners)); err != nil {
-		return err
+	read := j.Outlines
+	if listeners.Event != nil { // Only that listener is shown what commands have printed.
+		read = j.Events
+	}
+	narrate := narrator(report, listeners)
+	for event, err := range read(id, report.State.Events) {
+		if err != nil {
+			return err
+		}
+		narrate(event)
 	}
 	if err := report.describe(j, run); err != nil {
 		return err

@@ -19,6 +19,8 @@ import (
 const (
 	defaultTimeoutMs = 300_000
 	maxOutputBytes   = 16 << 20
+	// longOutputBytes is the size above which an output is kept out of the outcome's JSON.
+	longOutputBytes = 256 << 10
 )
 
 // commandOptions is the third argument of world.run.
@@ -45,6 +47,27 @@ type commandResult struct {
 	Stdout string `json:"stdout"`
 	// Stderr is what was kept of the standard error.
 	Stderr string `json:"stderr"`
+}
+
+// setApart returns the value of a command's result with null for each long output, and those outputs.
+func (e *Executor) setApart(result commandResult) (value any, texts []facade.LongText) {
+	unlessLong := func(field, output string) *string {
+		if len(output) <= longOutputBytes {
+			return &output
+		}
+		// Redact would copy it even if it holds no key.
+		if slices.ContainsFunc(e.secrets, func(secret string) bool { return strings.Contains(output, secret) }) {
+			output = e.Redact(output)
+		}
+		texts = append(texts, facade.LongText{Field: field, Text: output})
+		return nil
+	}
+	value = struct {
+		ExitCode int     `json:"exitCode"`
+		Stdout   *string `json:"stdout"`
+		Stderr   *string `json:"stderr"`
+	}{result.ExitCode, unlessLong("stdout", result.Stdout), unlessLong("stderr", result.Stderr)}
+	return value, texts
 }
 
 // A capture takes one output of a command, and returns what it has kept.
@@ -93,7 +116,8 @@ func (e *Executor) runAndExplain(ctx context.Context, w *workspace.Workspace, ta
 	if succeeded || task.Record == nil {
 		return result, err
 	}
-	note := e.explainRefusal(w, task.Access, fmt.Sprintln(result.Stdout, result.Stderr, err))
+	endOf := func(output string) string { return output[max(0, len(output)-longOutputBytes):] }
+	note := e.explainRefusal(w, task.Access, fmt.Sprintln(endOf(result.Stdout), endOf(result.Stderr), err))
 	if note == "" {
 		return result, err
 	}

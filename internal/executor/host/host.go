@@ -141,11 +141,13 @@ func (e *Executor) executeIn(ctx context.Context, p place, task facade.Task) (fa
 	if err != nil {
 		return e.classify(ctx, err)
 	}
+	outcome := facade.Outcome{Footprint: footprintOf(ctx, p, task.Call, value, links)}
+	if result, isCommand := value.(commandResult); isCommand && task.TextsApart {
+		value, outcome.LongTexts = e.setApart(result)
+	}
 	data, err := json.Marshal(value)
-	return facade.Outcome{
-		Value:     json.RawMessage(e.Redact(string(data))),
-		Footprint: footprintOf(ctx, p, task.Call, value, links),
-	}, err
+	outcome.Value = json.RawMessage(e.Redact(string(data)))
+	return outcome, err
 }
 
 // classify decides whose fault an error is. The script's is an outcome, and final. The machine's

@@ -11,6 +11,7 @@ import (
 	"os/signal"
 	"runtime/debug"
 	"runtime/metrics"
+	"strings"
 	"sync"
 	"time"
 )
@@ -19,6 +20,8 @@ const watchInterval = 10 * time.Millisecond
 
 // A Parent is a limited helper's side of its Process. One goroutine uses it.
 type Parent struct {
+	// input is the standard input. The decoder takes no more of it than a message.
+	input  *bufio.Reader
 	in     *gob.Decoder
 	out    *gob.Encoder
 	limits Limits
@@ -48,8 +51,10 @@ func Limit() *Parent {
 	const mapped = 512 << 20
 	debug.SetMemoryLimit(int64(limits.MiB << 20 / 4 * 3))
 	refuseMemory(2*limits.MiB<<20 + mapped)
+	input := bufio.NewReaderSize(os.Stdin, bufferSize)
 	p := &Parent{
-		in:      gob.NewDecoder(bufio.NewReaderSize(os.Stdin, bufferSize)),
+		input:   input,
+		in:      gob.NewDecoder(input),
 		out:     gob.NewEncoder(os.Stdout),
 		limits:  limits,
 		awake:   make(chan struct{}, 1),
@@ -61,6 +66,17 @@ func Limit() *Parent {
 
 // Receive decodes the next message into a value that is zero.
 func (p *Parent) Receive(message any) { exitOn(p.in.Decode(message)) }
+
+// ReceiveText returns the text that Process.SendText has sent.
+func (p *Parent) ReceiveText() string {
+	var size int
+	p.Receive(&size)
+	var text strings.Builder
+	text.Grow(size)
+	_, err := io.CopyN(&text, p.input, int64(size))
+	exitOn(err)
+	return text.String()
+}
 
 // Send sends a message.
 func (p *Parent) Send(message any) { exitOn(p.out.Encode(message)) }

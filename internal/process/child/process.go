@@ -98,6 +98,17 @@ func (p *Process) Send(message any) {
 	}
 }
 
+// SendText sends a text for Parent.ReceiveText, and makes no copy of it. If it cannot, the next Receive says why.
+func (p *Process) SendText(text string) {
+	p.Send(len(text))
+	if p.err != nil {
+		return
+	}
+	if _, err := p.pipes[0].WriteString(text); err != nil {
+		p.err = p.explain(err)
+	}
+}
+
 // Receive decodes the next answer into a value that is zero.
 func (p *Process) Receive(answer any) error {
 	if p.budget.N = MaxMessageBytes; p.err == nil {
