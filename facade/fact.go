@@ -20,6 +20,9 @@ type FactKind string
 const (
 	// FactFile is a file or a link outside the workspace. Name is its absolute path.
 	FactFile FactKind = "file"
+	// FactNamedFile is the size and time of a file that a command has among its arguments. Name is its path,
+	// which is absolute outside the workspace.
+	FactNamedFile FactKind = "named-file"
 	// FactSearch is the files that an agent searched where git ignores them, or outside the workspace.
 	// Name is their glob.
 	FactSearch FactKind = "search"

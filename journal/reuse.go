@@ -60,7 +60,7 @@ const (
 	// DoubtPrompt is for an ask that would now be offered other skills, or be given instructions that a node
 	// has edited.
 	DoubtPrompt Doubt = "prompt"
-	// DoubtUnseen is for an ask that used files which no survey follows, when those have changed or cannot
+	// DoubtUnseen is for work that used files which no survey follows, when those have changed or cannot
 	// be compared.
 	DoubtUnseen Doubt = "unseen"
 	// DoubtCheckout is for the work of an isolated role whose checkout lacks a change to the workspace. The

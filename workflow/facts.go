@@ -152,6 +152,10 @@ func (h *history) doubtOfFacts(w *work) (journal.Doubt, string) {
 		if h.whyOutdating(w, fact) != "" {
 			continue // It is as it was, or w would run again.
 		}
+		isSurveyed := h.tree[fact.Name] != "" || len(h.byPath[fact.Name]) > 0
+		if fact.Kind == facade.FactNamedFile && isSurveyed {
+			continue // The surveys know better.
+		}
 		if doubt, why := doubtAbout(fact); doubt != "" && h.hasChanged(w, fact) {
 			return doubt, why
 		}
@@ -168,6 +172,8 @@ func doubtAbout(fact facade.Fact) (journal.Doubt, string) {
 		return journal.DoubtPrompt, "agents are offered other skills than it was"
 	case facade.FactRepository:
 		return journal.DoubtGit, "the names of git's refs, its stash or its settings have changed"
+	case facade.FactNamedFile:
+		return journal.DoubtUnseen, "it names " + fact.Name + ", which has changed"
 	case facade.FactSearch:
 		return journal.DoubtUnseen, "it searched " + fact.Name + ", where files have changed"
 	case facade.FactUnknown:

@@ -3,13 +3,14 @@ package workflow
 import (
 	"cmp"
 
+	"github.com/glmflow/glmflow/facade"
 	"github.com/glmflow/glmflow/journal"
 )
 
 // An isolated role works on the workspace's files as they were at its first call. If a successor reuses
 // that call, the role keeps those files, where a new run would give it today's.
 
-// An origin is when a role's first call started, which is when an isolated role's checkout was made.
+// An origin is when a role's first call or its latest sync started. An isolated role has the files of that time.
 type origin struct {
 	// clock is that time.
 	clock int
@@ -23,6 +24,9 @@ func (h *history) applyOrigin(w *work, event *journal.Event) {
 		return
 	}
 	role := nodeID{event.Run, w.role}
+	if w.op == facade.OpSync {
+		delete(h.roleOrigins, role)
+	}
 	// Work that is taken over brings its origin with it.
 	w.origin = cmp.Or(w.origin, h.roleOrigins[role], origin{clock: h.clock, run: h.run})
 	h.roleOrigins[role] = w.origin

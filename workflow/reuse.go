@@ -218,6 +218,9 @@ func (m *matcher) match(n *node) {
 
 // doubtCheckout marks an ask or a command that is to run in an earlier run's checkout, if that lacks a change.
 func (m *matcher) doubtCheckout(n *node) {
+	if n.call.Op == facade.OpSync { // It brings the checkout up to date.
+		delete(m.checkouts, n.role)
+	}
 	made, isEarlier := m.checkouts[n.role]
 	if !isEarlier || n.call.Op != facade.OpAsk && n.call.Op != facade.OpRun {
 		return

@@ -91,6 +91,9 @@ var dependences = map[string]dependence{
 	"git in a command": {`return world.run("sh", ["-c", "git tag"])`, "git tag v1", "may have asked git"},
 	"git in a shell":   {ask("shell git diff --cached"), "git add unstaged", "may have asked git"},
 
+	"a command's ignored file": {`return world.run("cat", ["built/x"])`, "echo more >> build/x", "that git ignores"},
+	"a command's outside file": {`return world.run("cat", ["OUTSIDE/f"])`, "rm ~/outside/f", "outside the workspace"},
+
 	"an isolated role's link": {
 		`return agent("r", {isolation: "worktree"}).ask("read cur")`, "ln -sfn v2 cur", "",
 	},
@@ -108,7 +111,7 @@ func TestReuseIsNeverStaleInSilence(t *testing.T) {
 			u.write("s.ts", strings.ReplaceAll(c.script, "OUTSIDE", u.env+"/outside"))
 			first := u.glmflow(0, "run", "s.ts", "--access", "full")
 			same := u.glmflow(0, "amend", first.RunID, "s.ts")
-			if same.Nodes.Executed != 0 || len(same.Warnings) > 0 {
+			if same.Nodes.Executed != 0 || strings.Contains(strings.Join(same.Warnings, "\n"), "--rerun") {
 				t.Fatalf("with no change:\n%s", u.sh("glmflow show "+same.RunID))
 			}
 			u.sh(c.change)
@@ -142,6 +145,23 @@ func TestARunsOwnChangesOutdateNothing(t *testing.T) {
 			t.Fatal(u.sh("glmflow show " + id))
 		}
 		contains(t, strings.Join(next.Warnings, "\n"), "would now be given other skills or instructions")
+	}
+}
+
+func TestASyncEndsTheDoubtAboutACheckout(t *testing.T) {
+	m := newLiteral(t)
+	u := newUser(t, m.URL, linkedProject)
+	u.write("s.ts", `const r = agent("r", {isolation: "worktree"});
+		await r.ask("write a b"); await r.sync(); return r.ask("read v1 | repeat");`)
+	id := u.glmflow(0, "run", "s.ts").RunID
+	u.write("v1", "edited")
+	for range 2 {
+		next := u.glmflow(0, "amend", id, "s.ts")
+		id = next.RunID
+		contains(t, string(next.Result), "edited")
+		if strings.Contains(strings.Join(next.Warnings, "\n"), "lacks later changes") {
+			t.Errorf("it warns: %q", next.Warnings)
+		}
 	}
 }
 

@@ -46,7 +46,7 @@ var onlyImports = map[string]string{
 	"workspace/undo":     "facade journal workspace workspace/versions",
 
 	// Executors keep no state about runs, so they do not see the journal.
-	"executor/host":            "facade config textfile llm process/sandbox agent agent/ workspace workspace/versions workspace/worktree",
+	"executor/host":            "facade config ordered textfile llm process/sandbox agent agent/ workspace workspace/versions workspace/worktree",
 	"executor/remote":          "facade process/child agent/mcptools workspace workspace/worktree executor/host executor/remote/bridge",
 	"executor/remote/bridge":   "",
 	"executor/remote/temporal": "executor/remote/bridge",

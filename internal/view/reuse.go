@@ -59,10 +59,10 @@ func (s *State) warnings() (warnings []string) {
 			"used files that have changed, which is taken for the work of a tool call that was killed"},
 		{journal.DoubtGit, "reused node", "may have asked git, whose refs, index, stash or settings have changed"},
 		{journal.DoubtPrompt, "reused ask", "would now be given other skills or instructions"},
-		{journal.DoubtUnseen, "reused ask",
+		{journal.DoubtUnseen, "reused node",
 			"used files that git ignores or that lie outside the workspace, and those may have changed"},
 		{journal.DoubtCheckout, "node",
-			"worked in a checkout that lacks later changes to the workspace, as it dates from the role's first call"},
+			"worked in a checkout that lacks later changes to the workspace"},
 	} {
 		var unsure []string
 		for _, n := range s.Nodes {

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -46,6 +47,20 @@ func FactOfFile(abs string) facade.Fact {
 		fact.Digest = version.Digest()
 	}
 	return fact
+}
+
+// FactOfNamedFile returns the fact of the file that a path leads to, wherever that is, and whether it is a file.
+func (w *Workspace) FactOfNamedFile(path string) (fact facade.Fact, isFile bool) {
+	abs, err := w.Beyond(Anywhere).Resolve(path)
+	if err != nil {
+		return fact, false
+	}
+	info, err := os.Stat(abs)
+	if err != nil || !info.Mode().IsRegular() {
+		return fact, false
+	}
+	digest := DigestOfTexts(fmt.Sprint(info.Size(), info.ModTime().UnixNano()))
+	return facade.Fact{Kind: facade.FactNamedFile, Name: w.Rel(abs), Digest: digest}, true
 }
 
 // isInside reports whether an absolute path lies in the workspace. It follows no link.

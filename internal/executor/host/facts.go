@@ -21,6 +21,9 @@ func (e *Executor) DigestOf(ctx context.Context, dir string, fact facade.Fact) s
 	switch fact.Kind {
 	case facade.FactFile:
 		return workspace.FactOfFile(fact.Name).Digest
+	case facade.FactNamedFile:
+		now, _ := w.FactOfNamedFile(fact.Name)
+		return now.Digest
 	case facade.FactSearch:
 		if digest, ok := w.Beyond(workspace.Anywhere).SearchDigest(ctx, fact.Name); ok {
 			return digest

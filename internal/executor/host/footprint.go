@@ -2,14 +2,19 @@ package host
 
 import (
 	"context"
+	"errors"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/glmflow/glmflow/facade"
+	"github.com/glmflow/glmflow/internal/ordered"
 	"github.com/glmflow/glmflow/internal/process/sandbox"
 	"github.com/glmflow/glmflow/internal/workspace"
 )
+
+// maxNamedFiles is how many of a command's arguments are tried as the names of files.
+const maxNamedFiles = 32
 
 // footprintOf returns what a script's call depends on, besides what its operation's Depends says. value is
 // what the call found, and links are those that matched its glob. Nil means nothing else.
@@ -35,17 +40,42 @@ func footprintOf(ctx context.Context, p place, call facade.Call, value any, link
 		p.NoteGrep(ctx, footprint, argument(1))
 		p.noteMatches(ctx, footprint, workspace.PathsOf(matches), links)
 	case facade.OpRun:
-		isGit := strings.TrimSuffix(filepath.Base(argument(0)), ".exe") == "git"
-		if !isGit || p.Root() != p.main.Root() {
-			return nil
-		}
-		footprint.Facts = []facade.Fact{{Kind: facade.FactRepository, Digest: p.RepositoryDigest(ctx), Made: true}}
+		return footprintOfCommand(ctx, p, call)
 	case facade.OpGitStatus, facade.OpGitDiff, facade.OpGitChangedFiles:
 		footprint.Facts = []facade.Fact{{Kind: facade.FactRepository, Digest: p.RepositoryDigest(ctx)}}
 	default:
 		return nil
 	}
 	return footprint
+}
+
+// footprintOfCommand returns the facts that a command may depend on, as it has left them. Nil means none.
+func footprintOfCommand(ctx context.Context, p place, call facade.Call) *facade.Footprint {
+	if p.Root() != p.main.Root() {
+		return nil // What is in a checkout cannot be looked at again.
+	}
+	var program string
+	var args []string
+	var opts commandOptions
+	_ = errors.Join(call.Arg(0, &program), call.Arg(1, &args), call.Arg(2, &opts)) // The call has accepted them.
+
+	var facts []facade.Fact
+	for _, word := range append([]string{program}, args[:min(len(args), maxNamedFiles)]...) {
+		if !filepath.IsAbs(word) {
+			word = filepath.Join(opts.Cwd, word)
+		}
+		if fact, isFile := p.FactOfNamedFile(word); isFile {
+			fact.Made = true
+			ordered.AddOnce(&facts, fact)
+		}
+	}
+	if strings.TrimSuffix(filepath.Base(program), ".exe") == "git" {
+		facts = append(facts, facade.Fact{Kind: facade.FactRepository, Digest: p.RepositoryDigest(ctx), Made: true})
+	}
+	if facts == nil {
+		return nil
+	}
+	return &facade.Footprint{Facts: facts}
 }
 
 // noteMatches adds what a glob and a grep both depend on: the files that they found, the rules for
