@@ -15,13 +15,15 @@ import (
 // NoteRead adds to a footprint all that decides what reading a path gives: each link on the way, and the
 // file at the end, which may be missing or outside the workspace.
 func (w *Workspace) NoteRead(footprint *facade.Footprint, path string) {
-	w.NoteLinks(footprint, path)
-	abs, err := w.Resolve(path)
+	abs, plain, err := w.resolve(path)
+	if plain == nil { // Otherwise it is known that there are no links.
+		w.NoteLinks(footprint, path)
+	}
 	if err != nil {
 		return
 	}
 	if w.isInside(abs) {
-		footprint.Read = append(footprint.Read, w.Names(abs)...)
+		footprint.Read = append(footprint.Read, w.nameOf(abs))
 	} else {
 		ordered.AddOnce(&footprint.Facts, FactOfFile(abs))
 	}
