@@ -19,24 +19,37 @@ import (
 func TestReadsGiveTheirValueAndWhatItDependsOn(t *testing.T) {
 	r := newRig(t, `mkdir src; printf '\377\376h\0i\0' > wide
 		echo needle > src/a.go; echo hay > src/b.go; ln -s src/b.go link`)
+	rules := facade.Fact{Kind: facade.FactIgnoreRules}
+	repository := facade.Fact{Kind: facade.FactRepository}
 	for _, c := range []struct {
 		task      facade.Task
 		value     string
 		footprint *facade.Footprint
 	}{
 		{r.task(facade.OpRead, "wide"), `"hi"`, &facade.Footprint{Read: []string{"wide"}}},
-		{r.task(facade.OpRead, "link"), `"hay\n"`, &facade.Footprint{Read: []string{"src/b.go"}}},
+		{r.task(facade.OpRead, "link"), `"hay\n"`, &facade.Footprint{Read: []string{"src/b.go"}, Via: []string{"link"}}},
 		{
 			r.task(facade.OpGlob, "src/*.go"), `["src/a.go","src/b.go"]`,
-			&facade.Footprint{Pattern: "src/*.go", NamesOnly: true, Read: []string{"src/a.go", "src/b.go"}},
+			&facade.Footprint{
+				Pattern: "src/*.go", NamesOnly: true, Read: []string{"src/a.go", "src/b.go"}, Via: []string{"src"},
+				Facts: []facade.Fact{rules, {Kind: facade.FactIgnoredMatches, Name: "src/*.go"}},
+			},
 		},
 		{
 			r.task(facade.OpGrep, "need"), `[{"path":"src/a.go","line":1,"text":"needle"}]`,
-			&facade.Footprint{Pattern: "**", Read: []string{"src/a.go"}},
+			&facade.Footprint{
+				Pattern: "**", Read: []string{"src/a.go"}, Via: []string{"link", "src/b.go"}, Facts: []facade.Fact{rules},
+			},
 		},
-		{r.task(facade.OpGitChangedFiles), `["link","src/a.go","src/b.go","wide"]`, nil},
-		{r.task(facade.OpGitDiff), `""`, nil},
+		{
+			r.task(facade.OpGitChangedFiles), `["link","src/a.go","src/b.go","wide"]`,
+			&facade.Footprint{Facts: []facade.Fact{repository}},
+		},
+		{r.task(facade.OpGitDiff), `""`, &facade.Footprint{Facts: []facade.Fact{repository}}},
 	} {
+		for i, fact := range c.footprint.Facts { // Nothing changes, so each is recorded as it is now.
+			c.footprint.Facts[i].Digest = r.DigestOf(t.Context(), c.task.Workspace, fact)
+		}
 		if got := r.want(c.task, c.value).Footprint; !reflect.DeepEqual(got, c.footprint) {
 			t.Errorf("%s %s depends on %+v, want %+v", c.task.Call.Op, c.task.Call.Args, got, c.footprint)
 		}
