@@ -77,8 +77,10 @@ var dependences = map[string]dependence{
 	"the project's instructions": {ask("go"), "echo be long > AGENTS.md", ""},
 	"the user's instructions":    {ask("go"), "echo be long > ~/AGENTS.md", ""},
 	"a loaded skill":             {ask("skill tidy"), "echo more >> .claude/skills/tidy/SKILL.md", ""},
-	"a skill that hides it":      {ask("skill tidy"), "cp -r .claude .agents; echo more >> .agents/skills/tidy/SKILL.md", ""},
-	"the list of skills":         {ask("go"), "rm -r .claude", "other skills"},
+	"a skill that hides it": {
+		ask("skill tidy"), "cp -r .claude .agents; echo more >> .agents/skills/tidy/SKILL.md", "",
+	},
+	"the list of skills": {ask("go"), "rm -r .claude", "other skills"},
 	"a role's file": {
 		`return agent("c", {role: "critic"}).ask("go")`, "echo more >> .glmflow/agents/critic.md", "",
 	},
