@@ -58,19 +58,29 @@ func deleteRun(c *connection, number int64, id string) error {
 	return err
 }
 
-// markReachable adds to the table reached the turns and blobs that events and requests name, and the
-// turns before those. The table fresh holds, for each run, the range of events that it has not read
-// before, and it reads only those. Every field of an Event that names a turn or a blob must be listed here.
+// markReachable adds to the table reached the turns and blobs that events and requests name, the turns
+// before those, and the parts of trees. The table fresh holds, for each run, the range of events that it has not
+// read before, and it reads only those. Every field of an Event that names a turn or a blob must be listed here.
 const markReachable = `
 	INSERT OR IGNORE INTO fresh SELECT number, 0, 0 FROM runs;
 	UPDATE fresh SET since = until,
 		until = coalesce((SELECT summary ->> 'events' FROM runs WHERE runs.number = fresh.number), 0);
 	INSERT OR IGNORE INTO reached
+	WITH RECURSIVE part (hash) AS (
+		SELECT named.value FROM fresh
+			CROSS JOIN events ON events.key >= (number << 32) + since AND events.key < (number << 32) + until
+			CROSS JOIN json_each(json_extract(data, '$.change.tree', '$.change.unseen')) AS named
+			WHERE named.value IS NOT NULL
+		UNION SELECT named.value FROM part
+			CROSS JOIN blobs ON blobs.hash = part.hash
+			CROSS JOIN json_each(iif(substr(CAST(data AS TEXT), 1, 1) = '[', CAST(data AS TEXT), '[]')) AS named
+	) SELECT hash FROM part;
+	INSERT OR IGNORE INTO reached
 	WITH RECURSIVE chain (hash) AS (
 		SELECT named.value FROM fresh
 			CROSS JOIN events ON events.key >= (number << 32) + since AND events.key < (number << 32) + until
 			CROSS JOIN json_each(
-				json_extract(data, '$.head', '$.header.program', '$.artifact.blob', '$.change.tree')
+				json_extract(data, '$.head', '$.header.program', '$.artifact.blob')
 			) AS named
 			WHERE named.value IS NOT NULL
 		UNION SELECT data ->> 'program' FROM requests WHERE data ->> 'program' IS NOT NULL

@@ -33,6 +33,10 @@ type Request struct {
 
 	// Undone says that the run's changes to the workspace were taken back, or some of them.
 	Undone bool `json:"undone,omitempty"`
+	// Redone says that all of them are there again, which lifts the mark of the Undone before it.
+	Redone bool `json:"redone,omitempty"`
+	// Undo lists the files that an undo is about to change, or that a redo has brought back.
+	Undo *Undo `json:"undo,omitempty"`
 
 	// Answer is the JSON that answers a question.
 	Answer json.RawMessage `json:"answer,omitempty"`
@@ -62,27 +66,8 @@ func (j *Journal) Retune(id string, launch, concurrency int) error {
 	return j.request(id, "retune "+uuid.NewString(), Request{Concurrency: concurrency, Launch: launch}, &Batch{})
 }
 
-// The subjects of the requests that say what became of a run.
-const (
-	successorSubject = "successor"
-	undoneSubject    = "undone"
-)
-
-// fate returns the run that has taken over from this one, or "", and whether this one was undone.
-func (j *Journal) fate(id string) (successor string, undone bool, err error) {
-	const query = `SELECT coalesce(max(data ->> 'successor'), ''), count(data ->> 'undone') > 0
-		FROM requests WHERE run = ? AND subject IN (?, ?)`
-	err = j.query(query, []any{id, successorSubject, undoneSubject}, func(rows *sql.Rows) error {
-		return rows.Scan(&successor, &undone)
-	})
-	return successor, undone, j.fault("read", err)
-}
-
-// MarkUndone records that a run's changes to the workspace were taken back. Own the run first. If that
-// is recorded already, the error is ErrTaken.
-func (j *Journal) MarkUndone(id string) error {
-	return j.request(id, undoneSubject, Request{Undone: true}, &Batch{})
-}
+// successorSubject is that of the request which links a run to its successor.
+const successorSubject = "successor"
 
 // Answer answers a node's question. If it has an answer already, the error is ErrTaken.
 func (j *Journal) Answer(id, node, key string, answer json.RawMessage) error {
