@@ -28,6 +28,8 @@ type Survey struct {
 	Paths []string
 	// Whole adds every file that git does not ignore, and SurveyHead and SurveyRefs.
 	Whole bool
+	// First says that a launch begins with this survey, so that what a killed one has left half written can go.
+	First bool
 	// Keep asks for copies of the files that git does not ignore, so that changes can be undone.
 	Keep bool
 	// Unseen, if set, is told what a whole survey left out, and which folders are empty.

@@ -12,6 +12,8 @@ type Progress struct {
 	Intent string
 	// Acts says that from now on the task may change files at any time, and not only in its tool calls.
 	Acts bool
+	// ReadOnlyTools names those of the tools that Turns call which cannot change the workspace. Any other may.
+	ReadOnlyTools []string `json:",omitempty"`
 	// StartsSubagent says that the step begins one, which counts as an ask. The run may refuse it.
 	StartsSubagent bool
 	// Footprint is what the step's tools touched.

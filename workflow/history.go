@@ -2,7 +2,6 @@ package workflow
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"slices"
 
@@ -112,11 +111,9 @@ func (h *history) read(event *journal.Event) error {
 	if event.Change == nil || event.Change.Tree == "" {
 		return nil
 	}
-	data, err := h.journal.Blob(event.Change.Tree)
-	if err != nil {
-		return err
-	}
-	return json.Unmarshal(data, &h.tree)
+	tree, err := h.journal.Tree(event.Change.Tree)
+	h.tree = tree
+	return err
 }
 
 // apply takes in the next event.

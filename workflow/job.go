@@ -17,6 +17,8 @@ func (l *loop) jobOf(n *node, task facade.Task) job {
 	op := n.call.Op
 	var refusal *facade.Failure
 	task.Access, refusal = l.permissions.accessOf(n)
+	// Where nothing confines a command, it can write whatever its access. A read-only agent has no shell there.
+	n.readOnly = task.Access == facade.AccessReadOnly && (op == facade.OpAsk || !l.permissions.rules.NoSandbox)
 	if n.isIsolated() {
 		task.Predecessors = l.log.history.predecessors
 		task.Checkout = &facade.Checkout{

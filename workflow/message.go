@@ -74,6 +74,8 @@ type surveyEnded struct {
 	digests map[string]string
 	// rewritten lists the files that were written since the last survey, and hold the same as before.
 	rewritten []string
+	// ignored lists the paths that were left out.
+	ignored []string
 	// err says why there are no digests.
 	err error
 }

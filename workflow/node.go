@@ -73,8 +73,10 @@ type node struct {
 	// acting is the JSON text of its command's arguments, or of its latest tool calls. A file that
 	// it names is taken to be the node's doing.
 	acting string
-	// openCalls counts its tool calls that have no result yet.
-	openCalls int
+	// tools holds its tool calls that have no result yet.
+	tools openCalls
+	// readOnly says that its access keeps its tools, or its command, from changing the workspace.
+	readOnly bool
 	// actsFreely says that it may change files at any time, as an installed coding agent does.
 	actsFreely bool
 }
@@ -91,17 +93,18 @@ func (n *node) isIsolated() bool { return n.role != nil && n.role.persona.Isolat
 // isAway reports whether the node has work on another machine.
 func (n *node) isAway() bool { return n.dispatch.ID != "" }
 
-// mayWrite reports whether the running task may be changing the workspace's files.
+// canWrite reports whether anything that the running task does could change the workspace's files. An installed
+// coding agent is not confined, whatever its role's access.
+func (n *node) canWrite() bool {
+	return n.call.Op == facade.OpMerge || !n.isIsolated() && (!n.readOnly || n.actsFreely)
+}
+
+// runsCommand reports whether the running task is a command in the workspace itself.
+func (n *node) runsCommand() bool { return n.call.Op == facade.OpRun && !n.asking && !n.isIsolated() }
+
+// mayWrite reports whether the running task may be changing the workspace's files just now.
 func (n *node) mayWrite() bool {
-	switch {
-	case n.call.Op == facade.OpMerge:
-		return true
-	case n.isIsolated():
-		return false
-	case n.call.Op == facade.OpRun && !n.asking:
-		return true
-	}
-	return n.openCalls > 0 || n.actsFreely
+	return n.canWrite() && (n.call.Op == facade.OpMerge || n.runsCommand() || n.tools.mayWrite() || n.actsFreely)
 }
 
 // callBack asks a task on another machine to give back its allowance, unless it has been asked already.

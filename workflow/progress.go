@@ -47,6 +47,7 @@ func (l *loop) recordProgress(ctx context.Context, n *node, progress facade.Prog
 	if err := l.recordTurns(n, progress.Turns, &event); err != nil {
 		return err
 	}
+	n.tools = n.tools.after(progress)
 	event.Calling = n.mayWrite()
 	l.log.append(event)
 	return refusal
@@ -73,10 +74,7 @@ func (l *loop) recordTurns(n *node, turns []facade.Turn, event *journal.Event) e
 			event.Compacted = "summarised"
 		case turn.Subagent != "": // All of a subagent's turns are within one tool call of the ask.
 		case turn.Speaker == facade.SpeakerModel:
-			n.openCalls = len(turn.ToolCalls)
 			n.acting = ""
-		case turn.Speaker == facade.SpeakerTool:
-			n.openCalls = max(0, n.openCalls-1)
 		}
 		for _, call := range turn.ToolCalls {
 			tools = append(tools, call.Name+" "+textfile.Clip(call.Arguments, maxLabelBytes/2))

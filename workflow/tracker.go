@@ -2,7 +2,6 @@ package workflow
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -41,6 +40,8 @@ type tracker struct {
 	surveyor Surveyor
 	// keepCopies says that the script may write, so that undo needs copies of the files.
 	keepCopies bool
+	// ignored holds the paths that git ignored at the launch, as long as the surveys still find them.
+	ignored []string
 	// lastEnded is when the last whole survey ended.
 	lastEnded time.Time
 	// lastTook is how long that took.
@@ -98,9 +99,11 @@ func (t *tracker) begin(ctx context.Context, surveyor Surveyor, program *facade.
 	h := t.log.history
 	request := t.request(h.touched)
 	request.Whole = true
+	request.First = true
 	request.Unseen = func(ignored, empty []string) {
 		if t.keepCopies && len(ignored)+len(empty) > 0 {
-			t.record(journal.Change{Ignored: ignored, Empty: empty})
+			t.ignored = ignored
+			t.record(t.log.batch.AddUnseen(ignored, empty))
 		}
 	}
 	began := time.Now()
@@ -118,8 +121,7 @@ func (t *tracker) begin(ctx context.Context, surveyor Surveyor, program *facade.
 	case h.tree != nil || len(h.works) > 0:
 		t.attribute(difference(h.tree, tree))
 	default:
-		data, _ := json.Marshal(tree) // It is all text.
-		t.record(journal.Change{Tree: t.log.batch.AddBlob(data)})
+		t.record(journal.Change{Tree: t.log.batch.AddTree(tree)})
 		h.tree = tree
 	}
 }
@@ -131,6 +133,7 @@ func (t *tracker) request(paths []string) facade.Survey {
 // fail stops the run, and turns the tracker off.
 func (t *tracker) fail(err error) {
 	t.surveyor = nil
+	t.record(journal.Change{Failed: true})
 	t.status.halt(fmt.Errorf("look at the workspace: %w", err))
 }
 
@@ -150,7 +153,7 @@ func (t *tracker) holdBack(m message) bool {
 	case taskEnded:
 		n := m.node
 		switch {
-		case n.mayWrite(), n.usedShell(m.outcome.Footprint):
+		case n.mayWrite(), n.usedShell(m.outcome.Footprint), n.runsCommand():
 			t.findChangesOf(m, n)
 			return true
 		case n.call.Op == facade.OpAsk:
@@ -164,7 +167,7 @@ func (t *tracker) holdBack(m message) bool {
 		case m.node.usedShell(m.progress.Footprint):
 			t.findChangesOf(m, m.node)
 			return true
-		case beginsTools(m.progress) && t.needsSurveyFirst():
+		case m.node.beginsToWrite(m.progress) && t.needsSurveyFirst():
 			s := t.soonest()
 			s.before = append(s.before, m)
 			return true
@@ -181,18 +184,18 @@ func (n *node) usedShell(footprint *facade.Footprint) bool {
 // worksInCheckout reports whether the node's task has only its role's own checkout before it.
 func (n *node) worksInCheckout() bool { return n.isIsolated() && n.call.Op != facade.OpMerge }
 
-func beginsTools(progress facade.Progress) bool {
-	hasCalls := func(turn facade.Turn) bool { return len(turn.ToolCalls) > 0 }
-	return progress.Acts || slices.ContainsFunc(progress.Turns, hasCalls)
+// beginsToWrite reports whether the node's next tool call after a step may write, or it may from then on.
+func (n *node) beginsToWrite(progress facade.Progress) bool {
+	return progress.Acts || len(progress.Turns) > 0 && !n.readOnly && n.tools.after(progress).mayWrite()
 }
 
-// findChangesOf has a message wait for a survey that is yet to start. writer is nil if its node wrote nothing.
+// findChangesOf has a message wait for a survey that is yet to start. writer is nil if its node ran nothing.
 func (t *tracker) findChangesOf(m message, writer *node) {
 	if t.next == nil {
 		t.next = &survey{}
 	}
 	t.next.after = append(t.next.after, m)
-	if writer != nil {
+	if writer != nil && writer.canWrite() {
 		t.next.writers = append(t.next.writers, writer)
 	}
 }
@@ -265,6 +268,7 @@ func (t *tracker) startSurvey(ctx context.Context, inbox chan<- message) {
 		if surveyor != nil { // Otherwise a survey has failed, and what waits is only let go.
 			request.Whole = true
 			request.Rewritten = func(paths []string) { ended.rewritten = paths }
+			request.Unseen = func(ignored, _ []string) { ended.ignored = ignored }
 			// What aborted work has written is the run's too, so a stop does not end the survey.
 			ended.digests, ended.err = surveyor.Survey(context.WithoutCancel(ctx), request)
 		}
@@ -285,6 +289,7 @@ func (t *tracker) endSurvey(ended surveyEnded, handle func(message)) {
 		changed := difference(t.log.history.tree, ended.digests)
 		maps.DeleteFunc(changed, func(path, _ string) bool { return s.fresher[path] })
 		t.attribute(changed)
+		t.recordVanished(ended.ignored)
 		t.recordRewrite(ended.rewritten, t.writers())
 	}
 	t.noteSurvey(s.began)

@@ -184,6 +184,34 @@ func (t *tracker) recordRewrite(paths []string, writers []*node) {
 	t.record(change)
 }
 
+// recordVanished is given the paths that git ignores now. It journals those of the launch's that a writer may
+// have moved or deleted, since undo has no copy of them, and must not remove what has become of them.
+func (t *tracker) recordVanished(now []string) {
+	if len(t.ignored) == 0 || slices.Equal(t.ignored, now) {
+		return
+	}
+	isThere := make(map[string]bool, len(now))
+	for _, path := range now {
+		isThere[path] = true
+	}
+	var change journal.Change
+	var remaining []string
+	for _, path := range t.ignored {
+		if isThere[path] {
+			remaining = append(remaining, path)
+		} else {
+			change.Vanished = append(change.Vanished, path)
+		}
+	}
+	t.ignored = remaining
+	for _, n := range t.writers() {
+		change.By = append(change.By, n.call.Node)
+	}
+	if change.Vanished != nil && change.By != nil {
+		t.record(change)
+	}
+}
+
 // recordFiles journals a change, unless it has no files. One from outside the run gets a text for people.
 func (t *tracker) recordFiles(change journal.Change) {
 	if len(change.Files) == 0 {

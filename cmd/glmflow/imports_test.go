@@ -43,10 +43,10 @@ var onlyImports = map[string]string{
 	"process/supervisor": "process/",
 	"workspace":          "atomicfile textfile process/procfs process/sandbox process/supervisor workspace/versions",
 	"workspace/versions": "atomicfile",
-	"workspace/undo":     "facade journal workspace workspace/versions",
+	"workspace/undo":     "facade journal atomicfile workspace workspace/versions",
 
 	// Executors keep no state about runs, so they do not see the journal.
-	"executor/host":            "facade config textfile llm process/sandbox agent agent/ workspace workspace/versions workspace/worktree",
+	"executor/host":            "facade config atomicfile textfile llm process/sandbox agent agent/ workspace workspace/versions workspace/worktree",
 	"executor/remote":          "facade process/child agent/mcptools workspace workspace/worktree executor/host executor/remote/bridge",
 	"executor/remote/bridge":   "",
 	"executor/remote/temporal": "executor/remote/bridge",

@@ -19,6 +19,7 @@ import (
 	"github.com/glmflow/glmflow/facade"
 	"github.com/glmflow/glmflow/internal/agent/hooks"
 	"github.com/glmflow/glmflow/internal/agent/knowledge"
+	"github.com/glmflow/glmflow/internal/atomicfile"
 	"github.com/glmflow/glmflow/internal/llm"
 	"github.com/glmflow/glmflow/internal/textfile"
 	"github.com/glmflow/glmflow/internal/workspace"
@@ -42,6 +43,8 @@ type Options struct {
 	Models *llm.Client
 	// Workspace is where the tools read, write and run commands.
 	Workspace *workspace.Workspace
+	// Drafts notes the files that the tools are about to rename into place. Zero notes none.
+	Drafts atomicfile.Drafts
 	// Redact blanks secrets out of text before it is recorded or sent. Nil changes nothing.
 	Redact func(string) string
 	// MaxTurns limits the model's turns in one ask. Zero means 1,000.
@@ -256,6 +259,9 @@ func (l *loop) add(ctx context.Context, progress facade.Progress, turns ...facad
 				ID:        validText(call.ID),
 				Name:      l.clean(call.Name),
 				Arguments: l.clean(call.Arguments),
+			}
+			if !l.mayWrite(call.Name) {
+				progress.ReadOnlyTools = append(progress.ReadOnlyTools, l.clean(call.Name))
 			}
 		}
 		if kept := json.RawMessage(l.clean(string(turn.Provider))); json.Valid(kept) {

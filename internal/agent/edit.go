@@ -70,7 +70,7 @@ func (w workbench) edit(ctx context.Context, in editInput, call invocation) (str
 		return "", fmt.Errorf("the edit would take %s past %d MiB, and nothing was changed", path, maxEditBytes>>20)
 	}
 	edited := splice(original, places, len(from), to)
-	if err := replaceFile(abs, edited); err != nil {
+	if err := w.replaceFile(abs, edited); err != nil {
 		return "", fmt.Errorf("write %s: %w", path, err)
 	}
 	call.edited(w.Rel(abs), data, edited)

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/glmflow/glmflow/facade"
+	"github.com/glmflow/glmflow/internal/workspace"
 )
 
 // unread starts the digest of a file that the model knows only from having written all of it.
@@ -90,7 +91,7 @@ func (call invocation) wrote(name, content string) {
 // changed adds a file to the ask's footprint, unless it lies outside the workspace.
 func (call invocation) changed(name string) {
 	if !filepath.IsAbs(name) {
-		call.touched.Wrote = []string{name}
+		call.touched.Wrote = []string{workspace.Spell(name)}
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/glmflow/glmflow/facade"
+	"github.com/glmflow/glmflow/internal/atomicfile"
 	"github.com/glmflow/glmflow/internal/llm"
 	"github.com/glmflow/glmflow/internal/plainjson"
 	"github.com/glmflow/glmflow/internal/workspace"
@@ -59,6 +60,8 @@ type workbench struct {
 	*workspace.Workspace
 	// clean blanks secrets. Tools use it before they cut text, since half a key would not be found.
 	clean func(string) string
+	// drafts notes the files that are being written.
+	drafts atomicfile.Drafts
 }
 
 func (w workbench) readers() []tool {

@@ -47,7 +47,7 @@ func (e External) tool() tool {
 
 // gatherTools sets the tools of the ask. Those that all roles share come first, and always in one order.
 func (l *loop) gatherTools(ctx context.Context) error {
-	writer := workbench{Workspace: l.opts.Workspace, clean: l.clean}
+	writer := workbench{Workspace: l.opts.Workspace, clean: l.clean, drafts: l.opts.Drafts}
 	reader := workbench{Workspace: writer.Beyond(l.opts.Readable...), clean: l.clean}
 	for _, skill := range l.opts.Library.Skills {
 		reader.Workspace = reader.Beyond(skill.Dir)
@@ -87,6 +87,13 @@ func (l *loop) gatherTools(ctx context.Context) error {
 		return !toolname.Allows(l.ask.Tools, t.Name) || toolname.Denies(l.ask.Denied, t.Name)
 	})
 	return l.notify(ctx, notices...)
+}
+
+// mayWrite reports whether a call of the tool with this name can change the workspace. One of an unknown tool is
+// only refused, and the submission of a result only judged.
+func (l *loop) mayWrite(name string) bool {
+	t, err := findTool(l.tools, name)
+	return err == nil && !t.redo && !t.parallel
 }
 
 // explaining tells the model and people when a command seems to have been refused something.

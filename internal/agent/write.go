@@ -74,7 +74,7 @@ func (w workbench) write(ctx context.Context, in writeInput, call invocation) (s
 		content = strings.ReplaceAll(content, "\n", "\r\n")
 		note = ", keeping its CRLF line endings"
 	}
-	if err := replaceFile(abs, content); err != nil {
+	if err := w.replaceFile(abs, content); err != nil {
 		return "", fmt.Errorf("write %s: %w", path, err)
 	}
 	call.wrote(w.Rel(abs), content)
@@ -100,7 +100,7 @@ func lockFolder(ctx context.Context, file string) (unlock func()) {
 }
 
 // replaceFile keeps the file's mode. A kill leaves the old text or the new.
-func replaceFile(path, content string) error {
+func (w workbench) replaceFile(path, content string) error {
 	old, err := writableFile(path)
 	if err != nil {
 		return err
@@ -110,7 +110,10 @@ func replaceFile(path, content string) error {
 		opts.Mode = old.Mode()
 		opts.Exact = true
 	}
-	return atomicfile.Write(path, []byte(content), opts)
+	return w.drafts.With(filepath.Dir(path), func(draft string) error {
+		opts.Draft = draft
+		return atomicfile.Write(path, []byte(content), opts)
+	})
 }
 
 // writableFile returns nil for a new file. It refuses one that may not be written, which a rename

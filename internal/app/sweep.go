@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 
+	"github.com/glmflow/glmflow/internal/atomicfile"
 	"github.com/glmflow/glmflow/internal/workspace/worktree"
 	"github.com/glmflow/glmflow/journal"
 )
@@ -24,6 +25,7 @@ func (a *App) sweep(ctx context.Context, j *journal.Journal) {
 			continue
 		}
 		run = writer.Run()
+		atomicfile.DraftsIn(a.StateDir()).Sweep(ctx) // One in a checkout would go on the branch.
 		a.env.RecoverMerge(run.Workspace)
 		run.Branches = executor.Release(ctx, run.ID, run.Status.IsFinal() || run.Successor != "")
 		run.Released = true

@@ -25,6 +25,22 @@ func (a *App) Diff(ctx context.Context, prefix string) (*undo.Report, error) {
 
 // Undo takes that back, file by file, and marks the run so that the work which made it is not reused.
 func (a *App) Undo(ctx context.Context, prefix string) (*undo.Report, error) {
+	return a.changeFiles(ctx, prefix, (*undo.Record).Restore)
+}
+
+// Redo brings back the files as they were before the run was undone. If all come back, it lifts the mark.
+func (a *App) Redo(ctx context.Context, prefix string) (*undo.Report, error) {
+	report, err := a.changeFiles(ctx, prefix, (*undo.Record).Redo)
+	if errors.Is(err, undo.ErrNotUndone) {
+		return nil, refusal.New(refusal.NotUndoable, "%v", err)
+	}
+	return report, err
+}
+
+// changeFiles carries out an undo or a redo of the run whose id starts with prefix.
+func (a *App) changeFiles(
+	ctx context.Context, prefix string, change func(*undo.Record, context.Context, undo.Place) (*undo.Report, error),
+) (*undo.Report, error) {
 	j, run, err := a.find(prefix)
 	if err != nil {
 		return nil, err
@@ -51,11 +67,7 @@ func (a *App) Undo(ctx context.Context, prefix string) (*undo.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	// The mark comes first, so that it holds for an undo that is cut short.
-	if err := j.MarkUndone(run.ID); err != nil && !errors.Is(err, journal.ErrTaken) {
-		return nil, err
-	}
-	return record.Restore(ctx, place)
+	return change(record, ctx, place)
 }
 
 func (a *App) changesOf(j *journal.Journal, run journal.Run) (*undo.Record, undo.Place, error) {
@@ -64,5 +76,6 @@ func (a *App) changesOf(j *journal.Journal, run journal.Run) (*undo.Record, undo
 		return nil, undo.Place{}, err
 	}
 	ws, err := workspace.Open(run.Workspace, a.env.Settings.ChildEnviron())
-	return record, undo.Place{Workspace: ws, StateDir: a.StateDir()}, errors.Join(err, record.Check())
+	place := undo.Place{Workspace: ws, StateDir: a.StateDir(), Secrets: a.env.Settings.Secrets()}
+	return record, place, errors.Join(err, record.Check())
 }

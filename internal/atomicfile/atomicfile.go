@@ -4,8 +4,8 @@ package atomicfile
 
 import (
 	"cmp"
-	"crypto/rand"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -27,12 +27,20 @@ type Options struct {
 
 // Write replaces the file at path, or a link there. Its folder must exist.
 func Write(path string, data []byte, opts Options) error {
-	draft := cmp.Or(opts.Draft, filepath.Join(filepath.Dir(path), ".glmflow-"+rand.Text()[:12]+".tmp"))
+	return WriteWith(path, opts, func(file io.Writer) error {
+		_, err := file.Write(data)
+		return err
+	})
+}
+
+// WriteWith is Write for content that fill writes in pieces. If fill fails, the file stays as it was.
+func WriteWith(path string, opts Options, fill func(io.Writer) error) error {
+	draft := cmp.Or(opts.Draft, filepath.Join(filepath.Dir(path), DraftName()))
 	file, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, opts.Mode.Perm())
 	if err != nil {
 		return err
 	}
-	if _, err = file.Write(data); err == nil && opts.Exact {
+	if err = fill(file); err == nil && opts.Exact {
 		err = file.Chmod(opts.Mode)
 	}
 	if err == nil && opts.Flush {

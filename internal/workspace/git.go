@@ -3,8 +3,6 @@ package workspace
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"os"
@@ -13,7 +11,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 )
 
@@ -215,22 +212,4 @@ func (w *Workspace) runGit(ctx context.Context, command Command) error {
 func splitNUL(list string) []string {
 	items := strings.Split(list, "\x00")
 	return items[:len(items)-1]
-}
-
-func shortDigest(sum []byte) string { return base64.RawURLEncoding.EncodeToString(sum[:15]) }
-
-// GitState returns a digest of the current commit and branch, and one of all refs and of what is
-// staged. Both are empty outside a repository.
-func (w *Workspace) GitState(ctx context.Context) (head, refs string) {
-	var staged string
-	var other sync.WaitGroup
-	other.Go(func() { staged, _ = w.git(ctx, maxGitOutput, "diff-index", "--cached", "--raw", "HEAD", "--") })
-	out, err := w.git(ctx, maxGitOutput, "rev-parse", "HEAD", "--all", "--abbrev-ref", "HEAD", "--")
-	other.Wait()
-	lines := strings.Fields(strings.TrimSuffix(out, "--\n"))
-	if err != nil || len(lines) == 0 {
-		return "", ""
-	}
-	headSum, refsSum := sha256.Sum256([]byte(lines[0]+lines[len(lines)-1])), sha256.Sum256([]byte(out+staged))
-	return shortDigest(headSum[:]), shortDigest(refsSum[:])
 }

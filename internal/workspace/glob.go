@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/glmflow/glmflow/internal/atomicfile"
 )
 
 // maxAlternatives bounds the {a,b} groups of a pattern, because matching tries their product.
@@ -47,9 +49,6 @@ type reach struct {
 	ignoredFiles bool
 	// links includes every link, wherever it leads, and not only those to files in the workspace.
 	links bool
-	// skipped, if set, is told of what the walk leaves out since it is ignored or cannot be read, and
-	// of empty folders. A folder's name ends with a slash.
-	skipped func(name string, empty bool)
 }
 
 // A walker visits the files that match a pattern.
@@ -107,9 +106,6 @@ func (v *walker) enter(ctx context.Context, dir, prefix string, depth int) error
 		return err
 	}
 	entries, err := os.ReadDir(dir)
-	if v.skipped != nil && len(entries) == 0 && prefix != "" {
-		v.skipped(prefix, err == nil)
-	}
 	if errors.Is(err, fs.ErrPermission) || errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {
@@ -117,16 +113,18 @@ func (v *walker) enter(ctx context.Context, dir, prefix string, depth int) error
 	}
 	isRepository := slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == ".git" })
 	if (depth == 0 || isRepository) && (depth != v.depth || !v.ignoredFiles) {
-		for _, name := range v.ignoredIn(ctx, dir) {
-			if v.ignored[prefix+name] = true; v.skipped != nil {
-				v.skipped(prefix+name, false)
-			}
+		ignored, _, err := v.ignoredIn(ctx, dir)
+		if err != nil {
+			return err
+		}
+		for _, name := range ignored {
+			v.ignored[prefix+name] = true
 		}
 	}
 	for _, entry := range entries {
 		name := prefix + entry.Name()
 		switch {
-		case entry.Name() == ".git":
+		case entry.Name() == ".git", atomicfile.IsDraft(entry.Name()):
 		case entry.IsDir():
 			if depth != v.depth && !v.ignored[name+"/"] {
 				err = v.enter(ctx, filepath.Join(dir, entry.Name()), name+"/", depth+1)
@@ -140,16 +138,6 @@ func (v *walker) enter(ctx context.Context, dir, prefix string, depth int) error
 		if err != nil {
 			return err
 		}
-	}
-	return nil
-}
-
-// ignoredIn lists what git ignores below dir: nothing if dir is itself ignored, or is in no
-// repository.
-func (w *Workspace) ignoredIn(ctx context.Context, dir string) []string {
-	out, err := w.git(ctx, maxGitOutput, "-C", dir, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-	if names := splitNUL(out); err == nil && !slices.Contains(names, "./") {
-		return names
 	}
 	return nil
 }

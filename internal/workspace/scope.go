@@ -14,7 +14,7 @@ func (w *Workspace) Names(paths ...string) (names []string) {
 	for _, name := range paths {
 		if abs, err := w.Resolve(name); err == nil {
 			if name := w.Rel(abs); !filepath.IsAbs(name) {
-				names = append(names, name)
+				names = append(names, Spell(name))
 			}
 		}
 	}
@@ -29,20 +29,11 @@ func (w *Workspace) GlobScope(pattern string) string {
 // LooksInIgnored reports whether a scope starts in a folder that git ignores, or would if it existed.
 func (w *Workspace) LooksInIgnored(ctx context.Context, scope string) bool {
 	base, _ := doublestar.SplitPattern(scope)
-	return base != "." && w.IgnoredAmong(ctx, []string{base + "/"})[base+"/"]
-}
-
-// IgnoredAmong returns those of the paths that git's rules ignore. A folder's ends with a slash.
-func (w *Workspace) IgnoredAmong(ctx context.Context, names []string) map[string]bool {
-	ignored, out := map[string]bool{}, &Capped{Limit: maxGitOutput}
-	if len(names) > 0 {
-		// It fails if none is ignored, or outside a repository.
-		_ = w.runGit(ctx, Command{Args: []string{"check-ignore", "--no-index", "-z", "--stdin"}, Stdin: "./" + strings.Join(names, "\x00./") + "\x00", Stdout: out})
+	if base == "." {
+		return false
 	}
-	for _, name := range splitNUL(out.String()) {
-		ignored[strings.TrimPrefix(name, "./")] = true
-	}
-	return ignored
+	ignored, err := w.IgnoredAmong(ctx, []string{base + "/"})
+	return err != nil || ignored[base+"/"] // If git will not tell, it may.
 }
 
 // GrepScope returns a pattern that matches the names of all that Grep reads for a Search's Glob.

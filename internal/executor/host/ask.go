@@ -7,6 +7,7 @@ import (
 	"github.com/glmflow/glmflow/internal/agent"
 	"github.com/glmflow/glmflow/internal/agent/hooks"
 	"github.com/glmflow/glmflow/internal/agent/mcptools"
+	"github.com/glmflow/glmflow/internal/atomicfile"
 	"github.com/glmflow/glmflow/internal/workspace"
 )
 
@@ -36,6 +37,7 @@ func (e *Executor) ask(
 	opts := agent.Options{
 		Models:    e.models,
 		Workspace: confined.Beyond(writable...),
+		Drafts:    atomicfile.DraftsIn(e.settings.StateDir),
 		Readable:  readable,
 		ReadOnly:  task.Access == facade.AccessReadOnly,
 		Confirm:   task.Confirm,

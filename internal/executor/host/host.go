@@ -152,7 +152,7 @@ func (e *Executor) classify(ctx context.Context, err error) (facade.Outcome, err
 	switch {
 	case ctx.Err() != nil:
 		return facade.Outcome{}, ctx.Err()
-	case errors.Is(err, workspace.ErrSupervisor):
+	case errors.Is(err, workspace.ErrSupervisor), errors.Is(err, workspace.ErrGitRefused):
 		return facade.Outcome{}, err
 	case isShortage(err):
 		const hint = "free some of the machine's resources, or lower the limit on commands that run at once"

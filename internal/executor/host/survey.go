@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/glmflow/glmflow/facade"
+	"github.com/glmflow/glmflow/internal/atomicfile"
 	"github.com/glmflow/glmflow/internal/workspace"
 	"github.com/glmflow/glmflow/internal/workspace/versions"
 )
@@ -16,6 +17,9 @@ func (e *Executor) Survey(ctx context.Context, survey facade.Survey) (map[string
 	w, err := e.open(survey.Workspace)
 	if err != nil {
 		return nil, err
+	}
+	if survey.First {
+		atomicfile.DraftsIn(e.settings.StateDir).Sweep(ctx)
 	}
 	var keep *versions.Store
 	if survey.Keep {
@@ -41,9 +45,10 @@ func (e *Executor) Survey(ctx context.Context, survey facade.Survey) (map[string
 func surveyWhole(
 	ctx context.Context, w *openWorkspace, survey facade.Survey, keep *versions.Store,
 ) (map[string]string, error) {
-	var head, refs string
+	var state workspace.GitState
+	var gitErr error
 	var git sync.WaitGroup
-	git.Go(func() { head, refs = w.GitState(ctx) })
+	git.Go(func() { state, gitErr = w.surveyor().GitState(ctx) })
 	tree, err := w.surveyor().Tree(ctx, keep)
 	git.Wait()
 
@@ -53,15 +58,18 @@ func surveyWhole(
 	} else if err != nil {
 		return nil, err
 	}
+	if gitErr != nil {
+		return nil, gitErr
+	}
 	if survey.Rewritten != nil {
 		survey.Rewritten(tree.Rewritten)
 	}
 	if survey.Unseen != nil {
 		survey.Unseen(tree.Ignored, tree.Empty)
 	}
-	if head != "" {
-		digests[facade.SurveyHead] = head
-		digests[facade.SurveyRefs] = refs
+	if state.Head != "" {
+		digests[facade.SurveyHead] = state.Head
+		digests[facade.SurveyRefs] = state.Refs
 	}
 	return digests, nil
 }

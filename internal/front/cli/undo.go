@@ -14,36 +14,58 @@ import (
 )
 
 func (c *cli) undoCommand() *cobra.Command {
-	return &cobra.Command{
+	var redo bool
+	command := &cobra.Command{
 		Use:   "undo RUN",
 		Short: "Put back the files that a run changed, except those that have changed since",
 		Args:  arguments(1, 1),
 		RunE: c.withApp(func(ctx context.Context, a *app.App, args []string) error {
-			report, err := a.Undo(ctx, args[0])
-			if err != nil {
-				return err
+			change := a.Undo
+			if redo {
+				change = a.Redo
 			}
-			counts := map[undo.Outcome]int{}
-			for _, file := range report.Files {
-				if counts[file.Outcome]++; !c.json {
-					c.print(fileLine(file) + "\n")
-				}
+			report, err := change(ctx, args[0])
+			if err == nil {
+				c.printUndo(report, redo)
 			}
-			if counts[undo.Refused] > 0 {
-				c.status = exitErrored
-			}
-			if c.json {
-				c.printJSON(report)
-				return nil
-			}
-			c.note(fmt.Sprintf(
-				"Put back: %d, already as before: %d, refused: %d. Not covered: ignored files, git's own state, "+
-					"and anything outside the workspace.",
-				counts[undo.Restored]+counts[undo.Removed], counts[undo.Already], counts[undo.Refused]))
-			c.noteLimits(report, "glmflow undo %s")
-			return nil
+			return err
 		}),
 	}
+	command.Flags().BoolVar(&redo, "redo", false, "bring back the files as they were before the undo")
+	return command
+}
+
+// printUndo prints the report of an undo or a redo, and sets the exit status.
+func (c *cli) printUndo(report *undo.Report, redo bool) {
+	counts := map[undo.Outcome]int{}
+	for _, file := range report.Files {
+		counts[file.Outcome]++
+	}
+	if counts[undo.Refused] > 0 {
+		c.status = exitErrored
+	}
+	if c.json {
+		c.printJSON(report)
+		return
+	}
+	for _, file := range report.Files {
+		c.print(fileLine(file) + "\n")
+	}
+	changed := counts[undo.Restored] + counts[undo.Removed]
+	summary := fmt.Sprintf("Put back: %d, already as before: %d, refused: %d",
+		changed, counts[undo.Already], counts[undo.Refused])
+	if redo {
+		c.note(summary + ".")
+		return
+	}
+	if counts[undo.NotCovered] > 0 {
+		summary += fmt.Sprintf(", not covered: %d", counts[undo.NotCovered])
+	}
+	c.note(summary + ". Never covered: ignored files, git's own state, and anything outside the workspace.")
+	if changed > 0 {
+		c.note("To take this back: glmflow undo " + view.ShortID(report.RunID) + " --redo")
+	}
+	c.noteLimits(report, "glmflow undo %s")
 }
 
 func (c *cli) printDiff(ctx context.Context, a *app.App, run string) error {

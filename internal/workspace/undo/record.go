@@ -1,12 +1,12 @@
-// Package undo shows and takes back what a run did to a workspace's files.
+// Package undo shows and takes back what a run did to a workspace's files, and brings it back again.
 //
 // The journal says which files a run changed, by their digests before and after, and the store has
 // their contents. A file is replaced only while it is as the run left it, and deleted only if it is
-// known not to have been there before.
+// known not to have been there before. Nothing is replaced or deleted before the store has a copy
+// of it and the journal names that copy. All paths are as workspace.Spell writes them.
 package undo
 
 import (
-	"encoding/json"
 	"maps"
 	"path"
 	"slices"
@@ -18,26 +18,46 @@ import (
 
 // A Record is what one run is known to have changed.
 type Record struct {
-	run   journal.Run
+	// journal has the run.
+	journal *journal.Journal
+	// run is its summary.
+	run journal.Run
+	// edits holds its changes, by path.
 	edits map[string]*edit
 	// tree holds the digests as the run last knew them.
 	tree map[string]string
-	// ignored and empty hold journal.Change's, of all launches.
-	ignored, empty map[string]bool
-	// partial says that the workspace was too large to survey, and git that the run changed git's state.
-	partial, git bool
-	// worked says that it started a node.
-	worked bool
-	// killed says that the last launch never ended. unrecorded holds what had changed after other such launches.
-	killed     bool
-	unrecorded map[string]bool
-	// earlier holds the predecessors that changed files and are not undone, the latest first.
+	// ignored holds what the surveys of its launches left out.
+	ignored map[string]bool
+	// empty holds the folders that were empty then.
+	empty map[string]bool
+	// vanished holds the step in which each of the ignored paths went, if the run may have done that.
+	vanished map[string]int
+	// step grows with each event of a node. The changes that one survey found share one.
+	step int
+	// partial says that the workspace was too large to survey.
+	partial bool
+	// git says that the run changed git's state.
+	git bool
+	// gaps says where the record may lack changes.
+	gaps gaps
+	// unrecorded holds the files that changed in such a gap, each with its digest before the run or the gap.
+	unrecorded map[string]string
+	// earlier holds the predecessors that changed files, or may have, and are not undone, the latest first.
 	earlier []string
+	// earlierGaps holds those of them whose records may lack changes.
+	earlierGaps []string
 }
 
 // An edit is all of a run's changes to one file. An empty digest means no file.
 type edit struct {
-	before, after string
+	// before is the file's digest as the run found it.
+	before string
+	// after is its digest as the run left it.
+	after string
+	// first is its digest after the first of the changes.
+	first string
+	// firstStep and lastStep are those of the first change and of the last.
+	firstStep, lastStep int
 	// mixed says that someone else changed the file between two of them.
 	mixed bool
 }
@@ -52,86 +72,103 @@ func Load(j *journal.Journal, run journal.Run) (*Record, error) {
 		}
 		line = append(line, run)
 	}
-	r := &Record{tree: map[string]string{}}
+	r := &Record{journal: j, tree: map[string]string{}}
 	for _, run := range slices.Backward(line) {
-		earlier := r.earlier
-		if len(r.paths()) > 0 && !r.run.Undone {
-			earlier = slices.Insert(earlier, 0, r.run.ID)
-		}
-		r = &Record{
-			run: run, tree: r.tree, earlier: earlier, partial: r.tree[facade.SurveyPartial] != "",
-			edits: map[string]*edit{}, ignored: map[string]bool{}, empty: map[string]bool{}, unrecorded: map[string]bool{},
-		}
-		if err := r.read(j); err != nil {
+		r = r.next(run)
+		if err := r.read(); err != nil {
 			return nil, err
 		}
 	}
 	return r, nil
 }
 
-func (r *Record) read(j *journal.Journal) error {
-	afterKill := false
-	for event, err := range j.Events(r.run.ID, 0) {
+// next returns the record of the run that follows r's, before any of its events.
+func (r *Record) next(run journal.Run) *Record {
+	next := &Record{
+		journal: r.journal, run: run, tree: r.tree, partial: r.tree[facade.SurveyPartial] != "",
+		earlier: r.earlier, earlierGaps: r.earlierGaps,
+		edits: map[string]*edit{}, ignored: map[string]bool{}, empty: map[string]bool{},
+		vanished: map[string]int{}, unrecorded: map[string]string{},
+	}
+	hasGap := r.gaps.isAtEnd() || len(r.unrecorded) > 0
+	if !r.run.Undone && (hasGap || len(r.paths()) > 0) {
+		next.earlier = slices.Insert(next.earlier, 0, r.run.ID)
+	}
+	if hasGap {
+		next.earlierGaps = slices.Insert(next.earlierGaps, 0, r.run.ID)
+	}
+	return next
+}
+
+func (r *Record) read() error {
+	for event, err := range r.journal.Events(r.run.ID, 0) {
 		if err != nil {
 			return err
 		}
-		switch event.Kind {
-		case journal.RunLaunched:
-			afterKill, r.killed = r.killed, true
-		case journal.RunSettled:
-			r.killed = false
-		case journal.NodeStarted, journal.NodeSettled:
-			afterKill, r.worked = false, r.worked || event.Kind == journal.NodeStarted
-		case journal.WorkspaceChanged:
-			if err := readTree(j, event.Change, &r.tree); err != nil {
-				return err
-			}
-			r.apply(event.Change, afterKill)
+		r.gaps.apply(&event)
+		if event.Node != "" {
+			r.step++
 		}
+		if event.Kind != journal.WorkspaceChanged {
+			continue
+		}
+		if err := r.readSurvey(event.Change); err != nil {
+			return err
+		}
+		r.apply(event.Change)
 	}
 	return nil
 }
 
-func readTree(j *journal.Journal, change *journal.Change, tree *map[string]string) error {
-	if change.Tree == "" {
-		return nil
-	}
-	data, err := j.Blob(change.Tree)
-	if err != nil {
-		return err
-	}
-	return json.Unmarshal(data, tree)
-}
-
-func (r *Record) apply(change *journal.Change, afterKill bool) {
-	for _, name := range change.Ignored {
+// readSurvey takes in what a launch's first survey has stored.
+func (r *Record) readSurvey(change *journal.Change) error {
+	ignored, empty, err := r.journal.Unseen(change)
+	for _, name := range ignored {
 		r.ignored[name] = true
 	}
-	for _, name := range change.Empty {
+	for _, name := range empty {
 		r.empty[name] = true
+	}
+	if err == nil && change.Tree != "" {
+		r.tree, err = r.journal.Tree(change.Tree)
+	}
+	return err
+}
+
+func (r *Record) apply(change *journal.Change) {
+	for _, name := range change.Vanished {
+		r.vanished[name] = r.step
 	}
 	for name, after := range change.Files {
 		before, e := r.tree[name], r.edits[name]
-		switch r.tree[name] = after; {
-		case before == facade.DigestOfOutput || after == facade.DigestOfOutput || change.Found:
+		r.tree[name] = after
+		switch {
+		case isOutput(before, after) || change.Found:
 		case isOfGit(name):
 			r.git = r.git || change.By != nil
+		case change.By == nil && r.gaps.open:
+			r.addUnrecorded(r.unrecorded, name, before)
 		case change.By == nil:
-			r.unrecorded[name] = r.unrecorded[name] || afterKill
 		case e == nil:
-			r.edits[name] = &edit{before: before, after: after}
+			r.edits[name] = &edit{before: before, after: after, first: after, firstStep: r.step, lastStep: r.step}
 		default:
-			e.mixed, e.after = e.mixed || e.after != before, after
+			e.mixed = e.mixed || e.after != before
+			e.after, e.lastStep = after, r.step
 		}
 	}
 	r.partial = r.partial || r.tree[facade.SurveyPartial] != ""
+}
+
+func isOutput(before, after string) bool {
+	return before == facade.DigestOfOutput || after == facade.DigestOfOutput
 }
 
 func isOfGit(name string) bool { return strings.Contains("/"+name+"/", "/.git/") }
 
 // paths lists the files that the run left changed, in order.
 func (r *Record) paths() []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(r.edits)), func(name string) bool { return r.edits[name].before == r.edits[name].after })
+	isUnchanged := func(name string) bool { return r.edits[name].before == r.edits[name].after }
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(r.edits)), isUnchanged)
 }
 
 // wasIgnored reports whether a launch could not see the file, or whether there was one.
@@ -144,7 +181,7 @@ func (r *Record) wasIgnored(name string) bool {
 	return r.ignored[name]
 }
 
-// Needed returns the digests of the versions that any run's diff or undo may need. It returns nil
+// Needed returns the digests of the versions that any run's diff, undo or redo may need. It returns nil
 // while a run is running, which may have stored what it has yet to record.
 func Needed(j *journal.Journal) (map[string]bool, error) {
 	needed := map[string]bool{}
@@ -160,6 +197,15 @@ func Needed(j *journal.Journal) (map[string]bool, error) {
 		}
 		for _, e := range r.edits {
 			needed[e.before], needed[e.after] = true, true
+		}
+		undos, err := r.undos()
+		if err != nil {
+			return nil, err
+		}
+		for _, undo := range undos {
+			for _, file := range undo.Taken {
+				needed[file.Copy] = true
+			}
 		}
 	}
 	return needed, nil

@@ -7,10 +7,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/glmflow/glmflow/facade"
 	"github.com/glmflow/glmflow/internal/workspace"
 	"github.com/glmflow/glmflow/internal/workspace/versions"
-	"github.com/glmflow/glmflow/journal"
 )
 
 // An Outcome says what became of a file.
@@ -18,10 +16,13 @@ type Outcome string
 
 // The outcomes. A diff gives only NotCovered.
 const (
+	// Restored is for a file that was written.
 	Restored Outcome = "restored"
-	Removed  Outcome = "removed"
-	// Already is for a file that was as before the run.
+	// Removed is for one that was deleted.
+	Removed Outcome = "removed"
+	// Already is for a file that was as it should be.
 	Already Outcome = "already"
+	// Refused is for one that was left alone, for the Reason.
 	Refused Outcome = "refused"
 	// NotCovered is for a file that git ignores, or whose change the run did not record.
 	NotCovered Outcome = "not-covered"
@@ -29,16 +30,23 @@ const (
 
 // A File is one that a run changed, or may have.
 type File struct {
+	// Path is relative to the workspace. A byte that is not UTF-8 is written as an escape such as \xe9.
 	Path string `json:"path"`
 	// Change is added, modified or deleted, and empty if it is not known.
-	Change  string  `json:"change,omitempty"`
+	Change string `json:"change,omitempty"`
+	// Outcome is empty for a file that a diff shows.
 	Outcome Outcome `json:"outcome,omitempty"`
-	Reason  string  `json:"reason,omitempty"`
+	// Reason says why it was refused, or is not covered.
+	Reason string `json:"reason,omitempty"`
 }
 
-// A Report is the answer of a diff or an undo.
+func (f *File) refuse(err error) { f.Outcome, f.Reason = Refused, err.Error() }
+
+// A Report is the answer of a diff, an undo or a redo.
 type Report struct {
+	// RunID is the run's whole id.
 	RunID string `json:"runId"`
+	// Files is never nil.
 	Files []File `json:"files"`
 	// Patch is a diff's.
 	Patch string `json:"patch,omitempty"`
@@ -50,8 +58,12 @@ type Report struct {
 
 // A Place is where a run's files and their versions are.
 type Place struct {
+	// Workspace has the files.
 	Workspace *workspace.Workspace
-	StateDir  string
+	// StateDir has the store.
+	StateDir string
+	// Secrets holds the providers' keys. A file with one in it is never copied.
+	Secrets []string
 }
 
 // Check returns an error if the record cannot be trusted at all.
@@ -62,85 +74,94 @@ func (r *Record) Check() error {
 	return nil
 }
 
-// report lists the files, and calls handle for each that is covered.
-func (r *Record) report(ctx context.Context, at Place, handle func(*File, *edit)) (*Report, error) {
-	report := &Report{RunID: r.run.ID, Files: []File{}, Predecessors: r.earlier}
+// report lists the files. Those that are covered have a Change, and no Outcome yet. It also returns the files that
+// have changed in a gap, as in Record.unrecorded.
+func (r *Record) report(ctx context.Context, at Place, d *disk) (*Report, map[string]string, error) {
+	report := &Report{RunID: r.run.ID, Predecessors: r.earlier}
 	unrecorded, err := r.findUnrecorded(ctx, at)
 	if err != nil {
+		return nil, nil, err
+	}
+	report.Files, err = r.listEdits(ctx, at, d)
+	if err != nil {
+		return nil, nil, err
+	}
+	isListed := map[string]bool{}
+	for _, file := range report.Files {
+		isListed[file.Path] = true
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.vanished)) {
+		if !isListed[name] && d.isMissing(name) {
+			const reason = "git ignored it, so there is no copy, and it was moved or deleted during the run"
+			report.Files = append(report.Files, File{Path: name, Outcome: NotCovered, Reason: reason})
+		}
+	}
+	recorded := len(report.Files)
+	for _, name := range slices.Sorted(maps.Keys(unrecorded)) {
+		now, err := d.look(name)
+		if !isListed[name] && (err != nil || now.digest != unrecorded[name]) {
+			const reason = "it changed after the last record before a kill, by the run or by someone else"
+			report.Files = append(report.Files, File{Path: name, Outcome: NotCovered, Reason: reason})
+		}
+	}
+	report.Notes = r.notes(len(report.Files) > recorded)
+	return report, unrecorded, ctx.Err()
+}
+
+// listEdits lists the files that the run is known to have left changed.
+func (r *Record) listEdits(ctx context.Context, at Place, d *disk) ([]File, error) {
+	names := r.paths()
+	var onDisk []string
+	for _, name := range names {
+		onDisk = append(onDisk, workspace.Unspell(name))
+	}
+	ignored, err := at.Workspace.IgnoredAmong(ctx, onDisk)
+	if err != nil {
 		return nil, err
 	}
-	names := r.paths()
-	ignored := at.Workspace.IgnoredAmong(ctx, names)
-	for _, name := range names {
-		e, file := r.edits[name], File{Path: name, Change: "modified"}
-		switch {
-		case r.wasIgnored(name), e.before == "" && ignored[name] && !isKept(at, e.after):
-			file = File{Path: name, Outcome: NotCovered, Reason: "git ignores it, or did when the run began"}
-		case e.before == "":
-			file.Change = "added"
-		case e.after == "":
-			file.Change = "deleted"
-		}
-		report.Files = append(report.Files, file)
-		delete(unrecorded, name)
-	}
-	// What was added makes way first, since a file may have taken a folder's place, or the reverse.
-	for _, added := range []bool{true, false} {
-		for i := range report.Files {
-			if file := &report.Files[i]; file.Change != "" && (file.Change == "added") == added && ctx.Err() == nil {
-				handle(file, r.edits[file.Path])
-			}
+	files := []File{}
+	for i, name := range names {
+		e := r.edits[name]
+		if r.wasIgnored(name) || e.before == "" && ignored[onDisk[i]] && d.store.Check(e.after) != nil {
+			const reason = "git ignores it, or did when the run began"
+			files = append(files, File{Path: name, Outcome: NotCovered, Reason: reason})
+		} else {
+			files = append(files, File{Path: name, Change: changeOf(e.before, e.after)})
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(unrecorded)) {
-		report.Files = append(report.Files, File{Path: name, Outcome: NotCovered, Reason: "it changed after the last record before a kill, by the run or by someone else"})
+	return files, nil
+}
+
+func changeOf(before, after string) string {
+	switch {
+	case before == "":
+		return "added"
+	case after == "":
+		return "deleted"
+	}
+	return "modified"
+}
+
+func (r *Record) notes(hasUnrecorded bool) (notes []string) {
+	if hasUnrecorded {
+		notes = append(notes, "the run was killed, or could not look at the workspace, "+
+			"so some of its changes may be among the files that are not covered")
+	}
+	for _, id := range r.earlierGaps {
+		notes = append(notes, "the earlier run "+id+" may have changed files without recording it, "+
+			"and this run found them so")
 	}
 	if r.git {
-		report.Notes = append(report.Notes, "the run also changed git's commits, refs, index or settings, which is not covered")
+		notes = append(notes, "the run also changed git's commits, refs, index or settings, which is not covered")
 	}
-	return report, ctx.Err()
+	return notes
 }
 
-func isKept(at Place, digest string) bool {
-	_, err := versions.In(at.StateDir).Get(digest)
-	return err == nil
-}
-
-// findUnrecorded returns the files that a killed launch may have changed without recording it.
-func (r *Record) findUnrecorded(ctx context.Context, at Place) (map[string]bool, error) {
-	names := maps.Clone(r.unrecorded)
-	maps.DeleteFunc(names, func(_ string, is bool) bool { return !is })
-	if !r.killed || !r.worked || r.run.Status == journal.Running {
-		return names, nil
+// explainMissing adds to an error about a version of the run's why there may be none.
+func explainMissing(err error) error {
+	if !errors.Is(err, versions.ErrMissing) {
+		return err
 	}
-	surveyor := at.Workspace.Surveyor(at.StateDir, facade.DigestOfOutput)
-	now, err := surveyor.Tree(ctx, nil)
-	if errors.Is(err, workspace.ErrTooLarge) {
-		return nil, fmt.Errorf("look for what the run had not recorded: the workspace %w", err)
-	} else if err != nil {
-		return nil, err
-	}
-	if err := surveyor.Files(ctx, now.Digests, slices.Collect(maps.Keys(r.tree)), nil); err != nil {
-		return nil, err
-	}
-	for _, tree := range []map[string]string{r.tree, now.Digests} {
-		for name := range tree {
-			if was, is := r.tree[name], now.Digests[name]; was != is && was != facade.DigestOfOutput && is != facade.DigestOfOutput && !isOfGit(name) {
-				names[name] = true
-			}
-		}
-	}
-	return names, nil
-}
-
-// version returns the one with a digest, or nil for no file.
-func version(store *versions.Store, digest string) (*versions.Version, error) {
-	if digest == "" {
-		return nil, nil
-	}
-	v, err := store.Get(digest)
-	if err != nil {
-		return nil, fmt.Errorf("%w; files above %d MiB, or with a provider's key in them, are not covered", err, versions.MaxBytes>>20)
-	}
-	return &v, nil
+	return fmt.Errorf("%w; files above %d MiB, or with a provider's key in them, are not covered",
+		err, versions.MaxBytes>>20)
 }

@@ -2,116 +2,182 @@ package undo
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path"
-	"path/filepath"
-	"strings"
-	"syscall"
-	"unicode/utf8"
 
-	"github.com/glmflow/glmflow/internal/workspace/versions"
+	"github.com/glmflow/glmflow/internal/workspace"
+	"github.com/glmflow/glmflow/journal"
 )
 
-// Restore puts back each file that is as the run left it. The run must not be running.
+// An undoing is one call of Restore.
+type undoing struct {
+	// Record is what it takes back.
+	*Record
+	// disk is the workspace's.
+	disk *disk
+	// unrecorded is as in the Record, with what has changed since a gap at its end.
+	unrecorded map[string]string
+	// tasks holds one for each file that is covered.
+	tasks []*task
+	// restored holds the digests of the versions that it brings back. keepMoved sets it.
+	restored map[string]bool
+}
+
+// A task is the undoing of one file.
+type task struct {
+	// File is its entry in the report. The task is pending while that has no Outcome.
+	*File
+	// edit is what the run did to it.
+	*edit
+	// found is the file as the undo found it.
+	found look
+	// recorded says that it is among those that the undo journals as taken.
+	recorded bool
+}
+
+func (t *task) isPending() bool { return t.Outcome == "" }
+
+// Restore puts back each file that is as the run left it, and marks the run as undone. Own the run first.
 func (r *Record) Restore(ctx context.Context, at Place) (*Report, error) {
-	root, err := os.OpenRoot(at.Workspace.Root())
+	d, err := openDisk(at)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = root.Close() }()
-	store := versions.In(at.StateDir)
-	return r.report(ctx, at, func(file *File, e *edit) {
-		var err error
-		if file.Outcome, err = r.restore(root, store, file.Path, e); err != nil {
-			file.Outcome, file.Reason = Refused, err.Error()
-		}
-	})
-}
-
-func (r *Record) restore(root *os.Root, store *versions.Store, name string, e *edit) (Outcome, error) {
-	now, keepable, err := current(root, name)
-	switch {
-	case err != nil:
-		return "", err
-	case strings.ContainsRune(name, utf8.RuneError): // The journal could not spell it.
-		return "", errors.New("its name is not UTF-8, which is not covered")
-	case now == e.before:
-		return Already, nil
-	case e.mixed:
-		return "", errors.New("someone changed it between the run's own changes")
-	case now != e.after:
-		return "", errors.New("it has changed since the run")
-	case now != "" && !keepable: // It may be all that is left of a file that the run moved.
-		return "", fmt.Errorf("it is above %d MiB or cannot be read, which is not covered", versions.MaxBytes>>20)
-	}
-	before, err := version(store, e.before)
+	defer d.close()
+	d.drafts.Sweep(ctx)
+	release, err := d.store.Hold()
 	if err != nil {
-		return "", err
-	} else if before != nil {
-		return Restored, write(root, name, before)
+		return nil, fmt.Errorf("keep copies of files: %w", err)
 	}
-	if err := root.Remove(name); err != nil {
-		return "", err
+	defer release()
+	report, unrecorded, err := r.report(ctx, at, d)
+	if err != nil {
+		return nil, err
 	}
-	for dir := path.Dir(name); dir != "." && !r.empty[dir+"/"]; dir = path.Dir(dir) {
-		if root.Remove(dir) != nil { // It holds more.
-			break
+	u := &undoing{Record: r, disk: d, unrecorded: unrecorded}
+	taken := u.prepare(ctx, report.Files)
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	// The record and the mark come first, so that they hold for an undo that is cut short.
+	if err := r.journal.RecordUndo(r.run.ID, journal.Undo{Taken: taken}); err != nil {
+		return nil, err
+	}
+	if err := r.journal.MarkUndone(r.run.ID); err != nil && !errors.Is(err, journal.ErrTaken) {
+		return nil, err
+	}
+
+	// Old names come back before new ones go, as far as nothing that the run added stands in their way.
+	u.carryOut(ctx, func(t *task) bool { return t.after == "" && !u.isInTheWayOf(t) })
+	u.keepMoved()
+	u.carryOut(ctx, func(t *task) bool { return t.before == "" })
+	u.carryOut(ctx, func(*task) bool { return true })
+	return report, errors.Join(u.recordSpared(), ctx.Err())
+}
+
+// recordSpared journals the files that were copied and then refused, so that a redo leaves them alone.
+func (u *undoing) recordSpared() error {
+	var undo journal.Undo
+	for _, t := range u.tasks {
+		if t.recorded && t.Outcome == Refused {
+			undo.Spared = append(undo.Spared, t.Path)
 		}
 	}
-	return Removed, nil
+	if undo.Spared == nil {
+		return nil
+	}
+	return u.journal.RecordUndo(u.run.ID, undo)
 }
 
-// current returns the digest of the file or link at name. What lies behind a link is no file of that name.
-func current(root *os.Root, name string) (digest string, keepable bool, err error) {
-	if blocker(root, name) != "" {
-		return "", false, nil
-	}
-	info, err := root.Lstat(name)
-	if errors.Is(err, fs.ErrNotExist) || err == nil && info.IsDir() {
-		return "", false, nil
-	} else if err != nil {
-		return "", false, err
-	}
-	v, keepable := versions.Read(filepath.Join(root.Name(), name), info)
-	return v.Digest(), keepable, nil
-}
-
-// blocker returns the link or file that stands where a folder above name should be.
-func blocker(root *os.Root, name string) (found string) {
-	for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
-		if info, err := root.Lstat(dir); err == nil && !info.IsDir() {
-			found = dir
+// prepare decides on each file, and copies those that are to be replaced or removed. It changes none.
+func (u *undoing) prepare(ctx context.Context, files []File) (taken []journal.Taken) {
+	for i := range files {
+		if files[i].Change == "" || ctx.Err() != nil {
+			continue
 		}
+		t := &task{File: &files[i], edit: u.edits[files[i].Path]}
+		u.tasks = append(u.tasks, t)
+		if err := u.judge(t); err != nil {
+			t.refuse(err)
+		}
+		if !t.isPending() {
+			continue
+		}
+		record, err := u.copyOf(t)
+		if err != nil {
+			t.refuse(err)
+			continue
+		}
+		t.recorded = true
+		taken = append(taken, record)
 	}
-	return found
+	return taken
 }
 
-// write puts a version at name by a rename, so that nothing is written through a link, or left half done.
-func write(root *os.Root, name string, v *versions.Version) (err error) {
-	if dir := blocker(root, name); dir != "" {
-		return fmt.Errorf("%s is now a link or a file, and no folder", dir)
-	}
-	if info, err := root.Lstat(name); err == nil && info.IsDir() && root.Remove(name) != nil {
-		return syscall.EISDIR
-	}
-	if err := root.MkdirAll(path.Dir(name), 0o777); err != nil {
+// judge looks at a file, and says why it may not be put back. It ends the task of one that need not be.
+func (u *undoing) judge(t *task) (err error) {
+	if t.found, err = u.disk.look(t.Path); err != nil {
 		return err
 	}
-	draft := path.Join(path.Dir(name), ".glmflow-undo-"+rand.Text())
-	if v.IsLink() {
-		err = root.Symlink(string(v.Data), draft)
-	} else if err = root.WriteFile(draft, v.Data, 0o600); err == nil {
-		err = root.Chmod(draft, v.Mode.Perm())
+	original, isUnrecorded := u.unrecorded[t.Path]
+	if !isUnrecorded {
+		original = t.before
 	}
-	if err == nil {
-		err = root.Rename(draft, name)
+	switch {
+	case !workspace.IsSpelled(t.Path):
+		return errors.New("its name is not UTF-8, and the glmflow that began the run could not record it")
+	case t.found.digest == original:
+		t.Outcome = Already
+	case isUnrecorded:
+		return errors.New("it also changed after the last record before a kill, by the run or by someone else")
+	case t.mixed:
+		return errors.New("someone changed it between the run's own changes")
+	case t.found.digest != t.after:
+		return errors.New("it has changed since the run")
+	case t.before != "":
+		return explainMissing(u.disk.store.Check(t.before))
 	}
-	if err != nil {
-		_ = root.Remove(draft)
+	return nil
+}
+
+// copyOf copies a file to the store, and returns what a redo needs to know of it.
+func (u *undoing) copyOf(t *task) (journal.Taken, error) {
+	record := journal.Taken{Path: t.Path, Found: t.after, Left: t.before}
+	if t.after == "" {
+		record.Folder = u.disk.missingFolder(t.Path)
+		return record, nil
 	}
-	return err
+	digest, err := u.disk.keep(t.Path, t.found.info)
+	if digest != t.after {
+		record.Copy, record.Modified = digest, t.found.info.ModTime()
+	}
+	return record, err
+}
+
+// isInTheWayOf reports whether a file that the run deleted has to wait until those that it added are gone. A file
+// may have taken a folder's place, or the reverse.
+func (u *undoing) isInTheWayOf(t *task) bool {
+	if blocker := u.edits[u.disk.blocker(t.Path)]; blocker != nil {
+		return blocker.before == ""
+	}
+	return u.disk.blocker(t.Path) == "" && !u.disk.isMissing(t.Path)
+}
+
+// carryOut does the pending tasks whose turn it is.
+func (u *undoing) carryOut(ctx context.Context, isDue func(*task) bool) {
+	for _, t := range u.tasks {
+		if !t.isPending() || ctx.Err() != nil || !isDue(t) {
+			continue
+		}
+		err := u.disk.apply(swap{name: t.Path, from: t.after, to: t.before})
+		switch {
+		case err != nil:
+			t.refuse(err)
+		case t.before != "":
+			t.Outcome = Restored
+		default:
+			t.Outcome = Removed
+			u.disk.removeFolders(t.Path, func(dir string) bool { return !u.empty[dir+"/"] })
+		}
+	}
 }

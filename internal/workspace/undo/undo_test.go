@@ -3,11 +3,11 @@
 package undo_test
 
 import (
-	"encoding/json"
 	"os"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/glmflow/glmflow/facade"
 	"github.com/glmflow/glmflow/internal/workspace"
@@ -15,6 +15,9 @@ import (
 	"github.com/glmflow/glmflow/internal/workspace/versions"
 	"github.com/glmflow/glmflow/journal"
 )
+
+// key is a provider's.
+const key = "sk-made-up"
 
 // A run records what shell scripts do to a repository, as the engine records a run's nodes.
 type run struct {
@@ -39,7 +42,9 @@ func launch(t *testing.T, setup string) *run {
 	t.Parallel()
 	environ := []string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "GIT_CONFIG_NOSYSTEM=1"}
 	r := &run{t: t, at: undo.Place{Workspace: must(workspace.Open(t.TempDir(), environ)), StateDir: t.TempDir()}}
+	r.at.Secrets = []string{key}
 	r.sh("git init -q --template=\n" + setup)
+	time.Sleep(30 * time.Millisecond) // The files must be older than the run by more than a tick of their clock.
 	r.journal = must(journal.Open(r.at.StateDir))
 	r.writer = must(r.journal.Create())
 	t.Cleanup(func() {
@@ -51,13 +56,13 @@ func launch(t *testing.T, setup string) *run {
 	r.digests = tree.Digests
 
 	batch := &journal.Batch{}
-	digests := batch.AddBlob(must(json.Marshal(tree.Digests)))
+	digests := batch.AddTree(tree.Digests)
 	batch.Events = []journal.Event{
 		{Kind: journal.RunCreated, Header: &journal.Header{Name: "s.ts"}},
 		{Kind: journal.RunLaunched, Launch: &journal.Launch{}},
 		{Kind: journal.WorkspaceChanged, Change: &journal.Change{Tree: digests}},
 		{Kind: journal.WorkspaceChanged, Change: &journal.Change{Ignored: tree.Ignored, Empty: tree.Empty}},
-		{Kind: journal.NodeStarted, Node: "run#1@1"},
+		{Kind: journal.NodeStarted, Node: "run#1@1", Op: facade.OpRun},
 	}
 	if err := r.writer.Commit(batch); err != nil {
 		t.Fatal(err)
@@ -75,7 +80,7 @@ func (r *run) sh(script string) {
 }
 
 func (r *run) survey() workspace.Tree {
-	return must(r.surveyor.Tree(r.t.Context(), versions.In(r.at.StateDir)))
+	return must(r.surveyor.Tree(r.t.Context(), versions.In(r.at.StateDir, key)))
 }
 
 func (r *run) commit(event journal.Event) {
@@ -101,12 +106,14 @@ func (r *run) change(script string, nodes ...string) {
 		}
 	}
 	r.digests = now
+	r.commit(journal.Event{Kind: journal.NodeProgressed, Node: "run#1@1"})
 	r.commit(journal.Event{Kind: journal.WorkspaceChanged, Change: &journal.Change{Files: files, By: nodes}})
 }
 
 // end completes the run, and returns its record.
 func (r *run) end() *undo.Record {
-	r.commit(journal.Event{Kind: journal.RunSettled, Ending: &journal.Ending{Status: journal.Completed}})
+	ending := &journal.Ending{Status: journal.Completed}
+	r.commit(journal.Event{Kind: journal.RunSettled, Ending: ending, Active: time.Second})
 	return r.kill()
 }
 
@@ -120,8 +127,19 @@ func (r *run) kill() *undo.Record {
 // restore undoes the run. Each of want is the start of a file's "path outcome reason".
 func (r *run) restore(record *undo.Record, want ...string) {
 	r.t.Helper()
+	r.expect(must(record.Restore(r.t.Context(), r.at)), want)
+}
+
+// redo takes that back, and is otherwise like restore.
+func (r *run) redo(record *undo.Record, want ...string) {
+	r.t.Helper()
+	r.expect(must(record.Redo(r.t.Context(), r.at)), want)
+}
+
+func (r *run) expect(report *undo.Report, want []string) {
+	r.t.Helper()
 	var got []string
-	for _, file := range must(record.Restore(r.t.Context(), r.at)).Files {
+	for _, file := range report.Files {
 		got = append(got, file.Path+" "+string(file.Outcome)+" "+file.Reason)
 	}
 	if !slices.EqualFunc(got, want, strings.HasPrefix) {

@@ -12,6 +12,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"hash"
 	"io"
 	"io/fs"
 	"os"
@@ -24,11 +25,11 @@ import (
 	"github.com/glmflow/glmflow/internal/atomicfile"
 )
 
-// MaxBytes is the size of the largest file that is kept.
+// MaxBytes is the size of the largest file that a survey reads and copies.
 const MaxBytes = 4 << 20
 
-// errMissing says that a version was never kept, or is damaged.
-var errMissing = errors.New("no copy of it is kept")
+// ErrMissing says that a version was never kept, or is damaged.
+var ErrMissing = errors.New("no copy of it is kept")
 
 // A Version is a file's or a link's content at one moment.
 type Version struct {
@@ -42,7 +43,7 @@ type Version struct {
 // too large, unreadable or special, its size and time stand for its content.
 func Read(path string, info fs.FileInfo) (v Version, keepable bool) {
 	v.Mode = info.Mode() & (fs.ModeType | fs.ModePerm)
-	err := errMissing
+	err := ErrMissing
 	if v.IsLink() {
 		var target string
 		target, err = os.Readlink(path)
@@ -60,7 +61,7 @@ func Read(path string, info fs.FileInfo) (v Version, keepable bool) {
 func (v Version) IsLink() bool { return v.Mode.Type() == fs.ModeSymlink }
 
 func (v Version) writeTo(w io.Writer) {
-	_, _ = fmt.Fprintf(w, "%o\n", uint32(v.Mode)) // It goes to a hash or to memory.
+	_, _ = fmt.Fprintf(w, "%o\n", uint32(v.Mode)) // A fault shows again when the writer is closed.
 	_, _ = w.Write(v.Data)
 }
 
@@ -68,8 +69,10 @@ func (v Version) writeTo(w io.Writer) {
 func (v Version) Digest() string {
 	hash := sha256.New()
 	v.writeTo(hash)
-	return base64.RawURLEncoding.EncodeToString(hash.Sum(nil)[:15])
+	return digestOf(hash)
 }
+
+func digestOf(sum hash.Hash) string { return base64.RawURLEncoding.EncodeToString(sum.Sum(nil)[:15]) }
 
 // A Store is a folder of versions. It is safe for concurrent use.
 type Store struct {
@@ -91,7 +94,7 @@ func (s *Store) path(digest string) string {
 	return filepath.Join(s.dir, name[:2], name[2:])
 }
 
-// Hold keeps Sweep out until release is called. Call it around Put.
+// Hold keeps Sweep out until release is called. Call it around Put and Keep.
 func (s *Store) Hold() (release func(), err error) { return s.lock((*flock.Flock).RLock) }
 
 func (s *Store) lock(take func(*flock.Flock) error) (release func(), err error) {
@@ -125,25 +128,6 @@ func (s *Store) Put(digest string, v Version) error {
 		return err
 	}
 	return atomicfile.Write(path, packed.Bytes(), atomicfile.Options{Mode: 0o600})
-}
-
-// Get returns the version with a digest. One that is damaged is removed, so that Put can mend it.
-func (s *Store) Get(digest string) (v Version, err error) {
-	packed, err := os.ReadFile(s.path(digest))
-	if errors.Is(err, fs.ErrNotExist) {
-		return v, errMissing
-	} else if err != nil {
-		return v, err
-	}
-	// The digest tells whether these went well.
-	data, _ := io.ReadAll(io.LimitReader(flate.NewReader(bytes.NewReader(packed)), 2*MaxBytes))
-	mode, data, _ := bytes.Cut(data, []byte("\n"))
-	_, _ = fmt.Sscanf(string(mode), "%o", (*uint32)(&v.Mode))
-	if v.Data = data; v.Digest() != digest {
-		_ = os.Remove(s.path(digest))
-		return Version{}, fmt.Errorf("%w: it was damaged", errMissing)
-	}
-	return v, nil
 }
 
 // Sweep deletes all but the versions that needed returns, and says how many bytes that freed. Nothing
