@@ -35,8 +35,8 @@ func main() {
 
 func run() (err error) {
 	b := &bench{table: tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)}
-	names := []string{"reads", "temporal", "replay", "check", "start", "agents", "growth"}
-	parts := []func() error{b.reads, b.temporal, b.replay, b.check, b.start, b.agents, b.growth}
+	names := []string{"reads", "temporal", "replay", "check", "start", "agents", "growth", "surveys"}
+	parts := []func() error{b.reads, b.temporal, b.replay, b.check, b.start, b.agents, b.growth, b.surveys}
 	only := flag.String("only", strings.Join(names, ","), "the parts to run")
 	flag.IntVar(&b.rounds, "rounds", 3, "how often to measure long work; short work is measured seven times as often")
 	flag.StringVar(&b.binary, "glmflow", "", "the absolute path of the binary to measure (default one built from ..)")
