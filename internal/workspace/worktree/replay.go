@@ -108,7 +108,10 @@ func (h *history) screen(ctx context.Context, commits []agentCommit) (func(chang
 	if err != nil {
 		return nil, err
 	}
-	isIgnored := top.IgnoredAmong(ctx, added)
+	isIgnored, err := top.IgnoredAmong(ctx, added)
+	if err != nil {
+		return nil, err
+	}
 	filters, err := h.filtersOf(ctx, touched, h.treeOf(h.of.head), h.from, h.of.tree, h.of.tip)
 	return func(c change) bool {
 		switch {
