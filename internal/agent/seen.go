@@ -91,7 +91,7 @@ func (call invocation) wrote(name, content string) {
 // changed adds a file to the ask's footprint. The name is absolute if it lies outside the workspace.
 func (call invocation) changed(name string) {
 	if !filepath.IsAbs(name) {
-		call.touched.Wrote = []string{name}
+		call.touched.Wrote = []string{workspace.Spell(name)}
 		return
 	}
 	fact := workspace.FactOfFile(name)

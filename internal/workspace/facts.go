@@ -2,7 +2,6 @@ package workspace
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"maps"
 	"os"
@@ -19,11 +18,7 @@ func DigestOfTexts(texts ...string) string {
 	if !slices.ContainsFunc(texts, func(text string) bool { return text != "" }) {
 		return ""
 	}
-	hash := sha256.New()
-	for _, text := range texts {
-		_, _ = fmt.Fprintf(hash, "%d:%s", len(text), text) // A hash takes all.
-	}
-	return shortDigest(hash.Sum(nil))
+	return shortDigest(fmt.Sprintf("%q", texts))
 }
 
 // SearchDigest returns a digest of the names, sizes and times of the files that GlobUnignored finds. ok is
@@ -53,7 +48,8 @@ func (w *Workspace) IgnoredDigest(ctx context.Context, paths []string) string {
 			names = append(names, w.Rel(filepath.Join(dir, filepath.Base(name))))
 		}
 	}
-	return DigestOfTexts(slices.Sorted(maps.Keys(w.IgnoredAmong(ctx, names)))...)
+	ignored, _ := w.IgnoredAmong(ctx, names) // If git refuses the repository, the survey stops the run.
+	return DigestOfTexts(slices.Sorted(maps.Keys(ignored))...)
 }
 
 // IgnoreFiles returns the absolute paths of the files with git's rules for ignoring that are not the

@@ -104,7 +104,9 @@ func (w *Workspace) noteScope(
 	}
 	name := w.Rel(dir)
 	isGits := slices.Contains(strings.Split(name, "/"), ".git")
-	return escapeGlob(w.nameOf(dir)) + "/" + rest, isGits || w.IgnoredAmong(ctx, []string{name + "/"})[name+"/"]
+	ignored, err := w.IgnoredAmong(ctx, []string{name + "/"})
+	// If git will not tell, it may ignore the folder.
+	return escapeGlob(w.nameOf(dir)) + "/" + rest, isGits || err != nil || ignored[name+"/"]
 }
 
 // escapeGlob returns the glob that matches just this path.
