@@ -4,7 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -22,7 +24,7 @@ func (b *bench) surveysOf(files int) error {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(filepath.Dir(p.workspace)) }()
-	first, err := p.peakMemory("true", 1)
+	first, err := p.commands("true", 1)
 	if err != nil {
 		return err
 	}
@@ -34,26 +36,53 @@ func (b *bench) surveysOf(files int) error {
 		{"adds a file", "echo $$ > d0/d1/new$$.txt"},
 		{"adds a folder", "mkdir d0/new$$; echo $$ > d0/new$$/f.txt"},
 	} {
-		times, err := inTurn(b.rounds, p.perCommand(work.script), p.gitStatus)
-		if err != nil {
+		if err := b.besideStatus(p, work.name, work.script); err != nil {
 			return err
 		}
-		b.within("a command that "+work.name, "git status", times[0], times[1], 1.5, milliseconds)
 	}
-	launch, err := inTurn(b.rounds, p.commands("true", 1))
+	launch, err := p.commands("true", 1)
 	if err != nil {
 		return err
 	}
-	b.row("a later run of one command", milliseconds(launch[0]))
+	b.row("a later run of one command", milliseconds(launch.wall))
+	b.row("  in processor time", milliseconds(launch.processor))
 
 	growth, err := p.journalGrowth()
 	if err != nil {
 		return err
 	}
 	b.row("journal for a run after an edit", fmt.Sprintf("%.0f kB", growth/1e3))
-	later, err := p.peakMemory("echo $$ >> d0/d0/f0.txt", 1+surveyedCommands)
-	b.within("memory of its largest process", "the limit", max(first, later), 150e6, 1, megabytes)
+	later, err := p.commands("echo $$ >> d0/d0/f0.txt", 1+surveyedCommands)
+	b.within("memory of its largest process", "the limit", max(first.memory, later.memory), 150e6, 1, megabytes)
 	return err
+}
+
+// besideStatus compares what one more command adds to a run with a git status. A command's cost is its
+// process, its commits and its survey.
+func (b *bench) besideStatus(p *place, name, script string) error {
+	var ours, theirs []cost
+	for range b.rounds {
+		short, shortErr := p.commands(script, 1)
+		long, longErr := p.commands(script, 1+surveyedCommands)
+		if err := errors.Join(shortErr, longErr); err != nil {
+			return err
+		}
+		ours = append(ours, cost{
+			wall:      (long.wall - short.wall) / surveyedCommands,
+			processor: (long.processor - short.processor) / surveyedCommands,
+		})
+		for range 11 {
+			status, err := costOf(p.command("git", "status"), "")
+			if err != nil {
+				return err
+			}
+			theirs = append(theirs, status)
+		}
+	}
+	command, status := medianOf(ours), medianOf(theirs)
+	b.within("a command that "+name, "git status", command.wall, status.wall, 1.5, milliseconds)
+	b.within("  in processor time", "git status", command.processor, status.processor, 1.5, milliseconds)
+	return nil
 }
 
 // repository returns a place with so many small files committed, 100 in each folder.
@@ -79,37 +108,13 @@ func (b *bench) repository(files int) (*place, error) {
 	return p, err
 }
 
-func (p *place) writeCommands(script string, count int) error {
-	const source = `for (let i = 0; i < %d; i++) await world.run("sh", ["-c", %q]); return "done";`
-	return p.write("script.ts", fmt.Sprintf(source, count, script))
-}
-
 // commands measures a whole run in which a shell script runs count times.
-func (p *place) commands(script string, count int) measure {
-	return func() (float64, error) {
-		if err := p.writeCommands(script, count); err != nil {
-			return 0, err
-		}
-		return p.glmflow(0, "done", "run", "script.ts")()
+func (p *place) commands(script string, count int) (cost, error) {
+	const source = `for (let i = 0; i < %d; i++) await world.run("sh", ["-c", %q]); return "done";`
+	if err := p.write("script.ts", fmt.Sprintf(source, count, script)); err != nil {
+		return cost{}, err
 	}
-}
-
-// perCommand measures what one more command adds to a run: its process, its commits and its survey.
-func (p *place) perCommand(script string) measure {
-	return func() (float64, error) {
-		short, shortErr := p.commands(script, 1)()
-		long, longErr := p.commands(script, 1+surveyedCommands)()
-		return (long - short) / surveyedCommands, errors.Join(shortErr, longErr)
-	}
-}
-
-// gitStatus measures the median of several, so that the first may refresh the index.
-func (p *place) gitStatus() (float64, error) {
-	times, err := inTurn(11, func() (float64, error) { return timed(p.command("git", "status"), 0, "") })
-	if err != nil {
-		return 0, err
-	}
-	return times[0], nil
+	return costOf(p.command(p.binary, "run", "script.ts"), "done")
 }
 
 // journalGrowth returns the bytes that a run adds to the journal when one file has changed since the last.
@@ -120,21 +125,41 @@ func (p *place) journalGrowth() (float64, error) {
 		if err := p.write(fmt.Sprintf("d%d/d3/f3.txt", i), "edited"); err != nil {
 			return 0, err
 		}
-		if _, err := p.commands("true", 1)(); err != nil {
+		if _, err := p.commands("true", 1); err != nil {
 			return 0, err
 		}
 	}
 	return (p.journalBytes() - before) / runs, nil
 }
 
-// peakMemory returns the most resident bytes that glmflow, or any one of its children, had during a run.
-func (p *place) peakMemory(script string, count int) (float64, error) {
-	if err := p.writeCommands(script, count); err != nil {
-		return 0, err
+// A cost is what a process took, with the children that it waited for.
+type cost struct {
+	// wall is the seconds from its start to its end.
+	wall float64
+	// processor is the seconds of user and system time.
+	processor float64
+	// memory is the most resident bytes that any one of the processes had.
+	memory float64
+}
+
+// costOf runs a command that must succeed, and print want.
+func costOf(cmd *exec.Cmd, want string) (cost, error) {
+	wall, err := timed(cmd, 0, want)
+	if err != nil {
+		return cost{}, err
 	}
-	cmd := p.command(p.binary, "run", "script.ts")
-	if _, err := timed(cmd, 0, "done"); err != nil {
-		return 0, err
+	state := cmd.ProcessState
+	kibibytes := state.SysUsage().(*syscall.Rusage).Maxrss
+	return cost{wall, (state.UserTime() + state.SystemTime()).Seconds(), float64(kibibytes) * 1024}, nil
+}
+
+// medianOf returns the median of each of the two times.
+func medianOf(costs []cost) cost {
+	var walls, processors []float64
+	for _, c := range costs {
+		walls, processors = append(walls, c.wall), append(processors, c.processor)
 	}
-	return float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) * 1024, nil
+	slices.Sort(walls)
+	slices.Sort(processors)
+	return cost{wall: walls[len(costs)/2], processor: processors[len(costs)/2]}
 }

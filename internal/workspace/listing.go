@@ -53,14 +53,12 @@ type folder struct {
 
 	// ignored says that a rule of git's matches it. It is not entered.
 	ignored bool
-	// plain says that the rules of the workspace's own repository alone decide on a new file in it.
+	// plain says that the rules of the workspace's own repository alone decide on a new name in it.
 	plain bool
 }
 
 // A listedFile is a file or a link in a folder.
 type listedFile struct {
-	// base is its name in the folder.
-	base string
 	// name is its path in the workspace, as Spell gives it.
 	name string
 	// known is what the surveyor knows of it. It is nil until the surveyor has looked that up.
@@ -69,10 +67,15 @@ type listedFile struct {
 	missing bool
 }
 
+// base returns its name on the disk, without its folder.
+func (f *listedFile) base() string { return Unspell(f.name[strings.LastIndexByte(f.name, '/')+1:]) }
+
 // news is what reading folders has shown.
 type news struct {
 	// files holds the paths of new files in plain folders.
 	files []string
+	// folders holds the new folders in plain folders. They have not been read.
+	folders []*folder
 	// needsGit says that something else is new, which only a walk by git can decide on.
 	needsGit bool
 }
@@ -85,12 +88,12 @@ func (l *listing) update(ctx context.Context) error {
 	if err := l.refresh(ctx, &l.root, &found); err != nil {
 		return err
 	}
-	if !found.needsGit && rules.holds() {
-		matched, err := l.w.matchedAmong(ctx, l.w.root, found.files)
+	if rules.holds() {
+		isDone, err := l.admit(ctx, found)
 		if err != nil {
 			return err
 		}
-		if len(matched) == 0 {
+		if isDone {
 			l.rules = rules
 			return nil
 		}
@@ -104,6 +107,32 @@ func (l *listing) update(ctx context.Context) error {
 	return nil
 }
 
+// admit reads new folders, level by level, as long as no rule matches a new name. It reports whether none did.
+// Matching a few names takes git much less time than a walk.
+func (l *listing) admit(ctx context.Context, found news) (isDone bool, err error) {
+	for !found.needsGit {
+		names, folders := found.files, found.folders
+		for _, f := range folders {
+			names = append(names, strings.TrimSuffix(f.path, "/"))
+		}
+		matched, err := l.w.matchedAmong(ctx, l.w.root, names)
+		if err != nil || len(matched) > 0 {
+			return false, err
+		}
+		if len(folders) == 0 {
+			return true, nil
+		}
+		found = news{}
+		for _, f := range folders {
+			f.plain = true
+			if err := l.refresh(ctx, f, &found); err != nil {
+				return false, err
+			}
+		}
+	}
+	return false, nil
+}
+
 func (l *listing) abs(f *folder) string { return filepath.Join(l.w.root, f.path) }
 
 // refresh reads f again if it has changed, and so each folder below it that was read before.
@@ -114,13 +143,16 @@ func (l *listing) refresh(ctx context.Context, f *folder, found *news) error {
 		}
 	}
 	for _, inner := range f.folders {
-		if inner.ignored {
-			continue
-		}
-		if inner.stamp == (stamp{}) {
+		switch {
+		case inner.ignored:
+		case inner.stamp != stamp{}:
+			if err := l.refresh(ctx, inner, found); err != nil {
+				return err
+			}
+		case f.plain && inner.path != l.skip:
+			found.folders = append(found.folders, inner)
+		default:
 			found.needsGit = true
-		} else if err := l.refresh(ctx, inner, found); err != nil {
-			return err
 		}
 	}
 	return nil
@@ -172,7 +204,7 @@ func (l *listing) read(ctx context.Context, f *folder, found *news) error {
 func (f *folder) index() (files map[string]listedFile, ignored map[string]bool, folders map[string]*folder) {
 	files, ignored, folders = make(map[string]listedFile, len(f.files)), map[string]bool{}, map[string]*folder{}
 	for _, file := range f.files {
-		files[file.base] = file
+		files[file.base()] = file
 	}
 	for _, base := range f.ignoredFiles {
 		ignored[base] = true
@@ -184,8 +216,7 @@ func (f *folder) index() (files map[string]listedFile, ignored map[string]bool, 
 }
 
 func (f *folder) addFile(base string) {
-	path := f.path + base
-	f.files = append(f.files, listedFile{base: path[len(f.path):], name: Spell(path)})
+	f.files = append(f.files, listedFile{name: Spell(f.path + base)})
 }
 
 func (n *news) addFile(f *folder, base string) {
@@ -283,9 +314,9 @@ func (f *folder) sortFiles(v verdicts) (hasRules bool) {
 	f.ignoredFiles = nil
 	kept := f.files[:0]
 	for _, file := range f.files {
-		hasRules = hasRules || file.base == ".gitignore"
+		hasRules = hasRules || file.base() == ".gitignore"
 		if v.inListed || v.listed[Unspell(file.name)] {
-			f.ignoredFiles = append(f.ignoredFiles, file.base)
+			f.ignoredFiles = append(f.ignoredFiles, file.base())
 		} else {
 			kept = append(kept, file)
 		}

@@ -21,10 +21,8 @@ type stamp struct {
 	modified int64
 	// changed is the time of the last change of any kind. No program can set it, except on Windows.
 	changed int64
-	// inode is zero on Windows.
-	inode uint64
-	// mode holds the type and the permissions, in the system's own bits.
-	mode uint32
+	// identity is the inode. On Windows it is the mode, since no time there tells of a change to that.
+	identity uint64
 }
 
 // isSettledAt reports whether any write after a moment is sure to change the stamp.
@@ -36,7 +34,7 @@ func (s stamp) isSettledAt(moment time.Time) bool {
 	return moment.Sub(time.Unix(0, s.changed)) > tick
 }
 
-// isSameWrite reports whether the file was not written between the two stamps. It may have been renamed or linked.
+// isSameWrite reports whether the file was not written between the two stamps. Its owner or links may differ.
 func (s stamp) isSameWrite(other stamp) bool {
 	other.changed = s.changed
 	return s == other

@@ -15,9 +15,9 @@ func stampsIn(dir string, files []listedFile, found func(*listedFile, stamp)) {
 	}
 	for i := range files {
 		if err == nil {
-			found(&files[i], stampAt(folder, files[i].base))
+			found(&files[i], stampAt(folder, files[i].base()))
 		} else {
-			found(&files[i], stampOf(dir+"/"+files[i].base))
+			found(&files[i], stampOf(dir+"/"+files[i].base()))
 		}
 	}
 }
@@ -31,11 +31,5 @@ func stampAt(folder int, name string) stamp {
 	if err != nil {
 		return stamp{}
 	}
-	return stamp{
-		size:     stat.Size,
-		modified: stat.Mtim.Nano(),
-		changed:  stat.Ctim.Nano(),
-		inode:    stat.Ino,
-		mode:     uint32(stat.Mode), //nolint:unconvert // It is narrower on macOS.
-	}
+	return stamp{size: stat.Size, modified: stat.Mtim.Nano(), changed: stat.Ctim.Nano(), identity: stat.Ino}
 }

@@ -12,12 +12,12 @@ func stampOf(path string) stamp {
 		return stamp{}
 	}
 	modified := info.ModTime().UnixNano()
-	return stamp{size: info.Size(), modified: modified, changed: modified, mode: uint32(info.Mode())}
+	return stamp{size: info.Size(), modified: modified, changed: modified, identity: uint64(info.Mode())}
 }
 
 // stampsIn calls found with the stamp of each file in a folder.
 func stampsIn(dir string, files []listedFile, found func(*listedFile, stamp)) {
 	for i := range files {
-		found(&files[i], stampOf(filepath.Join(dir, files[i].base)))
+		found(&files[i], stampOf(filepath.Join(dir, files[i].base())))
 	}
 }
