@@ -170,8 +170,10 @@ func (l *listing) read(ctx context.Context, f *folder, found *news) error {
 		return describe("./"+f.path, err)
 	}
 	old := *f
+	// Some file systems with coarse times, such as FAT and mounts of object stores, do not keep those of folders.
+	settled := now.isSettledAt(began) && !now.isCoarse()
 	*f = folder{
-		path: f.path, plain: f.plain, stamp: now, settled: now.isSettledAt(began),
+		path: f.path, plain: f.plain, stamp: now, settled: settled,
 		empty: err == nil && len(entries) == 0, unreadable: err != nil && !isGone,
 		files: make([]listedFile, 0, len(entries)),
 	}

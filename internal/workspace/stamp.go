@@ -25,10 +25,13 @@ type stamp struct {
 	identity uint64
 }
 
+// isCoarse reports whether the stamp seems to be from a file system that keeps only whole seconds.
+func (s stamp) isCoarse() bool { return s.changed%int64(time.Second) == 0 }
+
 // isSettledAt reports whether any write after a moment is sure to change the stamp.
 func (s stamp) isSettledAt(moment time.Time) bool {
 	tick := fineTick
-	if s.changed%int64(time.Second) == 0 {
+	if s.isCoarse() {
 		tick = coarseTick
 	}
 	return moment.Sub(time.Unix(0, s.changed)) > tick

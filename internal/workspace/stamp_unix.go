@@ -25,7 +25,7 @@ func stampsIn(dir string, files []listedFile, found func(*listedFile, stamp)) {
 func stampAt(folder int, name string) stamp {
 	var stat unix.Stat_t
 	err := unix.Fstatat(folder, name, &stat, unix.AT_SYMLINK_NOFOLLOW)
-	for err == unix.EINTR { //nolint:errorlint // A system call's error is not wrapped.
+	for err == unix.EINTR {
 		err = unix.Fstatat(folder, name, &stat, unix.AT_SYMLINK_NOFOLLOW)
 	}
 	if err != nil {
