@@ -16,7 +16,7 @@ type Progress struct {
 	ReadOnlyTools []string `json:",omitempty"`
 	// StartsSubagent says that the step begins one, which counts as an ask. The run may refuse it.
 	StartsSubagent bool
-	// Footprint is what the step's tools touched.
+	// Footprint is what the step's tools touched. A merge lists in Read the files that it is about to write.
 	Footprint *Footprint
 	// Notice tells people of a delay, such as a retry.
 	Notice string

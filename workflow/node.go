@@ -77,6 +77,8 @@ type node struct {
 	tools openCalls
 	// readOnly says that its access keeps its tools, or its command, from changing the workspace.
 	readOnly bool
+	// merging holds the files that a merge has said it will write. It writes no others.
+	merging map[string]bool
 	// actsFreely says that it may change files at any time, as an installed coding agent does.
 	actsFreely bool
 }

@@ -34,6 +34,13 @@ func (l *loop) recordProgress(ctx context.Context, n *node, progress facade.Prog
 	n.usage = n.usage.Add(progress.Usage)
 	n.idle = progress.Wait != nil || progress.Notice != "" && !n.isAway()
 	n.actsFreely = n.actsFreely || progress.Acts
+	if n.call.Op == facade.OpMerge && progress.Footprint != nil {
+		// The tracker has just looked at them, so an earlier edit of the user's is known as theirs.
+		n.merging = map[string]bool{}
+		for _, path := range progress.Footprint.Read {
+			n.merging[path] = true
+		}
+	}
 	if progress.Intent != "" {
 		n.intent = progress.Intent
 		l.log.makeDurable()

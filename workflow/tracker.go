@@ -46,8 +46,9 @@ type tracker struct {
 	lastEnded time.Time
 	// lastTook is how long that took.
 	lastTook time.Duration
-	// askEnded says that an ask has ended since. That took a while, in which a person may have edited.
-	askEnded bool
+	// askEnded is when the last ask ended, if that was after the last survey began. It took a while, in
+	// which a person may have edited.
+	askEnded time.Time
 
 	// running is the survey that is under way, or nil.
 	running *survey
@@ -141,7 +142,9 @@ func (t *tracker) fail(err error) {
 func (t *tracker) noteSurvey(began time.Time) {
 	t.lastEnded = time.Now()
 	t.lastTook = time.Since(began)
-	t.askEnded = false
+	if t.askEnded.Before(began) {
+		t.askEnded = time.Time{}
+	}
 }
 
 // holdBack keeps a message that has to wait for a survey, and reports whether it has. endSurvey gives it back.
@@ -157,7 +160,7 @@ func (t *tracker) holdBack(m message) bool {
 			t.findChangesOf(m, n)
 			return true
 		case n.call.Op == facade.OpAsk:
-			t.askEnded = true
+			t.askEnded = time.Now()
 		case n.parked, n.call.Op == facade.OpSleep: // People edit while a run waits for them.
 			t.findChangesOf(m, nil)
 			return true
@@ -186,6 +189,9 @@ func (n *node) worksInCheckout() bool { return n.isIsolated() && n.call.Op != fa
 
 // beginsToWrite reports whether the node's next tool call after a step may write, or it may from then on.
 func (n *node) beginsToWrite(progress facade.Progress) bool {
+	if n.worksInCheckout() {
+		return false
+	}
 	return progress.Acts || len(progress.Turns) > 0 && !n.readOnly && n.tools.after(progress).mayWrite()
 }
 
@@ -227,7 +233,7 @@ func (t *tracker) needsSurveyFirst() bool {
 func (t *tracker) clearToStart(nodes []*node) []*node {
 	cleared := t.cleared
 	t.cleared = nil
-	isCommand := func(n *node) bool { return n.call.Op == facade.OpRun }
+	isCommand := func(n *node) bool { return n.call.Op == facade.OpRun && !n.worksInCheckout() }
 	if len(cleared) > 0 || !slices.ContainsFunc(nodes, isCommand) || !t.needsSurveyFirst() {
 		return append(cleared, nodes...)
 	}
@@ -244,7 +250,7 @@ func (t *tracker) clearToStart(nodes []*node) []*node {
 
 // isFreshForReuse reports whether the files are known well enough to decide on reuse. If not, it asks for a survey.
 func (t *tracker) isFreshForReuse() bool {
-	if t.surveyor == nil || !t.askEnded {
+	if t.surveyor == nil || t.askEnded.IsZero() {
 		return true
 	}
 	t.soonest()

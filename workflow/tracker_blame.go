@@ -117,8 +117,11 @@ func (t *tracker) attribute(changed map[string]string) {
 	for path, digest := range changed {
 		var by, naming []string
 		for _, n := range writers {
+			if n.call.Op == facade.OpMerge && !n.merging[path] {
+				continue
+			}
 			by = append(by, n.call.Node)
-			if len(changed) <= maxNamedFiles && mentions(n.acting, path) {
+			if n.merging[path] || len(changed) <= maxNamedFiles && mentions(n.acting, path) {
 				naming = append(naming, n.call.Node)
 			}
 		}

@@ -3,8 +3,10 @@
 package main
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -362,4 +364,47 @@ func TestAStoppedRunSurvivesARewrittenHistoryAndAPrune(t *testing.T) {
 	u.glmflow(0, "answer", got.RunID, "yes")
 	contains(t, compact(u.glmflow(0, "resume").Result), `own\nsecond\nfirst\n?? g\nstaged`, "+nine", `"merged":true`)
 	u.prints("rm -r ~/stores; git fsck --no-dangling; git log --format=%s work", "own\nsecond\nfirst\n")
+}
+
+func TestAMergeIsNotTakenToHaveMadeTheUsersEdits(t *testing.T) {
+	m := newLiteral(t)
+	u := newUser(t, m.URL, "seq 9 | tee f g > other; git add .; git commit -qm first")
+	m.hold = func(_ context.Context, _ string, step int) {
+		if step == 1 {
+			u.sh("echo mine | tee -a f other")
+		}
+	}
+	_, got := u.runRoles(0, `await a.ask("shell sed -i s/1/one/ f g"); return a.merge()`)
+	u.prints("head -qn1 f g; tail -1 f", "one\none\nmine\n")
+	u.prints("glmflow undo "+got.RunID+" >/dev/null 2>&1; head -qn1 f g; tail -qn1 f other", "1\n1\nmine\nmine\n")
+}
+
+func TestAFileThatIsSavedDuringAMergeIsMergedAgainOrAConflict(t *testing.T) {
+	for edit, want := range map[string]string{"echo mine >> z": "one\none\nmine\n", "sed -i s/1/mine/ z": "1\nmine\n9\n"} {
+		t.Run(edit, func(t *testing.T) {
+			u := newUser(t, "", "seq 9 | tee a > z; git add .; git commit -qm first; mkdir ~/../bin")
+			// The merge has git write each draft, so this one edits after the plan, and before the first file.
+			git, _ := exec.LookPath("git")
+			u.write("../bin/git", fmt.Sprintf(
+				"#!/bin/sh\nif ls .glmflow-*.tmp >/dev/null 2>&1 && mkdir ~/edited 2>/dev/null; then %s; fi\nexec %s \"$@\"\n", edit, git))
+			u.sh("chmod +x ../bin/git")
+			u.environ = append(u.environ, "PATH="+filepath.Join(u.dir, "../bin")+":"+os.Getenv("PATH"))
+			said, _ := u.runRoles(0, `await sh(a, "sed -i s/1/one/ a z"); return a.merge()`)
+			if strings.Contains(said, `"conflicts":["z"]`) != strings.HasPrefix(want, "1") {
+				t.Errorf("got %s", said)
+			}
+			u.prints("head -qn1 a z; tail -1 z; ls -A | grep glmflow || true", want)
+		})
+	}
+}
+
+func TestPruneKeepsOnlyTheStatesThatRunsNeed(t *testing.T) {
+	u := newUser(t, "", "echo 1 > f; git add .; git commit -qm first")
+	const large = `await sh(a, "head -c 2000000 /dev/urandom > large; git add .; git commit -qm large");`
+	u.runRoles(0, large)
+	_, kept := u.runRoles(3, large+`await human.ask("go?"); return a.merge()`, "--no-wait")
+	u.sh("git branch -D $(git branch --list 'glmflow/*'); git gc -q --prune=now; glmflow prune --older-than 0")
+	u.prints("du -sm --apparent-size ~/stores | cut -f1; rm -r ~/worktrees/*/*/files", "2\n")
+	u.glmflow(0, "answer", kept.RunID, "yes")
+	contains(t, compact(u.glmflow(0, "resume").Result), `"files":["large"]`)
 }

@@ -160,9 +160,10 @@ func merge(ctx context.Context, checkout *worktree.Checkout, task facade.Task) (
 		const readOnly = "a merge writes to the workspace, and the run's access is read-only"
 		return failed(facade.Failf(facade.DriverError, readOnly))
 	}
-	result, state, err := checkout.Merge(ctx, task.Checkout.State, task.Checkout.Intent, func(intent string) error {
-		return task.Record(ctx, facade.Progress{Intent: intent})
-	})
+	announce := func(intent string, files []string) error {
+		return task.Record(ctx, facade.Progress{Intent: intent, Footprint: &facade.Footprint{Read: files}})
+	}
+	result, state, err := checkout.Merge(ctx, task.Checkout.State, task.Checkout.Intent, announce)
 	value, _ := json.Marshal(result) // It is plain data.
 	return facade.Outcome{
 		Value:     value,

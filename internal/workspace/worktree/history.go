@@ -91,7 +91,7 @@ func (h *history) write(ctx context.Context) (commit string, err error) {
 	if err != nil {
 		return "", err
 	}
-	commit, err = h.replay(ctx, commit, users)
+	commit, err = h.replay(ctx, commit)
 	if err != nil {
 		return "", err
 	}
@@ -103,9 +103,10 @@ func (h *history) write(ctx context.Context) (commit string, err error) {
 }
 
 // usersCommits returns what the refs of the user's repository lead to, each on a line after a caret.
-// glmflow's own branches are left out.
-func (h *history) usersCommits(ctx context.Context) (string, error) {
-	refs, err := h.users(ctx, "for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/tags", "refs/remotes")
+// glmflow's own branches are left out. options narrow the refs, as in git for-each-ref.
+func (h *history) usersCommits(ctx context.Context, options ...string) (string, error) {
+	args := append([]string{"for-each-ref", "--format=%(objectname) %(refname)"}, options...)
+	refs, err := h.users(ctx, append(args, "refs/heads", "refs/tags", "refs/remotes")...)
 	var objects []string
 	for line := range strings.Lines(refs) {
 		if object, ref, _ := strings.Cut(line, " "); !strings.HasPrefix(ref, "refs/heads/glmflow/") {

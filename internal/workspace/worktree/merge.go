@@ -3,6 +3,7 @@ package worktree
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 )
 
@@ -19,11 +20,14 @@ type Merged struct {
 	Conflicts []string `json:"conflicts"`
 }
 
+// An Announce is told of a merge before it writes: its intent, which is empty if there is nothing to
+// write, and the files that it brings.
+type Announce func(intent string, files []string) error
+
 // Merge brings what a state has changed into the workspace, all of it or nothing, and returns the
-// state after that. It calls record with its intent before it writes. earlier is that of an attempt
-// that did not end.
+// state after that. earlier is the intent of an attempt that did not end.
 func (c *Checkout) Merge(
-	ctx context.Context, of, earlier string, record func(intent string) error,
+	ctx context.Context, of, earlier string, announce Announce,
 ) (result Merged, after string, err error) {
 	unlock, err := c.lockWhole(ctx)
 	if err != nil {
@@ -37,7 +41,7 @@ func (c *Checkout) Merge(
 		}
 	}
 	now := parseState(of)
-	result, err = c.mergeInRounds(ctx, now, begun, record)
+	result, err = c.mergeInRounds(ctx, now, begun, announce)
 	if err != nil || !result.Merged {
 		return result, of, err
 	}
@@ -54,9 +58,7 @@ func (c *Checkout) Merge(
 
 // mergeInRounds plans and writes until the workspace is seen to have all of the changes. A file that
 // someone saves meanwhile is planned again. begun holds the steps that an earlier attempt may have taken.
-func (c *Checkout) mergeInRounds(
-	ctx context.Context, of state, begun []step, record func(intent string) error,
-) (Merged, error) {
+func (c *Checkout) mergeInRounds(ctx context.Context, of state, begun []step, announce Announce) (Merged, error) {
 	// Once a file is written, a stop has to wait.
 	writing := context.WithoutCancel(ctx)
 	for round := 1; ; round++ {
@@ -77,13 +79,13 @@ func (c *Checkout) mergeInRounds(
 			return result, c.clearPending()
 		}
 		if len(steps) == 0 {
-			return result, c.clearPending()
+			return result, errors.Join(c.clearPending(), announce("", result.Files))
 		}
 
 		ctx = writing
 		begun = append(begun, steps...)
 		intent, _ := json.Marshal(begun) // It is plain data.
-		if err := record(string(intent)); err != nil {
+		if err := announce(string(intent), result.Files); err != nil {
 			return result, c.abandon(ctx, err)
 		}
 		if err := writeFile(pendingFile(c.dir), intent, 0o600); err != nil {

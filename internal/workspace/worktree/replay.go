@@ -18,12 +18,11 @@ type agentCommit struct {
 
 // replay puts the agent's own commits after the commit base, and returns the last. Each keeps its
 // message, author and date. One that has nothing to leave out, and the same parents, stays as it is.
-// users names the commits that the user's repository has anyway.
-func (h *history) replay(ctx context.Context, base, users string) (string, error) {
+func (h *history) replay(ctx context.Context, base string) (string, error) {
 	if h.of.tip == "" {
 		return base, nil
 	}
-	commits, err := h.agentCommits(ctx, users)
+	commits, err := h.agentCommits(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -36,7 +35,7 @@ func (h *history) replay(ctx context.Context, base, users string) (string, error
 		switch {
 		case replayed[commit] != "":
 			return replayed[commit]
-		case commit == h.of.head, h.skipped != "", h.isDetached:
+		case commit == h.of.head, base != h.of.head, h.skipped != "":
 			return base
 		}
 		return commit // The agent has built on another of the user's commits.
@@ -60,8 +59,18 @@ func (h *history) replay(ctx context.Context, base, users string) (string, error
 	return counterpart(h.of.tip), nil
 }
 
-// agentCommits lists them, each after its parents.
-func (h *history) agentCommits(ctx context.Context, users string) (commits []agentCommit, err error) {
+// agentCommits lists them, each after its parents. It leaves out what the agent has only taken from the
+// user's other branches.
+func (h *history) agentCommits(ctx context.Context) (commits []agentCommit, err error) {
+	// A branch that builds on the same commit may be one that this role has made.
+	var apart []string
+	if _, err := h.users(ctx, "cat-file", "-e", h.of.head); err == nil {
+		apart = []string{"--no-contains", h.of.head}
+	}
+	users, err := h.usersCommits(ctx, apart...)
+	if err != nil {
+		return nil, err
+	}
 	revisions := h.of.tip + "\n" + joinLines("^", h.of.head, h.skipped) + users
 	out, err := h.run(ctx, revisions, "rev-list", "--topo-order", "--reverse", "--parents", "--stdin")
 	if err != nil {

@@ -120,10 +120,10 @@ func (s *Store) treeOf(commit string) string {
 // pristineTree returns the working files of a state's head.
 func (s *Store) pristineTree(of state) string { return cmp.Or(of.pristine, s.treeOf(of.head)) }
 
-// name returns a path in the repository as scripts know it: relative to the workspace.
+// name returns a path in the repository as scripts and surveys know it: relative to the workspace.
 func (s *Store) name(path string) string {
 	name, _ := filepath.Rel(s.w.Root(), filepath.Join(s.git.Top, path)) // Both are absolute.
-	return filepath.ToSlash(name)
+	return workspace.Spell(filepath.ToSlash(name))
 }
 
 // listed names the first few of some paths, for a message.
