@@ -33,7 +33,7 @@ type Progress struct {
 	Dispatch *Dispatch
 }
 
-// NoFallback, alone in a list of fallbacks, turns off those of the settings and of an earlier launch.
+// NoFallback turns off the fallbacks of the settings and of an earlier launch, if it is alone in a list.
 const NoFallback = "none"
 
 // A Switch is a change of an ask's model, to a fallback or back to its own.

@@ -93,7 +93,9 @@ func (e *Executor) workIn(
 }
 
 // tellLacks tells people, once in a launch, what a checkout lacks. It returns the task with the same for its agent.
-func (e *Executor) tellLacks(ctx context.Context, main *openWorkspace, lacks []string, task facade.Task) (facade.Task, error) {
+func (e *Executor) tellLacks(
+	ctx context.Context, main *openWorkspace, lacks []string, task facade.Task,
+) (facade.Task, error) {
 	if len(lacks) == 0 {
 		return task, nil
 	}
@@ -111,9 +113,12 @@ func (e *Executor) tellLacks(ctx context.Context, main *openWorkspace, lacks []s
 }
 
 // branch serves a role's branch, which puts its work on one in the user's repository.
-func (e *Executor) branch(ctx context.Context, p place, checkout *worktree.Checkout, task facade.Task) (facade.Outcome, error) {
+func (e *Executor) branch(
+	ctx context.Context, p place, checkout *worktree.Checkout, task facade.Task,
+) (facade.Outcome, error) {
 	if task.Access == facade.AccessReadOnly {
-		return failed(facade.Failf(facade.DriverError, "a branch writes to the repository, and the role's access is read-only"))
+		const readOnly = "a branch writes to the repository, and the role's access is read-only"
+		return failed(facade.Failf(facade.DriverError, readOnly))
 	}
 	var name string
 	if err := task.Call.Arg(0, &name); err != nil {

@@ -16,9 +16,10 @@ const (
 	ggufString  uint32 = 8
 	ggufArray   uint32 = 9
 
-	ggufVersion   uint32 = 3
-	ggufAlignment        = 32
+	ggufVersion uint32 = 3
 )
+
+const ggufAlignment = 32
 
 // A gguf is a model file that is being put together.
 type gguf struct {

@@ -202,7 +202,7 @@ func (c *Checkout) commitWork(ctx context.Context, agent *workspace.Workspace) e
 		return err
 	}
 	if len(inner) > 0 {
-		return refuse("%s has changed files in %s, and a branch cannot hold those of a submodule or an inner repository",
+		return refuse("%s has changed files in %s, and a branch cannot hold those of an inner repository",
 			c.title(), listed(inner))
 	}
 	work, err := c.compare(ctx, now.origin(), now.tree)

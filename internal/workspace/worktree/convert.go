@@ -15,7 +15,9 @@ import (
 // convert returns the tree that git makes of the tree onto when changed working files are added to
 // it. files is the tree of working files that they come from. A path that is filtered in one of the
 // earlier trees stays filtered.
-func (st *stage) convert(ctx context.Context, onto string, changes []change, files string, earlier ...string) (string, error) {
+func (st *stage) convert(
+	ctx context.Context, onto string, changes []change, files string, earlier ...string,
+) (string, error) {
 	var direct []change
 	var written []string
 	isFile := map[string]bool{}

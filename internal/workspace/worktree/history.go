@@ -156,7 +156,8 @@ func (h *history) commitIfChanged(ctx context.Context, parent, tree, message str
 	if parent != "" {
 		args = append(args, "-p", parent)
 	}
-	commit, err := h.execute(ctx, workspace.Command{Args: args, Stdin: message + "\n", Env: append(ownIdentity(), env...)})
+	env = append(ownIdentity(), env...)
+	commit, err := h.execute(ctx, workspace.Command{Args: args, Stdin: message + "\n", Env: env})
 	return strings.TrimSpace(commit), err
 }
 
@@ -199,7 +200,8 @@ func (h *history) notes() (notes []string) {
 		notes = append(notes, "it leaves out what the workspace had not committed in "+h.names(h.left))
 	}
 	if h.isDetached {
-		notes = append(notes, fmt.Sprintf("the history before %.12s is gone, so it starts from those files alone", h.of.head))
+		const gone = "the history before %.12s is gone, so it starts from those files alone"
+		notes = append(notes, fmt.Sprintf(gone, h.of.head))
 	}
 	return notes
 }

@@ -86,10 +86,10 @@ func sortByPresence(ctx context.Context, in workspace.Recorder, objects []string
 }
 
 // pack writes objects to a folder of objects, and returns what the names of the new files start with.
-func pack(ctx context.Context, from workspace.Recorder, folder string, objects []string, options ...string) (string, error) {
+func pack(ctx context.Context, from workspace.Recorder, folder string, objects []string) (string, error) {
 	prefix := filepath.Join(folder, "pack", "pack")
 	args := []string{"-c", "pack.packSizeLimit=0", "pack-objects", "--quiet", "--window=0", "--compression=1"}
-	args = append(append(args, options...), prefix)
+	args = append(args, prefix)
 	name, err := from.Git(ctx, workspace.Command{Args: args, Stdin: joinLines("", objects...)})
 	return prefix + "-" + strings.TrimSpace(name), err
 }

@@ -29,7 +29,8 @@ func (s *Store) repository(ctx context.Context) (r Repository, err error) {
 	if s.stated != nil {
 		return *s.stated, nil
 	}
-	r.Refs, err = s.users(ctx, "for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/tags", "refs/remotes")
+	r.Refs, err = s.users(ctx,
+		"for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/tags", "refs/remotes")
 	r.Branch, _ = s.users(ctx, "symbolic-ref", "--quiet", "HEAD")
 	r.Settings, _ = s.users(ctx, "config", "--local", "--get-regexp", copiedSettings) // There may be none.
 	return r, err
@@ -46,9 +47,12 @@ func (s *Store) inner() string {
 
 // check refuses what would lead a write out of the checkout, or give its git more than the usual settings.
 func (r Repository) check() error {
-	sound := (r.Format == "sha1" || r.Format == "sha256") && (r.Head == "" || IsObject(r.Head)) && filepath.IsLocal(filepath.FromSlash(r.Inner)) &&
-		!slices.Contains(strings.Split(strings.ToLower(r.Inner), "/"), ".git") &&
-		(r.Branch == "" || strings.HasPrefix(r.Branch, "refs/heads/") && !strings.Contains(r.Branch, "..") && !strings.ContainsAny(r.Branch, "\\\n"))
+	isInnerSound := filepath.IsLocal(filepath.FromSlash(r.Inner)) &&
+		!slices.Contains(strings.Split(strings.ToLower(r.Inner), "/"), ".git")
+	isBranchSound := r.Branch == "" || strings.HasPrefix(r.Branch, "refs/heads/") &&
+		!strings.Contains(r.Branch, "..") && !strings.ContainsAny(r.Branch, "\\\n")
+	isFormatKnown := r.Format == "sha1" || r.Format == "sha256"
+	sound := isFormatKnown && (r.Head == "" || IsObject(r.Head)) && isInnerSound && isBranchSound
 	for line := range strings.Lines(r.Settings) {
 		key, _, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
 		sound = sound && regexp.MustCompile(copiedSettings).MatchString(key)

@@ -85,7 +85,8 @@ func (c *Checkout) findLacks(ctx context.Context) (lacks []string) {
 		lacks = append(lacks, "it lacks what git ignores: "+listed(missing))
 	}
 	if len(c.record.SetUp) > 0 {
-		lacks = append(lacks, "changes in its submodules and inner repositories cannot be merged: "+listed(c.record.SetUp))
+		const unmergeable = "changes in its submodules and inner repositories cannot be merged: "
+		lacks = append(lacks, unmergeable+listed(c.record.SetUp))
 	}
 	if c.isPartialClone() {
 		lacks = append(lacks, "the repository is a partial clone, and git cannot fetch missing versions there")

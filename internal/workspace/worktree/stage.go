@@ -143,7 +143,8 @@ func (st *stage) readyFilter(name, direction string, paths []string) (options []
 			return strings.ContainsAny(word, "./") && (word == file || strings.HasSuffix(word, "/"+file))
 		})
 		if isProgram || path.Base(file) == attributesName {
-			return nil, refuse("%s decides how files are filtered, so it cannot go through the filter %q itself", file, name)
+			return nil, refuse("%s decides how files are filtered, so it cannot go through the filter %q itself",
+				file, name)
 		}
 	}
 	if err := st.surround(paths); err != nil {

@@ -25,7 +25,9 @@ type Needs struct {
 
 // Trim deletes from the store at dir all that no run needs, and returns how many bytes that freed. w
 // only runs git. needs is called while nothing can be cut or merged, and returns nil if a run is at work.
-func Trim(ctx context.Context, w *workspace.Workspace, stateDir, dir string, needs func() (*Needs, error)) (int64, error) {
+func Trim(
+	ctx context.Context, w *workspace.Workspace, stateDir, dir string, needs func() (*Needs, error),
+) (int64, error) {
 	s := &Store{w: w, stateDir: stateDir, dir: dir}
 	unlock, err := s.lock(ctx)
 	if err != nil {
@@ -154,7 +156,8 @@ func (s *Store) keepOnly(ctx context.Context, objects []string, before time.Time
 		}
 		return os.Remove(path)
 	}
-	return errors.Join(filepath.WalkDir(s.ownObjects(), remove), filepath.WalkDir(filepath.Join(s.dir, "objects"), remove))
+	others := filepath.Join(s.dir, "objects")
+	return errors.Join(filepath.WalkDir(s.ownObjects(), remove), filepath.WalkDir(others, remove))
 }
 
 // dropNotes deletes the claims of the runs that are gone, and what is noted of objects that are.
