@@ -32,6 +32,8 @@ const (
 	FactIgnoreRules FactKind = "ignore-rules"
 	// FactRepository is what a survey leaves out of git's state: the names of refs, the stash and the settings.
 	FactRepository FactKind = "repository"
+	// FactBranch is that the branch Name leads to the commit Digest. Later commits on it change nothing.
+	FactBranch FactKind = "branch"
 	// FactProjectInstructions is the project's AGENTS.md, as agents are given it.
 	FactProjectInstructions FactKind = "project-instructions"
 	// FactUserInstructions is the user's AGENTS.md, as agents are given it.

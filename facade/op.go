@@ -144,7 +144,7 @@ var operations = []Operation{
 	{Op: OpSync, Names: []string{"Agent.sync"}, SitePrefix: "sync",
 		Effect: Acts, Depends: OnAllFiles, Result: objectSchema, Placeholder: `{"conflicts":[]}`},
 	{Op: OpBranch, Names: []string{"Agent.branch"}, SitePrefix: "branch",
-		Effect: Acts, Depends: OnAllFilesAndRefs, Result: textSchema, Placeholder: `"placeholder-branch"`},
+		Effect: Acts, Result: textSchema, Placeholder: `"placeholder-branch"`},
 
 	{Op: OpFile, Names: []string{"artifact.file"}, SitePrefix: "artifact", Effect: Publishes, Result: textSchema},
 	{Op: OpMarkdown, Names: []string{"artifact.markdown"}, SitePrefix: "artifact", Effect: Publishes},

@@ -125,6 +125,8 @@ func (h *history) whyOutdating(w *work, fact facade.Fact) string {
 	switch {
 	case fact.Kind == facade.FactFile:
 		return fact.Name + " has changed"
+	case fact.Kind == facade.FactBranch:
+		return "the branch " + fact.Name + " no longer has its work"
 	case fact.Kind == facade.FactIgnoredMatches:
 		return "other files that git ignores match it now"
 	case fact.Kind == facade.FactIgnoreRules:

@@ -98,15 +98,18 @@ func (n *node) isAway() bool { return n.dispatch.ID != "" }
 // canWrite reports whether anything that the running task does could change the workspace's files. An installed
 // coding agent is not confined, whatever its role's access.
 func (n *node) canWrite() bool {
-	return n.call.Op == facade.OpMerge || !n.isIsolated() && (!n.readOnly || n.actsFreely)
+	return n.bringsWork() || !n.isIsolated() && (!n.readOnly || n.actsFreely)
 }
+
+// bringsWork reports whether the call brings a role's work into the workspace or its repository.
+func (n *node) bringsWork() bool { return n.call.Op == facade.OpMerge || n.call.Op == facade.OpBranch }
 
 // runsCommand reports whether the running task is a command in the workspace itself.
 func (n *node) runsCommand() bool { return n.call.Op == facade.OpRun && !n.asking && !n.isIsolated() }
 
 // mayWrite reports whether the running task may be changing the workspace's files just now.
 func (n *node) mayWrite() bool {
-	return n.canWrite() && (n.call.Op == facade.OpMerge || n.runsCommand() || n.tools.mayWrite() || n.actsFreely)
+	return n.canWrite() && (n.bringsWork() || n.runsCommand() || n.tools.mayWrite() || n.actsFreely)
 }
 
 // callBack asks a task on another machine to give back its allowance, unless it has been asked already.

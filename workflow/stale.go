@@ -34,6 +34,8 @@ func (h *history) staleness(w *work) string {
 		return "it did not finish"
 	case w.op.Effect() == facade.Waits && h.startedWork:
 		return "work before it ran again"
+	case w.op == facade.OpBranch: // It changed git's refs, but depends only on its own.
+		return h.staleFact(w)
 	}
 	if dependsOn := h.scopeOf(w); dependsOn != nil {
 		if h.tree[facade.SurveyPartial] != "" {

@@ -117,7 +117,7 @@ func (t *tracker) attribute(changed map[string]string) {
 	for path, digest := range changed {
 		var by, naming []string
 		for _, n := range writers {
-			if n.call.Op == facade.OpMerge && !n.merging[path] {
+			if !n.mayHaveChanged(path) {
 				continue
 			}
 			by = append(by, n.call.Node)
@@ -241,4 +241,16 @@ func (t *tracker) listEdits(files map[string]string) string {
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:listed], ", "), len(names)-listed)
 	}
 	return strings.Join(names, ", ")
+}
+
+// mayHaveChanged reports whether a node that writes may have written an entry of a survey. A merge and a
+// branch change only what they name.
+func (n *node) mayHaveChanged(path string) bool {
+	switch n.call.Op {
+	case facade.OpMerge:
+		return n.merging[path]
+	case facade.OpBranch:
+		return path == facade.SurveyRefs
+	}
+	return true
 }

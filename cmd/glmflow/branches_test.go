@@ -408,3 +408,73 @@ func TestPruneKeepsOnlyTheStatesThatRunsNeed(t *testing.T) {
 	u.glmflow(0, "answer", kept.RunID, "yes")
 	contains(t, compact(u.glmflow(0, "resume").Result), `"files":["large"]`)
 }
+
+func TestFilteredTextReachesNoBranchUnderAnotherName(t *testing.T) {
+	for name, body := range map[string]string{
+		"moved":            `await sh(b, "git mv one.vault moved; git commit -qm moved"); await b.branch("work")`,
+		"moved and edited": `await sh(b, "mv one.vault moved; echo 1 >> moved; git add .; git commit -qm moved")`,
+		"copied":           `await sh(b, "cp one.vault copy; git add .; git commit -qm copy; mv copy other")`,
+		"beside a conflict": `await sh(a, "echo plain more >> one.vault"); await sh(b, "rm one.vault"); await a.merge();
+			await b.sync(); await sh(b, "git add -A; git commit -qm all")`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			needs(t)
+			u := newUser(t, "", keyedFilter)
+			_, got := u.runRoles(0, body)
+			if len(got.Branches) != 1 || got.Branches[0].Problem != "" {
+				t.Fatalf("got %+v", got.Branches)
+			}
+			u.prints(plaintextIn(got.Branches[0].Name), "")
+		})
+	}
+}
+
+func TestEditsThatTheUserHasDiscardedStayOffABranch(t *testing.T) {
+	u := newUser(t, "", "seq 9 > f; git add .; git commit -qm first; echo private | tee -a f > notes")
+	u.runRoles(0, `await sh(a, "sed -i s/1/one/ f; git add -A; git commit -qm all");
+		await sh(null, "git checkout -q f; rm notes"); await a.sync(); await a.branch("work")`)
+	u.prints("git rev-list work | xargs git grep private || git show work:f | head -1", "one\n")
+}
+
+func TestSyncJoinsTheAgentsCommitsToTheUsers(t *testing.T) {
+	u := newUser(t, "", "seq 9 > f; git add .; git commit -qm first")
+	_, got := u.runRoles(0, `await sh(a, "echo a >> f; git commit -qam own"); await sh(b, "echo b > b"); await b.merge();
+		await sh(null, "echo mine >> f; git add .; git commit -qm mine");
+		await a.sync(); await sh(a, "sed -i '/^[<=>]/d' f"); await a.branch("work");
+		await b.sync(); await sh(b, "echo more >> b"); await b.branch("more")`)
+	u.prints("git log --format=%s main..work; git log --format=%s main..more; git merge -q --ff-only work; tail -2 f",
+		"Work of a\nMerge what the workspace has committed\nown\nWork of b\na\nmine\n")
+	if got.Warnings != nil {
+		t.Errorf("got %q", got.Warnings)
+	}
+}
+
+func TestASuccessorReusesABranchWhileThatHasItsWork(t *testing.T) {
+	u := newUser(t, "", "echo 1 > f; git add .; git commit -qm first")
+	_, got := u.runRoles(0, `await sh(a, "echo 2 >> f"); await a.branch("work"); await sh(a, "echo 3 >> f"); await a.branch("work")`)
+	fixed := u.sh("git update-ref refs/heads/work $(git commit-tree -p work -m fix work^{tree}); git rev-parse work")
+	got = u.glmflow(0, "amend", got.RunID, "../s.ts")
+	u.prints("git rev-parse work; git branch -qD work", fixed)
+	u.glmflow(0, "amend", got.RunID, "../s.ts")
+	u.prints("git show work:f", "1\n2\n3\n")
+}
+
+func TestWhatARoleDiscardsIsAnnounced(t *testing.T) {
+	u := newUser(t, "", `mkdir d; echo 1 | tee f > d/f; echo forced > .gitignore; git add .; git commit -qm first
+		echo mine | tee -a f > notes; echo forced > forced; git add -f forced`)
+	_, got := u.runRoles(0, `await sh(a, "grep forced forced; git reset -q --hard; git clean -qf");
+		await sh(b, "git checkout -q --detach; git commit -qm side --allow-empty; git checkout -q main; rm -r d; ln -s f d");
+		await b.branch("work"); await a.merge()`)
+	contains(t, strings.Join(got.Warnings, "\n"), "a merge has discarded what the workspace had not committed in f, notes")
+	contains(t, got.Branches[0].Problem, "(the commit ")
+	u.prints("git diff --name-status main work", "A\td\nD\td/f\n")
+}
+
+func TestSyncBringsASubmoduleUpToDate(t *testing.T) {
+	u := newUser(t, "", `git init -q ../lib; echo old > ../lib/f; git -C ../lib add .; git -C ../lib commit -qm lib
+		git -c protocol.file.allow=always submodule add -q ../lib; git commit -qm first`)
+	said, _ := u.runRoles(0, `await sh(a, "echo > new");
+		await sh(null, "echo new > lib/f; git -C lib commit -qam new; git commit -qam bump");
+		await a.sync(); return [await sh(a, "cat lib/f"), await a.merge()]`)
+	contains(t, said, `["new\n",{"merged":true,"files":["new"]`)
+}

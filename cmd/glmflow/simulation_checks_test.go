@@ -79,8 +79,7 @@ func (s *simulation) checkBranches(line []view.Summary) {
 	}
 	for _, branch := range s.branches() {
 		role := branch[len(branch)-1:]
-		// The base is the newest commit that neither the agent nor glmflow made for the role's work.
-		base := strings.TrimSpace(s.sh("git rev-list -1 --invert-grep --grep=^own --grep='^Work of' " + branch))
+		base := s.baseOf(branch)
 		isAnnounced := regexp.MustCompile(regexp.QuoteMeta(branch) + `[^\n]{0,12}a commit of its own holds`).MatchString(told.String())
 		if strings.HasPrefix(s.sh("git log -1 --format=%s "+base), "The workspace as") && !isAnnounced {
 			s.t.Errorf("nobody is told that %s has uncommitted edits: %s", branch, &told)
@@ -100,6 +99,12 @@ func (s *simulation) checkBranches(line []view.Summary) {
 		}
 	}
 	s.sh("git fsck --no-dangling")
+}
+
+// baseOf returns the newest commit of a branch that neither the agent nor glmflow made for the role's work.
+func (s *simulation) baseOf(branch string) string {
+	others := s.sh("git rev-list --invert-grep --grep=^own --grep='^Work of' --grep='^Merge what' " + branch)
+	return strings.TrimSpace(s.sh("git merge-base --independent " + strings.Join(strings.Fields(others), " ")))
 }
 
 const listFiles = "find src -type f -exec cksum {} + | sort"

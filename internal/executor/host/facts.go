@@ -37,6 +37,11 @@ func (e *Executor) DigestOf(ctx context.Context, dir string, fact facade.Fact) s
 		return w.ignoreRulesDigest(ctx)
 	case facade.FactRepository:
 		return w.RepositoryDigest(ctx)
+	case facade.FactBranch:
+		isOnBranch := []string{"merge-base", "--is-ancestor", "--", fact.Digest, "refs/heads/" + fact.Name}
+		if _, err := w.Git(ctx, workspace.Command{Args: isOnBranch}); err == nil {
+			return fact.Digest
+		}
 	case facade.FactModel:
 		if model, err := e.models.Resolve(fact.Name); err == nil {
 			return model.String()

@@ -137,7 +137,8 @@ func (e *Executor) branch(
 		err = task.Record(ctx, facade.Progress{Warning: e.Redact(warning)})
 	}
 	value, _ := json.Marshal(made.Name) // A string always has a JSON form.
-	return facade.Outcome{Value: value, State: made.State}, err
+	fact := facade.Fact{Kind: facade.FactBranch, Name: made.Name, Digest: made.Commit}
+	return facade.Outcome{Value: value, State: made.State, Footprint: &facade.Footprint{Facts: []facade.Fact{fact}}}, err
 }
 
 // syncCheckout serves a role's sync, which brings the workspace's changes into its checkout.
@@ -169,6 +170,10 @@ func merge(ctx context.Context, checkout *worktree.Checkout, task facade.Task) (
 		return task.Record(ctx, facade.Progress{Intent: intent, Footprint: &facade.Footprint{Read: files}})
 	}
 	result, state, err := checkout.Merge(ctx, task.Checkout.State, task.Checkout.Intent, announce)
+	if err == nil && result.Discarded != "" {
+		err = task.Record(ctx, facade.Progress{Warning: "a merge has discarded what the workspace had not committed in " +
+			result.Discarded + ", because the role did; glmflow undo takes the merge back"})
+	}
 	value, _ := json.Marshal(result) // It is plain data.
 	return facade.Outcome{
 		Value:     value,

@@ -87,7 +87,7 @@ func (u *undoing) heirsOf(lost loss) []*task {
 		// A move keeps a file's time, and so does gzip.
 		case u.hasOldTime(t) && isNamedAfter(t.Path, lost.name):
 			renamed = append(renamed, t)
-		case t.before != "":
+		case t.before != "" && !u.hasOldTime(t):
 		case u.hasOldTime(t), t.firstStep == lost.step, lost.digest != "" && isNamedAfter(t.Path, lost.name):
 			possible = append(possible, t)
 		}

@@ -20,6 +20,11 @@ func TestAMovedFileStaysUnderSomeName(t *testing.T) {
 			work:  []string{"mkdir new; mv local.yml new; echo > other"},
 			want:  []string{"new/local.yml" + kept, "other removed"},
 		},
+		"ignored, and over another file": {
+			setup: "echo /local.yml > .gitignore; echo mine > local.yml; touch -d 2020-01-01 local.yml; echo old > b",
+			work:  []string{"mv local.yml b"},
+			want:  []string{"b" + kept},
+		},
 		"large and packed": {
 			setup: large, work: []string{"gzip data.csv; echo > other"},
 			want: []string{"data.csv refused", "data.csv.gz" + kept, "other removed"},

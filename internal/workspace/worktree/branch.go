@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -54,6 +53,8 @@ func readClaim(path string) (made claim) {
 type Branched struct {
 	// Name is the branch's.
 	Name string
+	// Commit is the one that it was given.
+	Commit string
 	// State is the role's afterwards.
 	State string
 	// Notes tell the user what is special about the branch.
@@ -104,6 +105,10 @@ func (c *Checkout) Branch(ctx context.Context, agent *workspace.Workspace, name,
 		return Branched{}, refuse("%s has no work, and the repository has no commit to put a branch on", c.title())
 	}
 	made.Notes = h.notes()
+	if current != "" && !c.isAncestor(ctx, current, made.Commit) {
+		const rewritten = "it no longer has the commit %.12s, so a push of it may need force"
+		made.Notes = append(made.Notes, fmt.Sprintf(rewritten, current))
+	}
 	if len(h.work) == 0 {
 		made.Notes = append(made.Notes, "the role has changed no file")
 	}
@@ -181,72 +186,5 @@ func (c *Checkout) claimAndMove(ctx context.Context, name string, made claim) (B
 	}
 	c.record.Branch = name
 	c.record.BranchTree = parseState(made.To).tree
-	return Branched{Name: name, State: made.To, Notes: made.Notes}, c.save()
-}
-
-// commitWork commits in the checkout what the agent has not, and records the state after that.
-func (c *Checkout) commitWork(ctx context.Context, agent *workspace.Workspace) error {
-	if _, _, err := c.Snapshot(ctx); err != nil {
-		return err
-	}
-	now := parseState(c.record.State)
-	conflicts, err := c.unresolved(ctx, now)
-	if err != nil {
-		return err
-	}
-	if len(conflicts) > 0 {
-		return refuse("%s has conflicts to resolve first: %s", c.title(), listed(conflicts))
-	}
-	inner, err := c.changedInnerRepositories(ctx)
-	if err != nil {
-		return err
-	}
-	if len(inner) > 0 {
-		return refuse("%s has changed files in %s, and a branch cannot hold those of an inner repository",
-			c.title(), listed(inner))
-	}
-	work, err := c.compare(ctx, now.origin(), now.tree)
-	if err != nil {
-		return err
-	}
-	commitErr := c.commitAs(ctx, agent, pathsOf(work))
-	// A hook may have changed files, as a formatter does.
-	_, _, err = c.Snapshot(ctx)
-	return errors.Join(commitErr, err)
-}
-
-// commitAs commits some paths in the checkout, with the agent's access and the repository's hooks.
-func (c *Checkout) commitAs(ctx context.Context, agent *workspace.Workspace, paths []string) error {
-	output := &workspace.Tail{Limit: 4000}
-	var env []string
-	if c.git.Config.Get("user.email") == "" {
-		env = ownIdentity()
-	}
-	git := func(stdin string, args ...string) (exitCode int, err error) {
-		return agent.Run(ctx, workspace.Command{
-			Name:    "git",
-			Args:    append([]string{"--git-dir", ".git"}, args...),
-			Outside: c.index().Folder,
-			Env:     env,
-			Stdin:   stdin,
-			Stdout:  output,
-			Stderr:  output,
-			Timeout: setupTimeout,
-		})
-	}
-	code, err := git(joinNUL(paths), "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
-	if err == nil && code == 0 {
-		if same, err := git("", "diff", "--cached", "--quiet", "--no-ext-diff"); same == 0 {
-			return err
-		}
-		code, err = git("", "-c", "gc.auto=0", "commit", "--quiet", "--no-gpg-sign", "-m", "Work of "+c.title())
-	}
-	if errors.Is(err, workspace.ErrTimeout) {
-		return Refusal{err}
-	}
-	if err != nil || code == 0 {
-		return err
-	}
-	return refuse("git, a filter or a hook refused to commit the work of %s, so no branch is made:\n%s",
-		c.title(), strings.TrimSpace(output.String()))
+	return Branched{Name: name, Commit: made.Commit, State: made.To, Notes: made.Notes}, c.save()
 }

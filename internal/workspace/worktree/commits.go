@@ -64,3 +64,9 @@ func unpack(ctx context.Context, file string, git func(context.Context, workspac
 	})
 	return err
 }
+
+// isAncestor reports whether, in the user's repository, a commit is another or comes before it.
+func (s *Store) isAncestor(ctx context.Context, commit, of string) bool {
+	_, err := s.users(ctx, "merge-base", "--is-ancestor", commit, of)
+	return err == nil
+}

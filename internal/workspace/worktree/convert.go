@@ -39,6 +39,9 @@ func (st *stage) convert(
 	}
 	byFilter := map[string][]string{}
 	for _, file := range written {
+		if filters[file] == "" && st.inherited[file] != "" {
+			filters[file] = st.inherited[file]
+		}
 		if !isFile[file] { // git filters no link.
 			delete(filters, file)
 		}

@@ -2,6 +2,7 @@ package worktree
 
 import (
 	"context"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -29,6 +30,9 @@ func (s *Store) cut(ctx context.Context) (now state, err error) {
 	if _, err := top.run(ctx, "read-tree", "--reset", s.treeOf(now.head)); err != nil {
 		return now, err
 	}
+	if err := s.addStaged(ctx, top, now.head); err != nil {
+		return now, err
+	}
 	now.tree, err = top.tree(ctx)
 	if err != nil {
 		return now, err
@@ -51,6 +55,29 @@ func (s *Store) cut(ctx context.Context) (now state, err error) {
 	}
 	s.lastCut.Store(&knownCut{files: files, state: now})
 	return now, nil
+}
+
+// addStaged adds to an index the ignored files that the user has staged since a commit.
+func (s *Store) addStaged(ctx context.Context, top index, commit string) error {
+	names, err := s.users(ctx, "-C", s.git.Top,
+		"diff-index", "--cached", "--name-only", "-z", "--diff-filter=A", "--ignore-submodules", s.treeOf(commit), "--")
+	if err != nil {
+		return err
+	}
+	isGone := func(name string) bool {
+		path := filepath.Join(s.git.Top, name)
+		info, err := os.Lstat(path)
+		return err != nil || info.IsDir() || obstacle(s.git.Top, path) != ""
+	}
+	staged := slices.DeleteFunc(splitNUL(names), isGone)
+	if len(staged) == 0 {
+		return nil
+	}
+	_, err = top.adding.Git(ctx, workspace.Command{
+		Args:  []string{"update-index", "--add", "--remove", "--replace", "-z", "--stdin"},
+		Stdin: joinNUL(staged),
+	})
+	return err
 }
 
 // A knownCut spares the roles of a fan-out the same work.

@@ -49,10 +49,17 @@ func (s *Store) filters() map[string]filter {
 // shellWord matches a word of a command that may be a path.
 var shellWord = regexp.MustCompile("[^\\s\"'`=:;|&<>()]+")
 
+// quotedWord matches one in quotes, which may have spaces.
+var quotedWord = regexp.MustCompile(`"[^"]*"|'[^']*'`)
+
 // filterWords returns those of all filters' commands.
 func (s *Store) filterWords() (words []string) {
 	for _, f := range s.filters() {
-		words = append(words, shellWord.FindAllString(f.clean+" "+f.smudge+" "+f.process, -1)...)
+		commands := f.clean + " " + f.smudge + " " + f.process
+		words = append(words, shellWord.FindAllString(commands, -1)...)
+		for _, quoted := range quotedWord.FindAllString(commands, -1) {
+			words = append(words, quoted[1:len(quoted)-1])
+		}
 	}
 	slices.Sort(words)
 	return slices.Compact(words)

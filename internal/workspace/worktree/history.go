@@ -4,7 +4,9 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/glmflow/glmflow/internal/workspace"
@@ -41,6 +43,8 @@ type history struct {
 	taken []change
 	// left lists the others.
 	left []change
+	// hidden holds the filter that may be hiding a working file, by the blob of that file.
+	hidden map[string]string
 	// isDetached says that the user's repository has lost commits before the first, so that the
 	// branch starts from a commit with no parent.
 	isDetached bool
@@ -50,6 +54,11 @@ type history struct {
 func (h *history) write(ctx context.Context) (commit string, err error) {
 	h.work, err = h.compare(ctx, h.from, h.of.tree)
 	if err != nil {
+		return "", err
+	}
+	// The file beside a conflict is the workspace's version, under a name that no filter may match.
+	h.work = slices.DeleteFunc(h.work, isBesideConflict)
+	if err := h.followFiltered(ctx); err != nil {
 		return "", err
 	}
 	h.edits, err = h.compare(ctx, h.pristineTree(h.of), h.from)
@@ -198,6 +207,10 @@ func (h *history) notes() (notes []string) {
 	}
 	if len(h.left) > 0 {
 		notes = append(notes, "it leaves out what the workspace had not committed in "+h.names(h.left))
+	}
+	if len(h.inherited) > 0 {
+		notes = append(notes, "copies of filtered files stay filtered, though no attribute says so: "+
+			listed(slices.Sorted(maps.Keys(h.inherited))))
 	}
 	if h.isDetached {
 		const gone = "the history before %.12s is gone, so it starts from those files alone"

@@ -18,6 +18,8 @@ type Merged struct {
 	Files []string `json:"files"`
 	// Conflicts lists those that kept it from being merged.
 	Conflicts []string `json:"conflicts"`
+	// Discarded names the files whose uncommitted edits the merge has taken away. It is empty for none.
+	Discarded string `json:"-"`
 }
 
 // An Announce is told of a merge before it writes: its intent, which is empty if there is nothing to
@@ -41,10 +43,15 @@ func (c *Checkout) Merge(
 		}
 	}
 	now := parseState(of)
+	discarded, err := c.discardedEdits(ctx, now)
+	if err != nil {
+		return result, of, err
+	}
 	result, err = c.mergeInRounds(ctx, now, begun, announce)
 	if err != nil || !result.Merged {
 		return result, of, err
 	}
+	result.Discarded = listed(discarded)
 	if now.base != now.tree {
 		now.start = now.origin()
 		now.base = now.tree
@@ -99,4 +106,24 @@ func (c *Checkout) mergeInRounds(ctx context.Context, of state, begun []step, an
 			return result, c.clearPending()
 		}
 	}
+}
+
+// discardedEdits lists the uncommitted edits of the workspace that a state has taken back, as git reset
+// and git stash do.
+func (s *Store) discardedEdits(ctx context.Context, of state) (names []string, err error) {
+	edits, err := s.compare(ctx, s.pristineTree(of), of.origin())
+	if err != nil {
+		return nil, err
+	}
+	work, err := s.changes(ctx, of)
+	committed := map[string]entry{}
+	for _, edit := range edits {
+		committed[edit.path] = edit.from
+	}
+	for _, c := range work {
+		if before, isEdit := committed[c.path]; isEdit && before == c.to {
+			names = append(names, s.name(c.path))
+		}
+	}
+	return names, err
 }

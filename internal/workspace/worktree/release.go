@@ -171,7 +171,5 @@ func (c *Checkout) isOnScriptsBranch(ctx context.Context, now state) bool {
 	if c.record.Branch == "" || c.record.BranchTree != now.tree {
 		return false
 	}
-	commit := c.claimOf(c.record.Branch).Commit
-	_, err := c.users(ctx, "merge-base", "--is-ancestor", commit, "refs/heads/"+c.record.Branch)
-	return commit != "" && err == nil
+	return c.isAncestor(ctx, c.claimOf(c.record.Branch).Commit, "refs/heads/"+c.record.Branch)
 }

@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -98,12 +99,19 @@ func firstOf(commits []string) string {
 // screen returns the test of whether a change in one of the commits may go on the branch. These may not:
 //
 //   - the user's uncommitted edits, which git commit -a sweeps up
-//   - files that git ignores
+//   - files that git ignores, and those that stand beside a conflict
 //   - for a filtered path, content that the filter is not known to have made
 //
 // What is the role's work all the same comes with the branch's last commit.
 func (h *history) screen(ctx context.Context, commits []agentCommit) (func(change) bool, error) {
 	isWork, isEdit := setOf(pathsOf(h.work)), setOf(pathsOf(h.edits))
+	isUsers, err := h.earlierEdits(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for path := range isEdit {
+		isUsers[path] = isUsers[path] || !isWork[path]
+	}
 	var touched, added []string
 	for _, c := range commits {
 		for _, change := range c.changes {
@@ -121,16 +129,40 @@ func (h *history) screen(ctx context.Context, commits []agentCommit) (func(chang
 	if err != nil {
 		return nil, err
 	}
+	files, err := h.compare(ctx, h.treeOf(""), h.treeOf(h.of.head))
+	if err != nil {
+		return nil, err
+	}
+	committed := map[string]entry{}
+	for _, file := range files {
+		committed[file.path] = file.to
+	}
 	filters, err := h.filtersOf(ctx, touched, h.treeOf(h.of.head), h.from, h.of.tree, h.of.tip)
 	return func(c change) bool {
 		switch {
-		case isIgnored[c.path], isEdit[c.path] && !isWork[c.path]:
+		case c.to.Mode != "" && committed[c.path] == c.to: // A sync has brought it from the user's commit.
+			return true
+		case isIgnored[c.path], isUsers[c.path], isBesideConflict(c):
 			return false
-		case filters[c.path] != "" && c.to.isFile():
+		case c.to.isFile() && (filters[c.path] != "" || h.inherited[c.path] != "" || h.hidden[c.to.Blob] != ""):
 			return exists(h.cleanedFile(c.to.Blob))
 		}
 		return true
 	}, err
+}
+
+// earlierEdits returns the paths at which the workspace had an uncommitted edit before a sync, and does not
+// have that edit any more.
+func (h *history) earlierEdits(ctx context.Context) (map[string]bool, error) {
+	earlier, err := h.compare(ctx, h.treeOf(""), cmp.Or(h.of.earlierEdits, h.treeOf("")))
+	if err != nil {
+		return nil, err
+	}
+	present := map[string]entry{}
+	for _, edit := range h.edits {
+		present[edit.path] = edit.to
+	}
+	return setOf(pathsOf(slices.DeleteFunc(earlier, func(c change) bool { return present[c.path] == c.to }))), nil
 }
 
 // copyCommit returns a commit like c, with other parents, that makes only the given changes to the first of them.
@@ -144,6 +176,11 @@ func (h *history) copyCommit(ctx context.Context, c agentCommit, parents []strin
 	tree, err := h.ask(ctx, "", "write-tree", "--missing-ok")
 	if err != nil {
 		return "", err
+	}
+	if len(c.parents) > 1 && len(parents) == 1 { // What it merged is on the branch anyway.
+		if present, err := h.ask(ctx, "", "rev-parse", parents[0]+"^{tree}"); err != nil || present == tree {
+			return parents[0], err
+		}
 	}
 	text, err := h.run(ctx, "", "cat-file", "commit", c.name)
 	if err != nil {

@@ -27,6 +27,8 @@ type stage struct {
 	home string
 	// view runs git with the filters' access.
 	view *workspace.Workspace
+	// inherited holds, by path, the filters of files that are copies of filtered ones, and have none of their own.
+	inherited map[string]string
 	// confine makes that view.
 	confine func() *workspace.Workspace
 }

@@ -3,6 +3,7 @@ package worktree
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -42,7 +43,7 @@ func (c *Checkout) fillInnerRepositories(ctx context.Context) error {
 		return err
 	}
 	c.record.SetUp = nil
-	c.record.Filled = map[string]string{}
+	c.record.Filled = nil
 	for _, dir := range dirs {
 		folder := filepath.Join(c.index().Folder, dir)
 		if c.stated == nil && !hasFiles(folder) {
@@ -50,16 +51,57 @@ func (c *Checkout) fillInnerRepositories(ctx context.Context) error {
 				return fmt.Errorf("copy the submodule %s: %w", dir, err)
 			}
 		}
-		if !hasFiles(folder) {
-			continue
-		}
-		c.record.SetUp = append(c.record.SetUp, dir)
-		c.record.Filled[dir], err = c.digestOf(ctx, folder)
-		if err != nil {
+		if err := c.noteFilled(ctx, dir); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// refillInnerRepositories brings the copies that the role has not changed up to date, and fills new ones.
+func (c *Checkout) refillInnerRepositories(ctx context.Context) error {
+	dirs, err := c.innerRepositories(ctx)
+	if err != nil {
+		return err
+	}
+	changed, err := c.changedInnerRepositories(ctx)
+	if err != nil {
+		return err
+	}
+	for _, dir := range dirs {
+		from, folder := filepath.Join(c.git.Top, dir), filepath.Join(c.index().Folder, dir)
+		isCopy := !exists(filepath.Join(folder, ".git"))
+		if !isCopy || slices.Contains(changed, dir) || !exists(filepath.Join(from, ".git")) {
+			continue
+		}
+		if present, err := c.digestOf(ctx, from); err != nil || present == c.record.Filled[dir] {
+			continue
+		}
+		err := errors.Join(workspace.RemoveAll(folder), os.Mkdir(folder, 0o777), c.copyRepository(ctx, from, folder))
+		if err != nil {
+			return fmt.Errorf("copy the submodule %s: %w", dir, err)
+		}
+		if err := c.noteFilled(ctx, dir); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// noteFilled records what an inner repository holds now, if it has files.
+func (c *Checkout) noteFilled(ctx context.Context, dir string) (err error) {
+	folder := filepath.Join(c.index().Folder, dir)
+	if !hasFiles(folder) {
+		return nil
+	}
+	if c.record.Filled == nil {
+		c.record.Filled = map[string]string{}
+	}
+	if !slices.Contains(c.record.SetUp, dir) {
+		c.record.SetUp = append(c.record.SetUp, dir)
+	}
+	c.record.Filled[dir], err = c.digestOf(ctx, folder)
+	return err
 }
 
 // copyRepository copies the working files of the repository at from, if there is one, and of those in it.
@@ -159,5 +201,15 @@ func (c *Checkout) sideWork(ctx context.Context, of state) (refs []string) {
 		}
 		return nil
 	})
+	// A line of the log starts with the commit that HEAD had. One that it left while detached is on no branch.
+	for line := range strings.Lines(read("logs/HEAD")) {
+		left, _, _ := strings.Cut(line, " ")
+		if !IsObject(left) || !strings.Contains(line, "\tcheckout: moving from "+left+" to ") || isKept(left) {
+			continue
+		}
+		if _, isNew := c.run(ctx, "", "cat-file", "-e", left); isNew != nil {
+			refs = append(refs, "the commit "+left)
+		}
+	}
 	return refs
 }

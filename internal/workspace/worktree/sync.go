@@ -1,18 +1,14 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"path"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/glmflow/glmflow/internal/workspace"
 )
-
-// conflictSuffix ends the name of a file that stands beside one whose conflict no markers can show.
-const conflictSuffix = ".glmflow-conflict"
 
 // Synced is how a sync went.
 type Synced struct {
@@ -51,6 +47,9 @@ func (c *Checkout) Sync(ctx context.Context, node, of string) (result Synced, af
 		if err := c.rewrite(ctx, now); err != nil {
 			return result, "", err
 		}
+		if err := c.refillInnerRepositories(ctx); err != nil {
+			return result, "", err
+		}
 	}
 	c.record.State = now.String()
 	conflicts, err := c.unresolved(ctx, now)
@@ -76,153 +75,79 @@ func (s *Store) synced(ctx context.Context, was state) (state, error) {
 	}
 	now := was
 	now.base = present.base
-	if was.tip == "" { // The role's own commits keep it on the commit that they build on.
-		now.head = present.head
-		now.pristine = present.pristine
-	}
 	now.tree, err = s.carryOver(ctx, was.base, was.tree, present.base, true)
-	if err == nil && was.start != "" {
-		now.start, err = s.carryOver(ctx, was.base, was.start, present.base, false)
-	}
-	return now, err
-}
-
-// carryOver makes in the tree onto the changes by which changed differs from base. With mark, a
-// conflict shows in the result. Without, onto keeps its version.
-func (s *Store) carryOver(ctx context.Context, base, changed, onto string, mark bool) (string, error) {
-	own, err := s.compare(ctx, base, changed)
 	if err != nil {
-		return "", err
+		return was, err
 	}
-	others, err := s.compare(ctx, base, onto)
+	now.earlierEdits, err = s.withEditsOf(ctx, was)
 	if err != nil {
-		return "", err
+		return was, err
 	}
-	theirs := map[string]entry{}
-	// folders holds those in which onto has new content.
-	folders := map[string]bool{}
-	for _, c := range others {
-		theirs[c.path] = c.to
-		for dir := path.Dir(c.path); dir != "." && c.to.Mode != ""; dir = path.Dir(dir) {
-			folders[dir] = true
-		}
+	now, err = s.followCommit(ctx, now, present)
+	if err != nil {
+		return was, err
 	}
-
-	var edits []change
-	for _, c := range own {
-		other, bothChanged := theirs[c.path]
-		if !bothChanged {
-			other = c.from
-		}
-		result, how, err := s.combine(ctx, c.from, c.to, other)
+	if was.start != "" {
+		now.start, err = s.startAfterSync(ctx, was, now)
 		if err != nil {
-			return "", err
-		}
-		// clash is where one side has a file, and the other a folder.
-		clash := c.path
-		if c.to.Mode != "" && folders[c.path] {
-			how = irreconcilable
-		}
-		for dir := path.Dir(c.path); dir != "." && c.to.Mode != ""; dir = path.Dir(dir) {
-			if theirs[dir].Mode != "" {
-				clash, other, how = dir, theirs[dir], irreconcilable
-			}
-		}
-		switch {
-		case how == joined, how == marked && mark:
-			edits = append(edits, change{path: c.path, to: result})
-		case mark:
-			beside, err := s.conflictFile(ctx, other)
-			if err != nil {
-				return "", err
-			}
-			edits = append(edits, c, change{path: clash + conflictSuffix, to: beside})
+			return was, err
 		}
 	}
-	return s.editTree(ctx, onto, edits)
+	return now, s.own(ctx, now)
 }
 
-// conflictFile returns what stands beside a file in conflict: the workspace's version, or a note.
-func (s *Store) conflictFile(ctx context.Context, workspaces entry) (entry, error) {
-	if workspaces.Mode != "" && workspaces.Mode != modeOther {
-		return workspaces, nil
+// withEditsOf returns a state's earlierEdits, with the uncommitted edits that it has now.
+func (s *Store) withEditsOf(ctx context.Context, was state) (string, error) {
+	edits, err := s.compare(ctx, s.pristineTree(was), was.origin())
+	edits = slices.DeleteFunc(edits, func(c change) bool { return c.to.Mode == "" })
+	if err != nil || len(edits) == 0 || was.tip == "" { // With no commits, nothing can hold them.
+		return was.earlierEdits, err
 	}
-	blob, err := s.keepText(ctx, "The workspace has deleted the file beside this one, or has a folder in its place.\n"+
-		"Keep, rename or delete that file, and then delete this one.\n")
-	return entry{modeFile, blob}, err
+	return s.editTree(ctx, cmp.Or(was.earlierEdits, s.treeOf("")), edits)
 }
 
-// unresolved lists, in order, the paths at which a state still shows a conflict that a sync has put there.
-func (s *Store) unresolved(ctx context.Context, of state) (paths []string, err error) {
-	changes, err := s.changes(ctx, of)
-	if err != nil {
-		return nil, err
-	}
-	var before, after []change
-	for _, c := range changes {
-		if original, isBeside := strings.CutSuffix(c.path, conflictSuffix); isBeside && c.to.Mode != "" {
-			paths = append(paths, original)
-		} else if c.to.isFile() {
-			before = append(before, change{path: c.path, to: c.from})
-			after = append(after, c)
+// followCommit puts a state on the commit that the workspace is on at present. The agent's own commits
+// are joined to that by a merge. If the user has left or rewritten the commit that those build on, the
+// state stays on it.
+func (s *Store) followCommit(ctx context.Context, now, present state) (state, error) {
+	if now.tip != "" && now.head != present.head {
+		if !s.isAncestor(ctx, now.head, present.head) {
+			return now, nil
 		}
-	}
-	markers, err := s.countMarkers(ctx, after)
-	if err != nil {
-		return nil, err
-	}
-	// A file may have had such lines all along, as one that explains them does.
-	before = slices.DeleteFunc(before, func(c change) bool { return markers[c.path] == 0 })
-	earlier, err := s.countMarkers(ctx, before)
-	for path, count := range markers {
-		if count > earlier[path] {
-			paths = append(paths, path)
+		// Where the two conflict, the role's side is in its files, and so comes with its next commit.
+		tree, err := s.carryOver(ctx, now.head, now.tip, present.head, false)
+		if err != nil {
+			return now, err
 		}
+		merge, err := s.borrowing(s.recorder()).Git(ctx, workspace.Command{
+			Args:  []string{"commit-tree", "--no-gpg-sign", "-p", now.tip, "-p", present.head, tree},
+			Stdin: "Merge what the workspace has committed\n",
+			Env:   ownIdentity(),
+		})
+		if err != nil {
+			return now, err
+		}
+		now.tip = strings.TrimSpace(merge)
 	}
-	slices.Sort(paths)
-	return slices.Compact(paths), err
+	now.head = present.head
+	now.pristine = present.pristine
+	return now, nil
 }
 
-// countMarkers returns how many lines open or close a conflict, in each new entry that has any.
-func (s *Store) countMarkers(ctx context.Context, files []change) (map[string]int, error) {
-	if len(files) == 0 {
-		return nil, nil
-	}
-	files, err := s.withoutLarge(ctx, files)
+// startAfterSync returns the new base without the role's merged work, but for what the user has committed of it.
+func (s *Store) startAfterSync(ctx context.Context, was, now state) (string, error) {
+	start, err := s.carryOver(ctx, was.base, was.start, now.base, false)
 	if err != nil {
-		return nil, err
+		return "", err
 	}
-	tree, err := s.editTree(ctx, s.treeOf(""), files)
+	merged, err := s.compare(ctx, start, now.base)
 	if err != nil {
-		return nil, err
+		return "", err
 	}
-	out, err := s.run(ctx, "", "grep", "--count", "-z", "--no-color", "--text", "-G",
-		"-e", "^<<<<<<< "+ownSide, "-e", "^>>>>>>> "+workspaceSide, tree)
-	if workspace.GitExitCode(err) == 1 { // It found none.
-		return nil, nil
+	uncommitted, err := s.compare(ctx, s.pristineTree(now), now.base)
+	if err != nil {
+		return "", err
 	}
-	counts := map[string]int{}
-	for out != "" {
-		var name, count string
-		name, out, _ = strings.Cut(out, "\x00")
-		count, out, _ = strings.Cut(out, "\n")
-		counts[strings.TrimPrefix(name, tree+":")], _ = strconv.Atoi(count)
-	}
-	return counts, err
-}
-
-// withoutLarge returns the changes that leave a file small enough to have been given markers.
-func (s *Store) withoutLarge(ctx context.Context, changes []change) (small []change, err error) {
-	changes = slices.DeleteFunc(slices.Clone(changes), func(c change) bool { return !c.to.isFile() })
-	var blobs []string
-	for _, c := range changes {
-		blobs = append(blobs, c.to.Blob)
-	}
-	sizes, err := s.sizesOf(ctx, blobs)
-	for i, size := range sizes {
-		if size <= 3*maxCombinedBytes {
-			small = append(small, changes[i])
-		}
-	}
-	return small, err
+	isUncommitted := setOf(pathsOf(uncommitted))
+	return s.editTree(ctx, start, slices.DeleteFunc(merged, func(c change) bool { return isUncommitted[c.path] }))
 }
