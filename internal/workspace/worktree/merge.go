@@ -111,6 +111,9 @@ func (c *Checkout) mergeInRounds(ctx context.Context, of state, begun []step, an
 // discardedEdits lists the uncommitted edits of the workspace that a state has taken back, as git reset
 // and git stash do.
 func (s *Store) discardedEdits(ctx context.Context, of state) (names []string, err error) {
+	if of.base == of.tree { // The role may never have worked.
+		return nil, nil
+	}
 	edits, err := s.compare(ctx, s.pristineTree(of), of.origin())
 	if err != nil {
 		return nil, err
