@@ -176,3 +176,16 @@ func TestUndoGoesBackThroughALineAfterAPrune(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestUndoKeepsAFileThatWasMadeAfterAKillAndThenMoved(t *testing.T) {
+	u := newUser(t, "", "")
+	u.write("../s.ts", `await world.run("sh", ["-c", "test -e mine || { touch begun; sleep 60; }"]);
+		await world.run("mv", ["mine", "moved"])`)
+	p := u.start("run", "../s.ts")
+	eventually(t, "the command", func() bool { return u.sh("ls") == "begun\n" })
+	_ = p.Process.Kill()
+	_ = p.Wait()
+	u.write("mine", "mine\n")
+	id := u.glmflow(0, "resume").RunID
+	contains(t, u.sh("! glmflow undo "+id+" 2>&1; cat moved"), "all that is left of mine", "\nmine\n")
+}

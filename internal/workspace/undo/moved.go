@@ -32,7 +32,7 @@ type loss struct {
 func (u *undoing) keepMoved() {
 	u.restored = map[string]bool{}
 	for _, t := range u.tasks {
-		u.restored[t.before] = u.restored[t.before] || t.Outcome != Refused
+		u.restored[t.before] = u.restored[t.before] || !t.losesBefore()
 	}
 	losses := u.losses()
 	for ; len(losses) > 0; losses = losses[1:] {
@@ -51,9 +51,15 @@ func (u *undoing) keepMoved() {
 	}
 }
 
+// losesBefore reports whether the file will not be as the run's first recorded change found it. After a kill
+// it may be as before the run and yet not that: someone may have written it in between.
+func (t *task) losesBefore() bool {
+	return t.Outcome == Refused || t.Outcome == Already && t.found.digest != t.before
+}
+
 func (u *undoing) losses() (losses []loss) {
 	for _, t := range u.tasks {
-		if t.Outcome != Refused || t.before == "" {
+		if !t.losesBefore() || t.before == "" {
 			continue
 		}
 		lost := loss{name: t.Path, digest: t.before, uncopied: u.disk.store.Check(t.before) != nil}
