@@ -411,9 +411,12 @@ func TestPruneKeepsOnlyTheStatesThatRunsNeed(t *testing.T) {
 
 func TestFilteredTextReachesNoBranchUnderAnotherName(t *testing.T) {
 	for name, body := range map[string]string{
-		"moved":            `await sh(b, "git mv one.vault moved; git commit -qm moved"); await b.branch("work")`,
-		"moved and edited": `await sh(b, "mv one.vault moved; echo 1 >> moved; git add .; git commit -qm moved")`,
-		"copied":           `await sh(b, "cp one.vault copy; git add .; git commit -qm copy; mv copy other")`,
+		"moved":               `await sh(b, "git mv one.vault moved; git commit -qm moved"); await b.branch("work")`,
+		"moved and edited":    `await sh(b, "mv one.vault moved; echo 1 >> moved; git add .; git commit -qm moved")`,
+		"moved and rewritten": `await sh(b, "git mv one.vault moved; git commit -qm moved; seq 99 >> moved")`,
+		"moved, and then removed by the user": `await sh(b, "mv one.vault moved");
+			await sh(null, "git rm -q one.vault; git commit -qm gone"); await b.sync()`,
+		"copied": `await sh(b, "cp one.vault copy; git add .; git commit -qm copy; mv copy other")`,
 		"beside a conflict": `await sh(a, "echo plain more >> one.vault"); await sh(b, "rm one.vault"); await a.merge();
 			await b.sync(); await sh(b, "git add -A; git commit -qm all")`,
 	} {
@@ -432,7 +435,7 @@ func TestFilteredTextReachesNoBranchUnderAnotherName(t *testing.T) {
 func TestEditsThatTheUserHasDiscardedStayOffABranch(t *testing.T) {
 	u := newUser(t, "", "seq 9 > f; git add .; git commit -qm first; echo private | tee -a f > notes")
 	u.runRoles(0, `await sh(a, "sed -i s/1/one/ f; git add -A; git commit -qm all");
-		await sh(null, "git checkout -q f; rm notes"); await a.sync(); await a.branch("work")`)
+		await sh(null, "sed -i s/private/other/ f; rm notes"); await a.sync(); await a.sync(); await a.branch("work")`)
 	u.prints("git rev-list work | xargs git grep private || git show work:f | head -1", "one\n")
 }
 
@@ -463,7 +466,7 @@ func TestWhatARoleDiscardsIsAnnounced(t *testing.T) {
 	u := newUser(t, "", `mkdir d; echo 1 | tee f > d/f; echo forced > .gitignore; git add .; git commit -qm first
 		echo mine | tee -a f > notes; echo forced > forced; git add -f forced`)
 	_, got := u.runRoles(0, `await sh(a, "grep forced forced; git reset -q --hard; git clean -qf");
-		await sh(b, "git checkout -q --detach; git commit -qm side --allow-empty; git checkout -q main; rm -r d; ln -s f d");
+		await sh(b, "git checkout -q --detach; git commit -qm side --allow-empty"); await sh(b, "git checkout -q main; rm -r d; ln -s f d");
 		await b.branch("work"); await a.merge()`)
 	contains(t, strings.Join(got.Warnings, "\n"), "a merge has discarded what the workspace had not committed in f, notes")
 	contains(t, got.Branches[0].Problem, "(the commit ")
@@ -471,10 +474,17 @@ func TestWhatARoleDiscardsIsAnnounced(t *testing.T) {
 }
 
 func TestSyncBringsASubmoduleUpToDate(t *testing.T) {
-	u := newUser(t, "", `git init -q ../lib; echo old > ../lib/f; git -C ../lib add .; git -C ../lib commit -qm lib
+	u := newUser(t, "", `git init -q ../lib; echo old > ../lib/f; echo built > ../lib/.gitignore; git -C ../lib add .; git -C ../lib commit -qm lib
 		git -c protocol.file.allow=always submodule add -q ../lib; git commit -qm first`)
-	said, _ := u.runRoles(0, `await sh(a, "echo > new");
+	said, _ := u.runRoles(0, `await sh(a, "echo > new; touch lib/built");
 		await sh(null, "echo new > lib/f; git -C lib commit -qam new; git commit -qam bump");
-		await a.sync(); return [await sh(a, "cat lib/f"), await a.merge()]`)
+		await a.sync(); return [await sh(a, "cat lib/f lib/built"), await a.merge()]`)
 	contains(t, said, `["new\n",{"merged":true,"files":["new"]`)
+}
+
+func TestAnAgentsCommitTakesBackNoneOfTheUsers(t *testing.T) {
+	u := newUser(t, "", "seq 9 | tee f > g; git add .; git commit -qm first; echo dirty >> g")
+	u.runRoles(0, `await sh(a, "sed -i s/1/own/ f g; git commit -qam own");
+		await sh(null, "echo mine >> f; git commit -qm mine f"); await a.sync(); await a.branch("work")`)
+	u.prints("git rev-list main..work | xargs git grep -L mine | grep :f || git show work:f | head -1", "own\n")
 }

@@ -67,7 +67,7 @@ func (s *simulation) checkNothingIsLost(line []view.Summary) {
 		}
 	}
 	if lost := without(slices.Concat(s.written["a"], s.written["b"]), here, kept); len(lost) > 0 {
-		s.t.Errorf("%s are neither merged nor on a branch", lost)
+		s.t.Errorf("%s are neither merged nor on a branch that a run names; there are %s", lost, s.branches())
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/glmflow/glmflow/internal/app/prepare"
 	"github.com/glmflow/glmflow/internal/workspace/undo"
 	"github.com/glmflow/glmflow/internal/workspace/versions"
+	"github.com/glmflow/glmflow/internal/workspace/worktree"
 	"github.com/glmflow/glmflow/journal"
 )
 
@@ -175,10 +176,12 @@ func (p *pruner) removeRun(run journal.Run) ([]string, error) {
 	stateDir := p.env.Settings.StateDir
 	for _, id := range ids {
 		_ = os.Remove(logFile(stateDir, id))
+		_ = os.Remove(worktree.KeptFile(stateDir, id)) // The user has been told of those.
 		for _, branch := range p.env.NewExecutor().Release(context.Background(), id, true) {
 			p.env.Warn(fmt.Sprintf("work of %s that was not merged is kept: %s",
 				id, cmp.Or(branch.Problem, branch.Name)))
 		}
+		_ = os.Remove(worktree.KeptFile(stateDir, id))
 		for _, dir := range []string{filepath.Join(stateDir, "artifacts", id),
 			mcptools.OutputDir(stateDir, id)} {
 			// A process that reports on the run may be writing a copy there, so this tries twice.

@@ -22,6 +22,9 @@ func Release(
 	ctx context.Context, stateDir, run string, over bool, open func(root string) (*Store, error),
 ) (kept []facade.Branch) {
 	dir := RunDir(stateDir, run)
+	if over {
+		kept = readKept(stateDir, run)
+	}
 	entries, _ := os.ReadDir(dir) // Most runs have none.
 	for _, entry := range entries {
 		if !entry.IsDir() {
@@ -39,6 +42,7 @@ func Release(
 			checkout := &Checkout{Store: store, runID: run, home: home, record: r}
 			err = checkout.release(ctx, &branch, over)
 		}
+		kept = slices.DeleteFunc(kept, func(earlier facade.Branch) bool { return earlier.Name == branch.Name })
 		if err != nil {
 			branch.Problem = fmt.Sprintf("%v; its files are in %s", err, filepath.Join(home, "files"))
 		}
@@ -99,6 +103,11 @@ func (c *Checkout) release(ctx context.Context, branch *facade.Branch, over bool
 				"and stays until you delete it", strings.Join(strays, ", "))
 		}
 	}
+	if over && branch.Files > 0 {
+		if err := noteKept(c.stateDir, c.runID, *branch); err != nil {
+			return err
+		}
+	}
 	if over || now.tree == now.base && last.tree == last.base && now.tip == last.tip && c.record.Branch == "" {
 		return errors.Join(c.discard(), workspace.RemoveAll(c.home))
 	}
@@ -154,7 +163,15 @@ func (c *Checkout) keep(ctx context.Context, branch *facade.Branch, now state) e
 	if err != nil {
 		return err
 	}
-	branch.Note = strings.Join(h.notes(), "; ")
+	notes := h.notes()
+	conflicts, err := c.unresolved(ctx, now)
+	if err != nil {
+		return err
+	}
+	if len(conflicts) > 0 {
+		notes = append(notes, "it has unresolved conflicts in "+listed(conflicts))
+	}
+	branch.Note = strings.Join(notes, "; ")
 	c.record.KeptBefore = current
 	c.record.Kept = commit
 	c.record.KeptState = now.String()

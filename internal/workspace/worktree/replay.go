@@ -1,7 +1,6 @@
 package worktree
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -31,12 +30,18 @@ func (h *history) replay(ctx context.Context, base string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	overtaken, err := h.overtaken(ctx, commits)
+	if err != nil {
+		return "", err
+	}
+	isMoved := base != h.of.head || h.skipped != ""
+	followsHead := map[string]bool{h.of.head: true}
 	replayed := map[string]string{}
 	counterpart := func(commit string) string {
 		switch {
 		case replayed[commit] != "":
 			return replayed[commit]
-		case commit == h.of.head, base != h.of.head, h.skipped != "":
+		case commit == h.of.head, isMoved:
 			return base
 		}
 		return commit // The agent has built on another of the user's commits.
@@ -51,7 +56,12 @@ func (h *history) replay(ctx context.Context, base string) (string, error) {
 		if len(parents) == 0 && base != "" {
 			parents = append(parents, base)
 		}
-		allowed := slices.DeleteFunc(c.changes, func(c change) bool { return !isAllowed(c) })
+		followsHead[c.name] = slices.ContainsFunc(c.parents, func(parent string) bool { return followsHead[parent] })
+		// On a newer commit, the agent's whole file would take back what the user has done to it.
+		isOnNewer := isMoved && !followsHead[c.name]
+		allowed := slices.DeleteFunc(c.changes, func(c change) bool {
+			return !isAllowed(c) || isOnNewer && overtaken[c.path]
+		})
 		replayed[c.name], err = h.copyCommit(ctx, c, parents, allowed)
 		if err != nil {
 			return "", err
@@ -154,7 +164,7 @@ func (h *history) screen(ctx context.Context, commits []agentCommit) (func(chang
 // earlierEdits returns the paths at which the workspace had an uncommitted edit before a sync, and does not
 // have that edit any more.
 func (h *history) earlierEdits(ctx context.Context) (map[string]bool, error) {
-	earlier, err := h.compare(ctx, h.treeOf(""), cmp.Or(h.of.earlierEdits, h.treeOf("")))
+	outsets, err := h.earlierOutsets(ctx, h.of)
 	if err != nil {
 		return nil, err
 	}
@@ -162,7 +172,37 @@ func (h *history) earlierEdits(ctx context.Context) (map[string]bool, error) {
 	for _, edit := range h.edits {
 		present[edit.path] = edit.to
 	}
-	return setOf(pathsOf(slices.DeleteFunc(earlier, func(c change) bool { return present[c.path] == c.to }))), nil
+	paths := map[string]bool{}
+	for _, o := range outsets {
+		edits, err := h.compare(ctx, o.pristine, o.files)
+		if err != nil {
+			return nil, err
+		}
+		for _, edit := range edits {
+			if now, isEdit := present[edit.path]; !isEdit || now != edit.to {
+				paths[edit.path] = true
+			}
+		}
+	}
+	return paths, nil
+}
+
+// overtaken returns the paths that the user's commits have changed since the commits that the agent's
+// start from. They are a sync's to bring together.
+func (h *history) overtaken(ctx context.Context, commits []agentCommit) (map[string]bool, error) {
+	isOwn := map[string]bool{"": true}
+	var paths []string
+	for _, c := range commits {
+		isOwn[c.name] = true
+		if parent := firstOf(c.parents); !isOwn[parent] && h.of.earlier != "" {
+			changes, err := h.compare(ctx, parent, h.treeOf(h.of.head))
+			if err != nil {
+				return nil, err
+			}
+			paths = append(paths, pathsOf(changes)...)
+		}
+	}
+	return setOf(paths), nil
 }
 
 // copyCommit returns a commit like c, with other parents, that makes only the given changes to the first of them.

@@ -26,13 +26,13 @@ type state struct {
 	tip string
 	// merged is what tip was at the last merge.
 	merged string
-	// earlierEdits is a tree of the files that the user had not committed in the bases before a sync.
-	// The agent's commits may hold those. Empty means none.
-	earlierEdits string
+	// earlier is a tree that keeps the workspace as the role had it before each sync. The role's files and
+	// commits may still hold parts of that. Empty means that there was no sync.
+	earlier string
 }
 
 func (s *state) fields() []*string {
-	return []*string{&s.head, &s.base, &s.tree, &s.pristine, &s.start, &s.tip, &s.merged, &s.earlierEdits}
+	return []*string{&s.head, &s.base, &s.tree, &s.pristine, &s.start, &s.tip, &s.merged, &s.earlier}
 }
 
 func parseState(text string) (s state) {

@@ -71,13 +71,21 @@ func (c *Checkout) refillInnerRepositories(ctx context.Context) error {
 	for _, dir := range dirs {
 		from, folder := filepath.Join(c.git.Top, dir), filepath.Join(c.index().Folder, dir)
 		isCopy := !exists(filepath.Join(folder, ".git"))
-		if !isCopy || slices.Contains(changed, dir) || !exists(filepath.Join(from, ".git")) {
+		isFolder := obstacle(c.index().Folder, filepath.Join(folder, "x")) == ""
+		if !isCopy || !isFolder || slices.Contains(changed, dir) || !exists(filepath.Join(from, ".git")) {
 			continue
 		}
 		if present, err := c.digestOf(ctx, from); err != nil || present == c.record.Filled[dir] {
 			continue
 		}
-		err := errors.Join(workspace.RemoveAll(folder), os.Mkdir(folder, 0o777), c.copyRepository(ctx, from, folder))
+		// What is ignored there, such as a build, stays.
+		old, err := c.filesIn(ctx, folder)
+		for _, name := range old {
+			err = errors.Join(err, os.Remove(filepath.Join(folder, name)))
+		}
+		if err == nil {
+			err = c.copyRepository(ctx, from, folder)
+		}
 		if err != nil {
 			return fmt.Errorf("copy the submodule %s: %w", dir, err)
 		}
@@ -118,6 +126,7 @@ func (c *Checkout) copyRepository(ctx context.Context, from, to string) error {
 		info, missing := os.Lstat(source)
 		switch {
 		case missing != nil || !filepath.IsLocal(name) || obstacle(from, source) != "":
+		case obstacle(c.index().Folder, target) != "": // The role may have put a link there.
 		case info.IsDir():
 			err = c.copyRepository(ctx, source, target)
 		default:
@@ -130,12 +139,18 @@ func (c *Checkout) copyRepository(ctx context.Context, from, to string) error {
 	return nil
 }
 
-// digestOf returns one of the files in an inner repository's folder that its rules do not ignore.
-func (c *Checkout) digestOf(ctx context.Context, folder string) (string, error) {
+// filesIn lists those in an inner repository's folder that its rules do not ignore.
+func (c *Checkout) filesIn(ctx context.Context, folder string) ([]string, error) {
 	empty := c.indexOf(folder, filepath.Join(c.home, "no-index"))
 	names, err := empty.Git(ctx, workspace.Command{Args: []string{"ls-files", "-z", "--others", "--exclude-standard"}})
+	return splitNUL(names), err
+}
+
+// digestOf returns one of those files.
+func (c *Checkout) digestOf(ctx context.Context, folder string) (string, error) {
+	names, err := c.filesIn(ctx, folder)
 	digest := sha256.New()
-	for _, name := range splitNUL(names) {
+	for _, name := range names {
 		found, _ := c.entryAt(filepath.Join(folder, name)) // One that cannot be read counts by its name.
 		digest.Write(fmt.Appendf(nil, "%q %v\n", name, found))
 	}
@@ -207,7 +222,7 @@ func (c *Checkout) sideWork(ctx context.Context, of state) (refs []string) {
 		if !IsObject(left) || !strings.Contains(line, "\tcheckout: moving from "+left+" to ") || isKept(left) {
 			continue
 		}
-		if _, isNew := c.run(ctx, "", "cat-file", "-e", left); isNew != nil {
+		if _, isNew := c.users(ctx, "cat-file", "-e", left); isNew != nil {
 			refs = append(refs, "the commit "+left)
 		}
 	}

@@ -1,7 +1,6 @@
 package worktree
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -79,7 +78,7 @@ func (s *Store) synced(ctx context.Context, was state) (state, error) {
 	if err != nil {
 		return was, err
 	}
-	now.earlierEdits, err = s.withEditsOf(ctx, was)
+	now.earlier, err = s.remember(ctx, was)
 	if err != nil {
 		return was, err
 	}
@@ -94,16 +93,6 @@ func (s *Store) synced(ctx context.Context, was state) (state, error) {
 		}
 	}
 	return now, s.own(ctx, now)
-}
-
-// withEditsOf returns a state's earlierEdits, with the uncommitted edits that it has now.
-func (s *Store) withEditsOf(ctx context.Context, was state) (string, error) {
-	edits, err := s.compare(ctx, s.pristineTree(was), was.origin())
-	edits = slices.DeleteFunc(edits, func(c change) bool { return c.to.Mode == "" })
-	if err != nil || len(edits) == 0 || was.tip == "" { // With no commits, nothing can hold them.
-		return was.earlierEdits, err
-	}
-	return s.editTree(ctx, cmp.Or(was.earlierEdits, s.treeOf("")), edits)
 }
 
 // followCommit puts a state on the commit that the workspace is on at present. The agent's own commits
