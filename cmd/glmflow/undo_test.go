@@ -189,3 +189,11 @@ func TestUndoKeepsAFileThatWasMadeAfterAKillAndThenMoved(t *testing.T) {
 	id := u.glmflow(0, "resume").RunID
 	contains(t, u.sh("! glmflow undo "+id+" 2>&1; cat moved"), "all that is left of mine", "\nmine\n")
 }
+
+func TestUndoKeepsAFileThatTheUserEditedBeforeTheRunMovedIt(t *testing.T) {
+	u := newUser(t, "", "echo 1 > f")
+	u.write("../s.ts", `await world.run("sh", ["-c", "echo 2 >> f"]); await human.ask("go?"); await world.run("mv", ["f", "moved"])`)
+	id := u.glmflow(3, "run", "../s.ts", "--no-wait").RunID
+	u.sh("echo mine >> f; glmflow answer " + id + " yes; glmflow resume")
+	contains(t, u.sh("! glmflow undo "+id+" 2>&1; cat moved"), "all that is left of f", "\nmine\n")
+}

@@ -59,6 +59,10 @@ func (t *task) losesBefore() bool {
 
 func (u *undoing) losses() (losses []loss) {
 	for _, t := range u.tasks {
+		// Someone may have edited it between the run's changes, before the run moved it.
+		if t.losesBefore() && t.last != "" && t.after == "" {
+			losses = append(losses, loss{name: t.Path, digest: t.last})
+		}
 		if !t.losesBefore() || t.before == "" {
 			continue
 		}

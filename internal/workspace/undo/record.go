@@ -56,6 +56,8 @@ type edit struct {
 	after string
 	// first is its digest after the first of the changes.
 	first string
+	// last is its digest before the last of them, if there were several.
+	last string
 	// firstStep and lastStep are those of the first change and of the last.
 	firstStep, lastStep int
 	// mixed says that someone else changed the file between two of them.
@@ -153,7 +155,7 @@ func (r *Record) apply(change *journal.Change) {
 			r.edits[name] = &edit{before: before, after: after, first: after, firstStep: r.step, lastStep: r.step}
 		default:
 			e.mixed = e.mixed || e.after != before
-			e.after, e.lastStep = after, r.step
+			e.last, e.after, e.lastStep = before, after, r.step
 		}
 	}
 	r.partial = r.partial || r.tree[facade.SurveyPartial] != ""
