@@ -98,6 +98,8 @@ func simulateRepository(t *testing.T, seed uint64) {
 	defer func() {
 		if t.Failed() {
 			t.Logf("repeat it with -seed %d; in the %s repository:\n%s", seed, s.shape.name, strings.Join(s.ran, "\n"))
+			history, _ := s.command("git", "log", "--all", "--graph", "--format=%h %d %s", "--name-status").CombinedOutput()
+			t.Logf("its history is:\n%s", history)
 		}
 	}()
 

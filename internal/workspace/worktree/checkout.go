@@ -33,6 +33,8 @@ type Checkout struct {
 	record record
 }
 
+const recordName = "record.json"
+
 // A record says what a checkout's folder holds. It is all that is needed to clean up after a crash.
 type record struct {
 	// Workspace is the root of the user's workspace.
@@ -43,6 +45,8 @@ type record struct {
 	Name string
 	// Ready says that the folder is whole, and holds State with what Node has done to it since.
 	Ready bool
+	// Rewriting says that the folder is on its way to another state, and holds no work beyond State.
+	Rewriting bool `json:",omitempty"`
 	// State is the last one that was recorded or checked out.
 	State string
 	// Node is the last one that worked in the folder.
@@ -93,7 +97,7 @@ func slug(text string) string {
 }
 
 func readRecord(home string) (r record, err error) {
-	data, err := os.ReadFile(filepath.Join(home, "record.json"))
+	data, err := os.ReadFile(filepath.Join(home, recordName))
 	if err == nil {
 		err = json.Unmarshal(data, &r)
 	}
@@ -106,7 +110,7 @@ func (c *Checkout) save() error {
 	if err := os.MkdirAll(c.home, 0o700); err != nil {
 		return err
 	}
-	return writeFile(filepath.Join(c.home, "record.json"), data, 0o600)
+	return writeFile(filepath.Join(c.home, recordName), data, 0o600)
 }
 
 func (c *Checkout) index() index {
@@ -140,7 +144,7 @@ func (c *Checkout) prepare(ctx context.Context, node, from string, needs config.
 	switch {
 	case !c.isReady():
 		err = c.create(ctx, parseState(from), needs)
-	case c.record.Node != node && from != "":
+	case (c.record.Node != node || c.record.Rewriting) && from != "":
 		err = c.moveTo(ctx, parseState(from))
 	}
 	c.record.Node = node
@@ -153,7 +157,7 @@ func (c *Checkout) prepare(ctx context.Context, node, from string, needs config.
 // moveTo brings the folder to a state, if it is in another. Work that was reused from another run
 // never ran in this folder, so the folder may be behind.
 func (c *Checkout) moveTo(ctx context.Context, want state) error {
-	if want.String() == c.record.State {
+	if want.String() == c.record.State && !c.record.Rewriting {
 		return nil
 	}
 	return c.rewrite(ctx, want)
@@ -161,6 +165,10 @@ func (c *Checkout) moveTo(ctx context.Context, want state) error {
 
 // rewrite makes the folder's files, and the commit that its git is on, those of a state.
 func (c *Checkout) rewrite(ctx context.Context, want state) error {
+	c.record.Rewriting = true
+	if err := c.save(); err != nil {
+		return err
+	}
 	if err := c.index().checkOut(ctx, want.tree); err != nil {
 		return err
 	}
@@ -170,6 +178,7 @@ func (c *Checkout) rewrite(ctx context.Context, want state) error {
 		}
 	}
 	c.record.State = want.String()
+	c.record.Rewriting = false
 	return nil
 }
 
@@ -181,6 +190,7 @@ func (c *Checkout) create(ctx context.Context, want state, needs config.Worktree
 	files := c.index()
 	dir := filepath.Join(files.Folder, c.inner())
 	c.record.Ready = false
+	c.record.Rewriting = false
 	if err := errors.Join(c.save(), c.discard(), os.MkdirAll(dir, 0o700)); err != nil {
 		return err
 	}

@@ -74,7 +74,7 @@ func (c *Checkout) release(ctx context.Context, branch *facade.Branch, over bool
 	defer unlock()
 	last := parseState(c.record.State)
 	now := last
-	if c.isReady() {
+	if c.isReady() && !c.record.Rewriting {
 		// A kill may have left the settings pointing to a process that is gone.
 		if err := c.writeFilterSettings(c.directFilters()); err != nil {
 			return err
@@ -109,9 +109,29 @@ func (c *Checkout) release(ctx context.Context, branch *facade.Branch, over bool
 		}
 	}
 	if over || now.tree == now.base && last.tree == last.base && now.tip == last.tip && c.record.Branch == "" {
-		return errors.Join(c.discard(), workspace.RemoveAll(c.home))
+		return c.remove(now)
 	}
 	return c.save()
+}
+
+// remove deletes the checkout, which holds a state. The record goes last, and says first that the folder is
+// not whole. So after a kill on the way, the files that are gone do not count as the role's deletions.
+func (c *Checkout) remove(held state) error {
+	c.record.Ready = false
+	c.record.State = held.String()
+	if err := c.save(); err != nil {
+		return err
+	}
+	parts, err := os.ReadDir(c.home)
+	for _, part := range parts {
+		if part.Name() != recordName {
+			err = errors.Join(err, workspace.RemoveAll(filepath.Join(c.home, part.Name())))
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return os.RemoveAll(c.home)
 }
 
 // keep makes a branch hold a state's unmerged work, or removes that branch if none is needed. It
