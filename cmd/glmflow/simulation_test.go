@@ -7,6 +7,7 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -61,6 +62,8 @@ type simulation struct {
 	script string
 	// written holds the tokens by writer: user, world, a or b.
 	written map[string][]string
+	// pauses counts the steps that wait to be killed.
+	pauses int
 	// ran says what was done, for a failure.
 	ran []string
 }
@@ -149,11 +152,11 @@ func (s *simulation) editAsUser() {
 func (s *simulation) steps(count int) (lines []string) {
 	for range count {
 		role := s.pick("a", "b")
-		switch s.random.IntN(12) {
+		switch s.random.IntN(14) {
 		case 0, 1, 2:
 			lines = append(lines, fmt.Sprintf("await sh(%s, %q);", role, s.write(role)))
 		case 3:
-			lines = append(lines, fmt.Sprintf("await %s.ask(%q);", role, "shell "+s.write(role)))
+			lines = append(lines, fmt.Sprintf("await have(%s, %q);", role, s.write(role)))
 		case 4:
 			lines = append(lines, fmt.Sprintf("await Promise.all([sh(a, %q), sh(b, %q)]);", s.write("a"), s.write("b")))
 		case 5:
@@ -163,7 +166,7 @@ func (s *simulation) steps(count int) (lines []string) {
 		case 6:
 			lines = append(lines, fmt.Sprintf("await sh(null, %q);", s.write("world")))
 		case 7:
-			lines = append(lines, fmt.Sprintf("await agent().ask(%q);", "shell "+s.write("world")))
+			lines = append(lines, fmt.Sprintf("await have(agent(), %q);", s.write("world")))
 		case 8:
 			from := s.pick("src/mine.local", "src/new.txt")
 			move := fmt.Sprintf("if test -e %s && test ! -e %[1]s.moved; then mv %[1]s %[1]s.moved; fi", from)
@@ -174,13 +177,22 @@ func (s *simulation) steps(count int) (lines []string) {
 			lines = append(lines, fmt.Sprintf("await resolve(%s); await %[1]s.merge();", role))
 		case 11:
 			lines = append(lines, fmt.Sprintf(`await %s.branch("of-%[1]s");`, role))
+		default:
+			// The command does its work, and the first time then waits to be killed.
+			s.pauses++
+			pause := fmt.Sprintf("; test -e ~/paused-%d || { touch ~/paused-%[1]d ~/waiting; sleep 600; }", s.pauses)
+			lines = append(lines, fmt.Sprintf("await sh(null, %q);", s.write("world")+pause))
 		}
 	}
 	return lines
 }
 
-// resolving keeps both sides of each conflict.
-const resolving = `async function resolve(role: Agent) {
+// simulatedHelpers has an agent run a command, again if a kill has cut that short. It resolves a conflict by
+// keeping both sides.
+const simulatedHelpers = `async function have(role: Agent, command: string) {
+	while ((await role.ask("shell " + command + " | repeat")).includes("outcome of this call is unknown"));
+}
+async function resolve(role: Agent) {
 	if ((await role.sync()).conflicts.length === 0) return;
 	await sh(role, "export LC_ALL=C; find src -type f -exec sed -i '/^[<=>]/d' {} +; " +
 		"find src -name '*.glmflow-conflict' -exec rm {} +");
@@ -190,19 +202,26 @@ const resolving = `async function resolve(role: Agent) {
 // complete starts a run or a successor, and kills and resumes it until it has completed.
 func (s *simulation) complete(steps []string, command ...string) view.Summary {
 	s.ran = append(append(s.ran, command[0]+":"), steps...)
-	source := roles + resolving + strings.Join(steps, "\n")
+	source := roles + simulatedHelpers + strings.Join(steps, "\n")
 	if err := writeScript(s.script, source); err != nil {
 		s.t.Fatal(err)
 	}
 	known := len(s.runs())
 	command = append(command, s.script)
-	for range s.random.IntN(4) {
+	// Kills by the clock fall anywhere, but not in the same place twice. So only a long simulation has them.
+	clockKills := 0
+	if *simulateFor > 0 {
+		clockKills = s.random.IntN(4)
+	}
+	for ; ; clockKills-- {
+		after := time.Hour
+		if clockKills > 0 {
+			after = time.Duration(100+s.random.IntN(1500)) * time.Millisecond
+		}
 		p := s.start(command...)
-		after := time.Duration(100+s.random.IntN(1200)) * time.Millisecond
-		kill := time.AfterFunc(after, func() { _ = p.Process.Kill() })
-		_ = p.Wait()
-		kill.Stop()
-		s.ran = append(s.ran, fmt.Sprint("killed after ", after))
+		if !s.killAtPause(p, after) && p.ProcessState.ExitCode() != 0 {
+			s.t.Fatalf("%v: %s%s", command, &p.stdout, &p.stderr)
+		}
 		runs := s.runs()
 		if len(runs) == known {
 			continue
@@ -212,7 +231,6 @@ func (s *simulation) complete(steps []string, command ...string) view.Summary {
 			break
 		}
 		command = []string{"resume", runs[0].RunID}
-		s.awaitQuiet()
 		if s.random.IntN(2) == 0 {
 			s.glmflow(0, "stop", runs[0].RunID)
 		}
@@ -227,6 +245,26 @@ func (s *simulation) complete(steps []string, command ...string) view.Summary {
 		s.t.Errorf("drafts are left: %s", drafts)
 	}
 	return got
+}
+
+// killAtPause waits for a process, and kills it when its script pauses or after a time. It reports whether it did.
+func (s *simulation) killAtPause(p *process, after time.Duration) bool {
+	ended := make(chan error, 1)
+	go func() { ended <- p.Wait() }()
+	waiting := filepath.Join(s.env, "waiting")
+	for began := time.Now(); time.Since(began) < after && os.Remove(waiting) != nil; {
+		select {
+		case <-ended:
+			return false
+		case <-time.After(5 * time.Millisecond):
+		}
+	}
+	_ = p.Process.Kill()
+	<-ended
+	s.awaitQuiet()
+	_ = os.Remove(waiting) // The script may have paused just then.
+	s.ran = append(s.ran, fmt.Sprint("killed at a pause, or after ", after))
+	return true
 }
 
 func (s *simulation) runs() (runs []view.Summary) {
