@@ -488,3 +488,11 @@ func TestAnAgentsCommitTakesBackNoneOfTheUsers(t *testing.T) {
 		await sh(null, "echo mine >> f; git commit -qm mine f"); await a.sync(); await a.branch("work")`)
 	u.prints("git rev-list main..work | xargs git grep -L mine | grep :f || git show work:f | head -1", "own\n")
 }
+
+func TestABinaryFileThatWasOnlyTouchedIsNotChanged(t *testing.T) {
+	u := newUser(t, "", `printf '\0' | tee same other > mode; git add .; git commit -qm first
+		touch -d 2020-01-01 same; printf '\0\0' > other; chmod +x mode`)
+	if said, _ := u.runRoles(0, "return git.changedFiles()"); said != `["mode","other"]` {
+		t.Errorf("got %s", said)
+	}
+}

@@ -51,10 +51,19 @@ func (w *Workspace) ChangedFiles(ctx context.Context, base string) ([]string, er
 	// --name-only would list files that were only touched, since the index is not refreshed.
 	names := []string{}
 	for entries := splitNUL(changed); len(entries) > 0; entries = entries[1:] {
-		name := strings.SplitN(entries[0], "\t", 3)[2]
+		counts := strings.SplitN(entries[0], "\t", 3)
+		name := counts[2]
 		if name == "" { // A rename, whose old and new names follow.
 			entries = entries[2:]
 			name = entries[0]
+		} else if counts[0] == "-" { // A binary file is listed even if it was only touched, but then has no patch.
+			patch, err := w.git(ctx, maxGitOutput, "diff", "--no-ext-diff", "--no-textconv", tree, "--", ":(literal)"+name)
+			if err != nil {
+				return nil, err
+			}
+			if patch == "" {
+				continue
+			}
 		}
 		names = append(names, name)
 	}
