@@ -52,7 +52,7 @@ const (
 	NodeProgressed Kind = "node-progress"
 	// NodeSettled says that a node has ended. It has what NodeStarted has, and Outcome. One that
 	// publishes an artifact has Artifact, and one that reads files has Footprint. In a successor, a
-	// node with no NodeStarted has Match, and a reused ask has Head.
+	// node with no NodeStarted has Match, a reused ask has Head, and a reused branch has its Warning.
 	NodeSettled Kind = "node-settled"
 
 	// QuestionRaised says that a node waits for an answer. It has what NodeQueued has, and Question.

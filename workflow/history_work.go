@@ -67,6 +67,8 @@ type work struct {
 	usage facade.Usage
 	// state identifies the files of an isolated role's checkout afterwards.
 	state string
+	// warning is what people were told of the branch that it made.
+	warning string
 
 	// fault says why it has to run again, whatever the workspace holds. Empty means that it need not.
 	fault string
@@ -151,6 +153,9 @@ func (h *history) applyToWork(event *journal.Event) {
 	w := h.workOf(event)
 	w.usage = w.usage.Add(event.Usage)
 	w.head = cmp.Or(event.Head, w.head)
+	if w.op == facade.OpBranch {
+		w.warning = cmp.Or(event.Warning, w.warning)
+	}
 	w.settled = h.clock
 	w.settledIn[h.run] = h.clock
 	if !w.isFinished() {

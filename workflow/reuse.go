@@ -160,6 +160,7 @@ func (l *loop) settleReused(n *node) {
 	event.Match = n.match
 	event.State = n.earlier.state
 	event.Head = n.earlier.head
+	event.Warning = n.earlier.warning
 	l.log.append(event)
 	l.settle(n, &event)
 	if len(l.log.batch.Events) >= reusedPerCommit {

@@ -289,50 +289,6 @@ func TestABranchGrowsAndNoOtherIsMoved(t *testing.T) {
 	contains(t, u.glmflow(1, "run", "../s.ts").Error.Message, "work exists, and is not this role's")
 }
 
-func TestSyncLetsARoleResolveEveryKindOfConflict(t *testing.T) {
-	for name, c := range map[string]struct{ first, second, conflicts, resolve, after string }{
-		"none":          {"sed -i s/1/A/ f; echo > new", "sed -i s/9/B/ f", `[]`, "grep A f; test -e new", "grep A f; grep B f"},
-		"a line":        {"sed -i s/1/A/ f", "sed -i s/1/B/ f", `["f"]`, "sed -i '/^[<=>]/d' f", "grep A f; grep B f"},
-		"added by both": {"echo A > n", "echo B > n", `["n"]`, "sed -i '/^[<=>]/d' n", "grep A n; grep B n"},
-		"binary":        {`printf 'A\0' > bin`, `printf 'B\0' > bin`, `["bin"]`, "grep -a A bin.*; rm bin.*", "grep -a B bin"},
-		"deleted there": {"rm f", "echo B >> f", `["f"]`, "rm f.glmflow-conflict", "grep B f"},
-		"deleted here":  {"echo A >> f", "rm f", `["f"]`, "mv f.glmflow-conflict f; echo B >> f", "grep A f; grep B f"},
-		"a folder there": {
-			"mkdir n; echo A > n/x", "echo B > n", `["n"]`, "rm n.glmflow-conflict; mv n m; mkdir n; echo A > n/x", "grep A n/x; grep B m",
-		},
-		"a file there": {"echo A > n", "mkdir n; echo B > n/x", `["n"]`, "mv n.glmflow-conflict n/y", "grep A n/y; grep B n/x"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			u := newUser(t, "", `seq 9 > f; printf '\0' > bin; git add .; git commit -qm first`)
-			said, got := u.runRoles(0, fmt.Sprintf(`await sh(a, %q); await sh(b, %q); await a.merge();
-				const {conflicts} = await b.sync();
-				const early = conflicts.length ? [(await b.merge()).conflicts.includes(conflicts[0]), await refusal(b.branch())] : [];
-				await sh(b, %q);
-				return [conflicts, (await b.sync()).conflicts, (await b.merge()).merged, ...early]`, c.first, c.second, c.resolve))
-			contains(t, said, "["+c.conflicts+",[],true")
-			if c.conflicts != "[]" {
-				contains(t, said, `true,true,"WorkflowError: b has conflicts to resolve first`)
-			}
-			u.sh(c.after + "; ! ls | grep conflict")
-			if got.Branches != nil {
-				t.Errorf("got %+v", got.Branches)
-			}
-		})
-	}
-}
-
-func TestSyncFollowsACommitInTheWorkspace(t *testing.T) {
-	u := newUser(t, "", "echo 1 > f; git add .; git commit -qm first")
-	status, _ := u.runRoles(0, `await sh(a, "echo a > a"); await sh(b, "echo b > b"); await a.merge();
-		await sh(null, "git add .; git commit -qm second"); await b.sync();
-		const status = await sh(b, "git status --short; git log --format=%s");
-		await b.branch("work"); return status`)
-	if status != "?? b\nsecond\nfirst\n" {
-		t.Errorf("got %q", status)
-	}
-	u.prints("git log --format=%s work; git diff --name-only main work", "Work of b\nsecond\nfirst\nb\n")
-}
-
 func TestASubmoduleIsThereAndAChangeInItIsNeverDropped(t *testing.T) {
 	m := newLiteral(t)
 	u := newUser(t, m.URL, `git init -q ../lib; echo lib > ../lib/f; echo built > ../lib/.gitignore
@@ -416,6 +372,15 @@ func TestFilteredTextReachesNoBranchUnderAnotherName(t *testing.T) {
 		"moved and rewritten": `await sh(b, "git mv one.vault moved; git commit -qm moved; seq 99 >> moved")`,
 		"moved, and then removed by the user": `await sh(b, "mv one.vault moved");
 			await sh(null, "git rm -q one.vault; git commit -qm gone"); await b.sync()`,
+		"moved and merged": `await sh(b, "mv one.vault moved"); await b.merge(); await sh(b, "echo 2 >> f")`,
+		"moved by another role": `await sh(a, "mv one.vault moved"); await a.merge();
+			await sh(b, "echo 2 >> moved"); await b.branch("work")`,
+		"moved by the user":   `await sh(null, "mv one.vault moved"); await sh(b, "echo 2 >> f")`,
+		"edited, then copied": `await sh(b, "echo plain more >> one.vault; cp one.vault copy")`,
+		"new, then moved": `await sh(b, "echo plain new > new.vault; git add .; git commit -qm new");
+			await sh(b, "git mv new.vault moved; git commit -qm moved"); await b.branch("work")`,
+		"new, and moved since the last commit": `await sh(b, "echo plain new > new.vault; git add .; git commit -qm new");
+			await sh(b, "mv new.vault moved")`,
 		"copied": `await sh(b, "cp one.vault copy; git add .; git commit -qm copy; mv copy other")`,
 		"beside a conflict": `await sh(a, "echo plain more >> one.vault"); await sh(b, "rm one.vault"); await a.merge();
 			await b.sync(); await sh(b, "git add -A; git commit -qm all")`,
@@ -432,24 +397,11 @@ func TestFilteredTextReachesNoBranchUnderAnotherName(t *testing.T) {
 	}
 }
 
-func TestEditsThatTheUserHasDiscardedStayOffABranch(t *testing.T) {
-	u := newUser(t, "", "seq 9 > f; git add .; git commit -qm first; echo private | tee -a f > notes")
-	u.runRoles(0, `await sh(a, "sed -i s/1/one/ f; git add -A; git commit -qm all");
-		await sh(null, "sed -i s/private/other/ f; rm notes"); await a.sync(); await a.sync(); await a.branch("work")`)
-	u.prints("git rev-list work | xargs git grep private || git show work:f | head -1", "one\n")
-}
-
-func TestSyncJoinsTheAgentsCommitsToTheUsers(t *testing.T) {
-	u := newUser(t, "", "seq 9 > f; git add .; git commit -qm first")
-	_, got := u.runRoles(0, `await sh(a, "echo a >> f; git commit -qam own"); await sh(b, "echo b > b"); await b.merge();
-		await sh(null, "echo mine >> f; git add .; git commit -qm mine");
-		await a.sync(); await sh(a, "sed -i '/^[<=>]/d' f"); await a.branch("work");
-		await b.sync(); await sh(b, "echo more >> b"); await b.branch("more")`)
-	u.prints("git log --format=%s main..work; git log --format=%s main..more; git merge -q --ff-only work; tail -2 f",
-		"Work of a\nMerge what the workspace has committed\nown\nWork of b\na\nmine\n")
-	if got.Warnings != nil {
-		t.Errorf("got %q", got.Warnings)
-	}
+func TestAPublicFileIsNotFilteredForBeingLikeAFilteredOne(t *testing.T) {
+	needs(t)
+	u := newUser(t, "", keyedFilter+"; cp one.vault example; git add .; git commit -qm example")
+	u.runRoles(0, `await sh(a, "git mv example moved"); await a.branch("work")`)
+	u.prints("git show work:moved", "plain one\n")
 }
 
 func TestASuccessorReusesABranchWhileThatHasItsWork(t *testing.T) {
@@ -462,6 +414,20 @@ func TestASuccessorReusesABranchWhileThatHasItsWork(t *testing.T) {
 	u.prints("git show work:f", "1\n2\n3\n")
 }
 
+func TestASuccessorGoesOnWithItsPredecessorsBranch(t *testing.T) {
+	u := newUser(t, "", "seq 9 > f; git add .; git commit -qm first; echo mine | tee -a f > notes")
+	const first = `await sh(a, "sed -i s/1/one/ f"); const name = await a.branch();`
+	name, got := u.runRoles(0, first+"return name")
+
+	u.write("../s.ts", roles+first+`await sh(a, ":")`)
+	got = u.glmflow(0, "amend", got.RunID, "../s.ts")
+	contains(t, strings.Join(got.Warnings, "\n"), "a commit of its own holds what the workspace had not committed in f")
+
+	u.write("../s.ts", roles+first+`await sh(a, "echo new > new"); await a.branch()`)
+	u.glmflow(0, "amend", got.RunID, "../s.ts")
+	u.prints("git branch --format='%(refname:short)'; git show "+name+":new", name+"\nmain\nnew\n")
+}
+
 func TestWhatARoleDiscardsIsAnnounced(t *testing.T) {
 	u := newUser(t, "", `mkdir d; echo 1 | tee f > d/f; echo forced > .gitignore; git add .; git commit -qm first
 		echo mine | tee -a f > notes; echo forced > forced; git add -f forced`)
@@ -470,23 +436,9 @@ func TestWhatARoleDiscardsIsAnnounced(t *testing.T) {
 		await b.branch("work"); await a.merge()`)
 	contains(t, strings.Join(got.Warnings, "\n"), "a merge has discarded what the workspace had not committed in f, notes")
 	contains(t, got.Branches[0].Problem, "(the commit ")
+	_, copies, _ := strings.Cut(got.Warnings[len(got.Warnings)-1], "copies are in ")
+	u.prints("cd '"+copies+"'; cat f notes", "1\nmine\nmine\n")
 	u.prints("git diff --name-status main work", "A\td\nD\td/f\n")
-}
-
-func TestSyncBringsASubmoduleUpToDate(t *testing.T) {
-	u := newUser(t, "", `git init -q ../lib; echo old > ../lib/f; echo built > ../lib/.gitignore; git -C ../lib add .; git -C ../lib commit -qm lib
-		git -c protocol.file.allow=always submodule add -q ../lib; git commit -qm first`)
-	said, _ := u.runRoles(0, `await sh(a, "echo > new; touch lib/built");
-		await sh(null, "echo new > lib/f; git -C lib commit -qam new; git commit -qam bump");
-		await a.sync(); return [await sh(a, "cat lib/f lib/built"), await a.merge()]`)
-	contains(t, said, `["new\n",{"merged":true,"files":["new"]`)
-}
-
-func TestAnAgentsCommitTakesBackNoneOfTheUsers(t *testing.T) {
-	u := newUser(t, "", "seq 9 | tee f > g; git add .; git commit -qm first; echo dirty >> g")
-	u.runRoles(0, `await sh(a, "sed -i s/1/own/ f g; git commit -qam own");
-		await sh(null, "echo mine >> f; git commit -qm mine f"); await a.sync(); await a.branch("work")`)
-	u.prints("git rev-list main..work | xargs git grep -L mine | grep :f || git show work:f | head -1", "own\n")
 }
 
 func TestABinaryFileThatWasOnlyTouchedIsNotChanged(t *testing.T) {

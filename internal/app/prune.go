@@ -183,7 +183,7 @@ func (p *pruner) removeRun(run journal.Run) ([]string, error) {
 		}
 		_ = os.Remove(worktree.KeptFile(stateDir, id))
 		for _, dir := range []string{filepath.Join(stateDir, "artifacts", id),
-			mcptools.OutputDir(stateDir, id)} {
+			mcptools.OutputDir(stateDir, id), worktree.CopiesDir(stateDir, id)} {
 			// A process that reports on the run may be writing a copy there, so this tries twice.
 			if os.RemoveAll(dir) == nil {
 				continue

@@ -171,8 +171,12 @@ func merge(ctx context.Context, checkout *worktree.Checkout, task facade.Task) (
 	}
 	result, state, err := checkout.Merge(ctx, task.Checkout.State, task.Checkout.Intent, announce)
 	if err == nil && result.Discarded != "" {
-		err = task.Record(ctx, facade.Progress{Warning: "a merge has discarded what the workspace had not committed in " +
-			result.Discarded + ", because the role did; glmflow undo takes the merge back"})
+		warning := "a merge has discarded what the workspace had not committed in " + result.Discarded +
+			", because the role did"
+		if result.Copies != "" {
+			warning += "; copies are in " + result.Copies
+		}
+		err = task.Record(ctx, facade.Progress{Warning: warning})
 	}
 	value, _ := json.Marshal(result) // It is plain data.
 	return facade.Outcome{

@@ -149,5 +149,17 @@ func (u *undoing) strangers() []*task {
 			explained[t.firstStep] = true
 		}
 	}
-	return u.withoutRestored(slices.DeleteFunc(old, func(t *task) bool { return explained[t.firstStep] }))
+	// One that the run edited before it went is known by that last content.
+	wentAs := map[string]bool{}
+	for _, t := range u.tasks {
+		if t.before == "" || t.after != "" || t.last == "" || t.losesBefore() {
+			continue
+		}
+		wentAs[t.last] = true
+		if !slices.ContainsFunc(old, func(heir *task) bool { return heir.first == t.last }) {
+			explained[t.lastStep] = true
+		}
+	}
+	isExplained := func(t *task) bool { return explained[t.firstStep] || wentAs[t.first] }
+	return u.withoutRestored(slices.DeleteFunc(old, isExplained))
 }

@@ -45,6 +45,10 @@ func TestAMovedFileStaysUnderSomeName(t *testing.T) {
 			setup: "mkdir dir; echo old > dir/a", work: []string{"mv dir/a b; rmdir dir"}, since: "ln -s . dir",
 			want: []string{"b" + kept, "dir/a refused"},
 		},
+		"that was edited first": {
+			setup: "echo 1 > a; echo 2 > c", work: []string{"echo more | tee -a a >> c", "mv a b", "mv c d; echo more >> d"},
+			want: []string{"a restored", "b removed", "c restored", "d removed"},
+		},
 		"that can be restored": {
 			setup: "echo 1 > a; echo 2 > c; echo 3 > e", work: []string{"mv a b; gzip c; mv e f; echo more >> f"},
 			want: []string{"a restored", "b removed", "c restored", "c.gz removed", "e restored", "f removed"},

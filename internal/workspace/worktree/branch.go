@@ -1,7 +1,6 @@
 package worktree
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -19,6 +18,8 @@ const maxBranchBytes = 200
 
 // A claim says that a script has made a branch. It is stored before the branch is moved.
 type claim struct {
+	// Name is the branch's.
+	Name string
 	// Run is the one that made it.
 	Run string
 	// Role is the node that opened the role.
@@ -35,8 +36,11 @@ type claim struct {
 	Notes []string
 }
 
+// claims returns the folder that has a file for each.
+func (s *Store) claims() string { return filepath.Join(s.dir, "claims") }
+
 func (s *Store) claimFile(name string) string {
-	return filepath.Join(s.dir, "claims", fmt.Sprintf("%.16x.json", sha256.Sum256([]byte(name))))
+	return filepath.Join(s.claims(), fmt.Sprintf("%.16x.json", sha256.Sum256([]byte(name))))
 }
 
 // claimOf returns the zero value for a branch that no script has made.
@@ -65,7 +69,9 @@ type Branched struct {
 // name means the usual one. What the agent has not committed is first committed in the checkout, by git
 // as agent runs it, so that the repository's hooks have their say. Call it after Enter.
 func (c *Checkout) Branch(ctx context.Context, agent *workspace.Workspace, name, of string) (Branched, error) {
-	name = cmp.Or(name, branchName(c.runID, c.record))
+	if name == "" {
+		name = c.usualBranch(ctx)
+	}
 	if err := c.checkBranchName(ctx, name); err != nil {
 		return Branched{}, err
 	}
@@ -115,6 +121,38 @@ func (c *Checkout) Branch(ctx context.Context, agent *workspace.Workspace, name,
 	return c.claimAndMove(ctx, name, made)
 }
 
+// usualBranch returns the name for a script that gives none. A successor goes on with its predecessor's branch
+// while it may, since the calls that it reuses give that name.
+func (c *Checkout) usualBranch(ctx context.Context) string {
+	for _, run := range c.Predecessors {
+		name := branchName(run, c.record)
+		if c.claimOf(name).Run == "" {
+			continue
+		}
+		if _, err := c.ownBranch(ctx, name); err == nil {
+			return name
+		}
+	}
+	return branchName(c.runID, c.record)
+}
+
+// takeOverBranch notes the branch on which a predecessor has put a state, if there is one. A successor that
+// reuses that call does not make it again.
+func (c *Checkout) takeOverBranch(of string) {
+	if len(c.Predecessors) == 0 {
+		return
+	}
+	claims, _ := os.ReadDir(c.claims()) // Most stores have none.
+	for _, file := range claims {
+		if made := readClaim(filepath.Join(c.claims(), file.Name())); made.To == of && c.isPredecessors(made) {
+			c.record.Branch = made.Name
+			c.record.BranchTree = parseState(of).tree
+		}
+	}
+}
+
+func (c *Checkout) isPredecessors(made claim) bool { return slices.Contains(c.Predecessors, made.Run) }
+
 func (c *Checkout) checkBranchName(ctx context.Context, name string) error {
 	isOdd := len(name) > maxBranchBytes || strings.ContainsRune(name, 0) || strings.HasPrefix(name, "-") ||
 		strings.HasPrefix(name, "refs/") || name == "HEAD" || name == "@"
@@ -146,7 +184,7 @@ func (c *Checkout) ownBranch(ctx context.Context, name string) (string, error) {
 		return "", err
 	}
 	made := c.claimOf(name)
-	isClaimed := made.Run == c.runID && made.Role == c.record.Role || slices.Contains(c.Predecessors, made.Run)
+	isClaimed := made.Run == c.runID && made.Role == c.record.Role || c.isPredecessors(made)
 	isAsLeft := isClaimed && (current == made.Commit || current == made.Previous) || current == c.record.Kept
 	switch {
 	case isCheckedOut:
@@ -167,10 +205,11 @@ func (c *Checkout) claimAndMove(ctx context.Context, name string, made claim) (B
 	if err != nil {
 		return Branched{}, err
 	}
+	made.Name = name
 	made.Run = c.runID
 	made.Role = c.record.Role
 	data, _ := json.Marshal(made) // It is plain data.
-	if err := os.MkdirAll(filepath.Dir(c.claimFile(name)), 0o700); err != nil {
+	if err := os.MkdirAll(c.claims(), 0o700); err != nil {
 		return Branched{}, err
 	}
 	if err := writeFile(c.claimFile(name), data, 0o600); err != nil {

@@ -151,6 +151,7 @@ func (c *Checkout) prepare(ctx context.Context, node, from string, needs config.
 	if err != nil {
 		return err
 	}
+	c.takeOverBranch(from)
 	return c.save()
 }
 
@@ -167,6 +168,9 @@ func (c *Checkout) moveTo(ctx context.Context, want state) error {
 func (c *Checkout) rewrite(ctx context.Context, want state) error {
 	c.record.Rewriting = true
 	if err := c.save(); err != nil {
+		return err
+	}
+	if err := c.dropInnerRepositories(ctx, want.tree); err != nil {
 		return err
 	}
 	if err := c.index().checkOut(ctx, want.tree); err != nil {

@@ -19,14 +19,16 @@ func isBesideConflict(c change) bool {
 
 // carryOver makes in the tree onto the changes by which changed differs from base. With mark, a
 // conflict shows in the result. Without, onto keeps its version.
-func (s *Store) carryOver(ctx context.Context, base, changed, onto string, mark bool) (string, error) {
+func (s *Store) carryOver(
+	ctx context.Context, base, changed, onto string, mark bool,
+) (tree string, conflicts []string, err error) {
 	own, err := s.compare(ctx, base, changed)
 	if err != nil {
-		return "", err
+		return "", nil, err
 	}
 	others, err := s.compare(ctx, base, onto)
 	if err != nil {
-		return "", err
+		return "", nil, err
 	}
 	theirs := map[string]entry{}
 	// folders holds those in which onto has new content.
@@ -46,7 +48,7 @@ func (s *Store) carryOver(ctx context.Context, base, changed, onto string, mark 
 		}
 		result, how, err := s.combine(ctx, c.from, c.to, other)
 		if err != nil {
-			return "", err
+			return "", nil, err
 		}
 		// clash is where one side has a file, and the other a folder.
 		clash := c.path
@@ -58,18 +60,32 @@ func (s *Store) carryOver(ctx context.Context, base, changed, onto string, mark 
 				clash, other, how = dir, theirs[dir], irreconcilable
 			}
 		}
+		if how != joined {
+			conflicts = append(conflicts, c.path)
+		}
 		switch {
 		case how == joined, how == marked && mark:
 			edits = append(edits, change{path: c.path, to: result})
 		case mark:
 			beside, err := s.conflictFile(ctx, other)
 			if err != nil {
-				return "", err
+				return "", nil, err
 			}
 			edits = append(edits, c, change{path: clash + conflictSuffix, to: beside})
 		}
 	}
-	return s.editTree(ctx, onto, edits)
+	tree, err = s.editTree(ctx, onto, edits)
+	return tree, conflicts, err
+}
+
+// missingFrom returns the paths at which a tree lacks some of the changes by which changed differs from base.
+func (s *Store) missingFrom(ctx context.Context, tree, base, changed string) (map[string]bool, error) {
+	with, conflicts, err := s.carryOver(ctx, base, changed, tree, false)
+	if err != nil {
+		return nil, err
+	}
+	gained, err := s.compare(ctx, tree, with)
+	return setOf(append(conflicts, pathsOf(gained)...)), err
 }
 
 // conflictFile returns what stands beside a file in conflict: the workspace's version, or a note.

@@ -89,8 +89,12 @@ func (st *stage) add(ctx context.Context, files string, paths []string, filter s
 		}
 	}
 	_, err = st.ask(ctx, joinNUL(paths), append(options, add...)...)
-	return asRefusal(err, fmt.Sprintf("the filter %q failed on %s, so nothing is committed. "+
-		"If it needs files outside the repository, name them in filter_paths under [worktree]", filter, listed(paths)))
+	return asRefusal(err, filterFailure(filter, paths...))
+}
+
+func filterFailure(filter string, paths ...string) string {
+	return fmt.Sprintf("the filter %q failed on %s, so nothing is committed. "+
+		"If it needs files outside the repository, name them in filter_paths under [worktree]", filter, listed(paths))
 }
 
 // asRefusal turns the failure of a git command into a Refusal, after a sentence. Other errors stay.

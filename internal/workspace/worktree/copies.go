@@ -2,61 +2,57 @@ package worktree
 
 import (
 	"context"
+	"io"
+	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/glmflow/glmflow/internal/workspace"
 )
 
-// followFiltered finds the files that the role has moved or copied from a filtered path to one that has no
-// filter, where git would store their plaintext. git-lfs hides nothing, so its files are not followed.
+// hidingFilters returns those that may keep a file secret. git-lfs hides nothing.
+func (s *Store) hidingFilters() map[string]filter {
+	filters := s.filters()
+	delete(filters, "lfs")
+	return filters
+}
+
+// followFiltered finds the files that anyone has moved or copied from a filtered path to one that has no
+// filter, where git would store their plaintext.
 func (h *history) followFiltered(ctx context.Context) error {
 	h.hidden = map[string]string{}
 	h.inherited = map[string]string{}
-	defined := h.filters()
-	delete(defined, "lfs")
+	defined := h.hidingFilters()
 	if len(defined) == 0 {
 		return nil
 	}
-	outsets, err := h.earlierOutsets(ctx, h.of)
+	trees, steps, err := h.waysOfFiles(ctx)
 	if err != nil {
 		return err
-	}
-	// Moves are looked for since each outset, and in each of the agent's commits.
-	var steps [][2]string
-	trees := []string{h.treeOf(h.of.head)}
-	for _, o := range append(outsets, outset{files: h.from}) {
-		trees = append(trees, o.files)
-		steps = append(steps, [2]string{o.files, h.of.tree})
-	}
-	var files []change
-	for _, tree := range trees[1:] {
-		all, err := h.compare(ctx, h.treeOf(""), tree)
-		if err != nil {
-			return err
-		}
-		files = append(files, all...)
-	}
-	if h.of.tip != "" {
-		commits, err := h.agentCommits(ctx)
-		if err != nil {
-			return err
-		}
-		for _, c := range commits {
-			steps = append(steps, [2]string{h.treeOf(firstOf(c.parents)), c.name})
-		}
 	}
 	moves, err := h.movesIn(ctx, steps)
 	if err != nil {
 		return err
 	}
-
-	paths := slices.Concat(pathsOf(files), pathsOf(h.work))
-	for _, move := range moves {
-		paths = append(paths, move[1])
-	}
-	filters, err := h.filtersOf(ctx, paths, append(trees, h.of.tree)...)
+	head := h.treeOf(h.of.head)
+	committed, err := h.filesOf(ctx, head)
 	if err != nil {
 		return err
 	}
+	files, err := h.filesOf(ctx, trees...)
+	if err != nil {
+		return err
+	}
+	paths := slices.Concat(pathsOf(committed), pathsOf(files))
+	for _, move := range moves {
+		paths = append(paths, move[:]...)
+	}
+	slices.Sort(paths)
+	filters, err := h.filtersOf(ctx, slices.Compact(paths), append([]string{head}, trees...)...)
+	if err != nil {
+		return err
+	}
+
 	hiding := func(path string) string {
 		if _, hides := defined[filters[path]]; hides {
 			return filters[path]
@@ -68,13 +64,20 @@ func (h *history) followFiltered(ctx context.Context) error {
 			h.inherited[path] = filter
 		}
 	}
+	// What the user has committed in the clear is no secret, and neither is an empty file.
 	empty, _ := h.blobName(strings.NewReader(""), 0) // A string can be read.
+	isPublic := map[string]bool{empty: true}
+	for _, file := range committed {
+		if hiding(file.path) == "" {
+			isPublic[file.to.Blob] = true
+		}
+	}
 	for _, file := range files {
-		if hiding(file.path) != "" && file.to.isFile() && file.to.Blob != empty {
+		if hiding(file.path) != "" && !isPublic[file.to.Blob] {
 			h.hidden[file.to.Blob] = hiding(file.path)
 		}
 	}
-	for _, c := range h.work {
+	for _, c := range slices.Concat(h.edits, h.work) {
 		if c.to.isFile() {
 			inherit(c.path, h.hidden[c.to.Blob])
 		}
@@ -83,6 +86,110 @@ func (h *history) followFiltered(ctx context.Context) error {
 		inherit(move[1], hiding(move[0]))
 	}
 	return nil
+}
+
+// waysOfFiles returns the trees of working files that the role's files may come from, and the pairs of trees
+// between which one may have been moved, from the oldest.
+func (h *history) waysOfFiles(ctx context.Context) (trees []string, steps [][2]string, err error) {
+	outsets, err := h.earlierOutsets(ctx, h.of)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, o := range append(outsets, outset{pristine: h.pristineTree(h.of), files: h.of.origin()}) {
+		edits, err := h.compare(ctx, o.pristine, o.files)
+		if err != nil {
+			return nil, nil, err
+		}
+		// Of a file that the workspace had removed, pristine has only what git stores.
+		removed := slices.DeleteFunc(edits, func(c change) bool { return c.to.Mode != "" })
+		before, err := h.revealed(ctx, o.pristine, pathsOf(removed))
+		if err != nil {
+			return nil, nil, err
+		}
+		trees = append(trees, before, o.files)
+		steps = append(steps, [2]string{before, o.files}, [2]string{o.files, h.of.tree})
+	}
+	if h.from != h.of.origin() { // It has the role's merged work.
+		trees = append(trees, h.from)
+		steps = append(steps, [2]string{h.of.origin(), h.from}, [2]string{h.from, h.of.tree})
+	}
+	if h.of.tip == "" {
+		return append(trees, h.of.tree), steps, nil
+	}
+
+	commits, err := h.agentCommits(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	steps = append(steps, h.stepsOf(commits)...)
+	isCommitted := map[string]bool{}
+	for _, c := range commits {
+		for _, change := range c.changes {
+			isCommitted[change.path] = true
+		}
+	}
+	since, err := h.compare(ctx, h.of.tip, h.of.tree)
+	if err != nil {
+		return nil, nil, err
+	}
+	removed := slices.DeleteFunc(since, func(c change) bool { return c.to.Mode != "" || !isCommitted[c.path] })
+	last, err := h.revealed(ctx, h.of.tip, pathsOf(removed))
+	return append(trees, last, h.of.tree), append(steps, [2]string{last, h.of.tree}), err
+}
+
+// filesOf lists the regular files of each tree.
+func (s *Store) filesOf(ctx context.Context, trees ...string) (files []change, err error) {
+	for _, tree := range slices.Compact(slices.Clone(trees)) {
+		all, err := s.compare(ctx, s.treeOf(""), tree)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, slices.DeleteFunc(all, func(c change) bool { return !c.to.isFile() })...)
+	}
+	return files, nil
+}
+
+// revealed returns a tree with the plaintext of those among some paths that a filter has hidden. A file that
+// was moved from there can be recognised only by that.
+func (st *stage) revealed(ctx context.Context, tree string, paths []string) (string, error) {
+	filters, err := st.filtersOf(ctx, paths, tree)
+	if err != nil || len(filters) == 0 {
+		return tree, err
+	}
+	files, err := st.filesOf(ctx, tree)
+	if err != nil {
+		return "", err
+	}
+	defined := st.hidingFilters()
+	files = slices.DeleteFunc(files, func(c change) bool { return defined[filters[c.path]] == filter{} })
+	if err := st.place(ctx, tree, pathsOf(files)); err != nil {
+		return "", err
+	}
+	for i, file := range files {
+		files[i].to.Blob, err = st.smudge(ctx, file, filters[file.path])
+		if err != nil {
+			return "", err
+		}
+	}
+	return st.editTree(ctx, tree, files)
+}
+
+// smudge stores what a filter makes of a committed file that is on the stage, and returns that blob.
+func (st *stage) smudge(ctx context.Context, file change, filter string) (string, error) {
+	options, err := st.readyFilter(filter, "smudge", []string{file.path})
+	if err != nil {
+		return "", err
+	}
+	plain := filepath.Join(st.home, "plain")
+	err = fill(plain, func(w io.Writer) error {
+		args := append(options, "cat-file", "--filters", "--path="+file.path, file.to.Blob)
+		_, err := st.execute(ctx, workspace.Command{Args: args, Stdout: w})
+		return err
+	})
+	if err != nil {
+		return "", asRefusal(err, filterFailure(filter, file.path))
+	}
+	return st.keepFile(ctx, plain)
 }
 
 // movesIn returns the old and the new path of each file that git takes to be moved between two trees,

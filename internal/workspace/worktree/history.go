@@ -43,6 +43,8 @@ type history struct {
 	taken []change
 	// left lists the others.
 	left []change
+	// mixed lists the files whose work cannot be told apart from the user's uncommitted edits.
+	mixed []change
 	// hidden holds the filter that may be hiding a working file, by the blob of that file.
 	hidden map[string]string
 	// isDetached says that the user's repository has lost commits before the first, so that the
@@ -58,14 +60,21 @@ func (h *history) write(ctx context.Context) (commit string, err error) {
 	}
 	// The file beside a conflict is the workspace's version, under a name that no filter may match.
 	h.work = slices.DeleteFunc(h.work, isBesideConflict)
-	if err := h.followFiltered(ctx); err != nil {
-		return "", err
-	}
 	h.edits, err = h.compare(ctx, h.pristineTree(h.of), h.from)
 	if err != nil {
 		return "", err
 	}
+	if err := h.followFiltered(ctx); err != nil {
+		return "", err
+	}
 	isWork := setOf(pathsOf(h.work))
+	if h.from == h.of.start {
+		h.mixed, err = h.compare(ctx, h.treeOf(""), h.treeOf(h.of.mixed))
+		if err != nil {
+			return "", err
+		}
+		h.mixed = slices.DeleteFunc(h.mixed, func(c change) bool { return !isWork[c.path] })
+	}
 	for _, edit := range h.edits {
 		if h.withAllEdits || isWork[edit.path] {
 			h.taken = append(h.taken, edit)
@@ -205,6 +214,9 @@ func (h *history) notes() (notes []string) {
 	if len(h.taken) > 0 {
 		notes = append(notes, "a commit of its own holds what the workspace had not committed in "+h.names(h.taken))
 	}
+	if len(h.mixed) > 0 {
+		notes = append(notes, "the role's work is mixed with what the workspace had not committed in "+h.names(h.mixed))
+	}
 	if len(h.left) > 0 {
 		notes = append(notes, "it leaves out what the workspace had not committed in "+h.names(h.left))
 	}
@@ -217,12 +229,4 @@ func (h *history) notes() (notes []string) {
 		notes = append(notes, fmt.Sprintf(gone, h.of.head))
 	}
 	return notes
-}
-
-func (h *history) names(changes []change) string {
-	var names []string
-	for _, c := range changes {
-		names = append(names, h.name(c.path))
-	}
-	return listed(names)
 }

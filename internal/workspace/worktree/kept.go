@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"context"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -27,4 +28,27 @@ func noteKept(stateDir, run string, branch facade.Branch) error {
 		return err
 	}
 	return writeFile(KeptFile(stateDir, run), data, 0o600)
+}
+
+// CopiesDir holds the uncommitted files that a run's merges have discarded.
+func CopiesDir(stateDir, run string) string { return filepath.Join(stateDir, "kept", run) }
+
+// keepCopies writes files of the store to a folder of their own, and returns it. Undo cannot stand in for
+// this, since it keeps no file that is large or holds a key.
+func (c *Checkout) keepCopies(ctx context.Context, files []change) (string, error) {
+	files = slices.DeleteFunc(slices.Clone(files), func(file change) bool { return file.to.Mode == "" })
+	if len(files) == 0 {
+		return "", nil
+	}
+	tree, err := c.editTree(ctx, c.treeOf(""), files)
+	if err != nil {
+		return "", err
+	}
+	dir := filepath.Join(CopiesDir(c.stateDir, c.runID), tree[:12])
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return "", err
+	}
+	copies := c.indexOf(dir, dir+".index")
+	defer func() { _ = os.Remove(copies.Index) }()
+	return dir, copies.checkOut(ctx, tree)
 }

@@ -20,6 +20,8 @@ type Merged struct {
 	Conflicts []string `json:"conflicts"`
 	// Discarded names the files whose uncommitted edits the merge has taken away. It is empty for none.
 	Discarded string `json:"-"`
+	// Copies is the folder that has those files as they were.
+	Copies string `json:"-"`
 }
 
 // An Announce is told of a merge before it writes: its intent, which is empty if there is nothing to
@@ -47,11 +49,16 @@ func (c *Checkout) Merge(
 	if err != nil {
 		return result, of, err
 	}
+	copies, err := c.keepCopies(ctx, discarded)
+	if err != nil {
+		return result, of, fmt.Errorf("copy the uncommitted files that %s has discarded: %w", c.title(), err)
+	}
 	result, err = c.mergeInRounds(ctx, now, begun, announce)
 	if err != nil || !result.Merged {
 		return result, of, err
 	}
-	result.Discarded = listed(discarded)
+	result.Discarded = c.names(discarded)
+	result.Copies = copies
 	if now.base != now.tree {
 		now.start = now.origin()
 		now.base = now.tree
@@ -109,8 +116,8 @@ func (c *Checkout) mergeInRounds(ctx context.Context, of state, begun []step, an
 }
 
 // discardedEdits lists the uncommitted edits of the workspace that a state has taken back, as git reset
-// and git stash do.
-func (s *Store) discardedEdits(ctx context.Context, of state) (names []string, err error) {
+// and git stash do. Each change leads to the file as it was edited.
+func (s *Store) discardedEdits(ctx context.Context, of state) (discarded []change, err error) {
 	if of.base == of.tree { // The role may never have worked.
 		return nil, nil
 	}
@@ -125,8 +132,8 @@ func (s *Store) discardedEdits(ctx context.Context, of state) (names []string, e
 	}
 	for _, c := range work {
 		if before, isEdit := committed[c.path]; isEdit && before == c.to {
-			names = append(names, s.name(c.path))
+			discarded = append(discarded, change{path: c.path, to: c.from})
 		}
 	}
-	return names, err
+	return discarded, err
 }

@@ -115,7 +115,7 @@ func firstOf(commits []string) string {
 // What is the role's work all the same comes with the branch's last commit.
 func (h *history) screen(ctx context.Context, commits []agentCommit) (func(change) bool, error) {
 	isWork, isEdit := setOf(pathsOf(h.work)), setOf(pathsOf(h.edits))
-	isUsers, err := h.earlierEdits(ctx)
+	isUsers, err := h.earlierEdits(ctx, commits)
 	if err != nil {
 		return nil, err
 	}
@@ -161,9 +161,9 @@ func (h *history) screen(ctx context.Context, commits []agentCommit) (func(chang
 	}, err
 }
 
-// earlierEdits returns the paths at which the workspace had an uncommitted edit before a sync, and does not
-// have that edit any more.
-func (h *history) earlierEdits(ctx context.Context) (map[string]bool, error) {
+// earlierEdits returns the paths at which the workspace had an uncommitted edit before a sync, and has
+// neither kept nor committed it. The paths to which the agent's commits have moved such a file count too.
+func (h *history) earlierEdits(ctx context.Context, commits []agentCommit) (map[string]bool, error) {
 	outsets, err := h.earlierOutsets(ctx, h.of)
 	if err != nil {
 		return nil, err
@@ -178,13 +178,32 @@ func (h *history) earlierEdits(ctx context.Context) (map[string]bool, error) {
 		if err != nil {
 			return nil, err
 		}
+		isUncommitted, err := h.missingFrom(ctx, h.pristineTree(h.of), o.pristine, o.files)
+		if err != nil {
+			return nil, err
+		}
 		for _, edit := range edits {
-			if now, isEdit := present[edit.path]; !isEdit || now != edit.to {
+			if now, isEdit := present[edit.path]; isUncommitted[edit.path] && (!isEdit || now != edit.to) {
 				paths[edit.path] = true
 			}
 		}
 	}
-	return paths, nil
+	if len(paths) == 0 {
+		return paths, nil
+	}
+	moves, err := h.movesIn(ctx, h.stepsOf(commits))
+	for _, move := range moves {
+		paths[move[1]] = paths[move[1]] || paths[move[0]]
+	}
+	return paths, err
+}
+
+// stepsOf returns each commit after its first parent.
+func (h *history) stepsOf(commits []agentCommit) (steps [][2]string) {
+	for _, c := range commits {
+		steps = append(steps, [2]string{h.treeOf(firstOf(c.parents)), c.name})
+	}
+	return steps
 }
 
 // overtaken returns the paths that the user's commits have changed since the commits that the agent's

@@ -29,10 +29,13 @@ type state struct {
 	// earlier is a tree that keeps the workspace as the role had it before each sync. The role's files and
 	// commits may still hold parts of that. Empty means that there was no sync.
 	earlier string
+	// mixed is a tree that names the files in which others have edited the role's merged work, so that a sync
+	// could not take that work out of start. There, start has the committed version. Empty means none.
+	mixed string
 }
 
 func (s *state) fields() []*string {
-	return []*string{&s.head, &s.base, &s.tree, &s.pristine, &s.start, &s.tip, &s.merged, &s.earlier}
+	return []*string{&s.head, &s.base, &s.tree, &s.pristine, &s.start, &s.tip, &s.merged, &s.earlier, &s.mixed}
 }
 
 func parseState(text string) (s state) {

@@ -70,9 +70,7 @@ func (c *Checkout) refillInnerRepositories(ctx context.Context) error {
 	}
 	for _, dir := range dirs {
 		from, folder := filepath.Join(c.git.Top, dir), filepath.Join(c.index().Folder, dir)
-		isCopy := !exists(filepath.Join(folder, ".git"))
-		isFolder := obstacle(c.index().Folder, filepath.Join(folder, "x")) == ""
-		if !isCopy || !isFolder || slices.Contains(changed, dir) || !exists(filepath.Join(from, ".git")) {
+		if !c.isCopy(folder) || slices.Contains(changed, dir) || !exists(filepath.Join(from, ".git")) {
 			continue
 		}
 		if present, err := c.digestOf(ctx, from); err != nil || present == c.record.Filled[dir] {
@@ -82,6 +80,10 @@ func (c *Checkout) refillInnerRepositories(ctx context.Context) error {
 		old, err := c.filesIn(ctx, folder)
 		for _, name := range old {
 			err = errors.Join(err, os.Remove(filepath.Join(folder, name)))
+			// A folder goes with its last file, since a file may take its place.
+			for above := filepath.Dir(name); above != "."; above = filepath.Dir(above) {
+				_ = os.Remove(filepath.Join(folder, above))
+			}
 		}
 		if err == nil {
 			err = c.copyRepository(ctx, from, folder)
@@ -94,6 +96,38 @@ func (c *Checkout) refillInnerRepositories(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// dropInnerRepositories removes the copies that a tree no longer has as submodules, unless the role has changed
+// them. Their files would count as its work.
+func (c *Checkout) dropInnerRepositories(ctx context.Context, tree string) error {
+	if len(c.record.Filled) == 0 {
+		return nil
+	}
+	changes, err := c.compare(ctx, parseState(c.record.State).tree, tree)
+	if err != nil {
+		return err
+	}
+	for _, change := range changes {
+		folder := filepath.Join(c.index().Folder, change.path)
+		isGone := change.from.Mode == modeOther && change.to.Mode != modeOther
+		if !isGone || !c.isCopy(folder) || !hasFiles(folder) {
+			continue
+		}
+		digest, err := c.digestOf(ctx, folder)
+		if err == nil && digest == c.record.Filled[change.path] {
+			err = workspace.RemoveAll(folder)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// isCopy reports whether an inner repository's folder has plain files, with no link on the way to them.
+func (c *Checkout) isCopy(folder string) bool {
+	return !exists(filepath.Join(folder, ".git")) && obstacle(c.index().Folder, filepath.Join(folder, "x")) == ""
 }
 
 // noteFilled records what an inner repository holds now, if it has files.

@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -74,7 +75,7 @@ func (s *Store) synced(ctx context.Context, was state) (state, error) {
 	}
 	now := was
 	now.base = present.base
-	now.tree, err = s.carryOver(ctx, was.base, was.tree, present.base, true)
+	now.tree, _, err = s.carryOver(ctx, was.base, was.tree, present.base, true)
 	if err != nil {
 		return was, err
 	}
@@ -87,7 +88,7 @@ func (s *Store) synced(ctx context.Context, was state) (state, error) {
 		return was, err
 	}
 	if was.start != "" {
-		now.start, err = s.startAfterSync(ctx, was, now)
+		now.start, now.mixed, err = s.startAfterSync(ctx, was, now)
 		if err != nil {
 			return was, err
 		}
@@ -104,7 +105,7 @@ func (s *Store) followCommit(ctx context.Context, now, present state) (state, er
 			return now, nil
 		}
 		// Where the two conflict, the role's side is in its files, and so comes with its next commit.
-		tree, err := s.carryOver(ctx, now.head, now.tip, present.head, false)
+		tree, _, err := s.carryOver(ctx, now.head, now.tip, present.head, false)
 		if err != nil {
 			return now, err
 		}
@@ -124,19 +125,44 @@ func (s *Store) followCommit(ctx context.Context, now, present state) (state, er
 }
 
 // startAfterSync returns the new base without the role's merged work, but for what the user has committed of it.
-func (s *Store) startAfterSync(ctx context.Context, was, now state) (string, error) {
-	start, err := s.carryOver(ctx, was.base, was.start, now.base, false)
+// It also returns the new state's mixed.
+func (s *Store) startAfterSync(ctx context.Context, was, now state) (start, mixed string, err error) {
+	pristine := s.pristineTree(now)
+	isOpen, err := s.missingFrom(ctx, pristine, was.start, was.base)
 	if err != nil {
-		return "", err
+		return "", "", err
+	}
+	start, conflicts, err := s.carryOver(ctx, was.base, was.start, now.base, false)
+	if err != nil {
+		return "", "", err
+	}
+	mixedBefore, err := s.compare(ctx, s.treeOf(""), s.treeOf(was.mixed))
+	if err != nil {
+		return "", "", err
+	}
+	isMixed := setOf(append(conflicts, pathsOf(mixedBefore)...))
+	uncommitted, err := s.compare(ctx, now.base, pristine)
+	if err != nil {
+		return "", "", err
+	}
+	// names has a file for each that is mixed, even for one that is deleted.
+	var committed, names []change
+	for _, c := range uncommitted {
+		if isOpen[c.path] && isMixed[c.path] {
+			committed = append(committed, c)
+			names = append(names, change{path: c.path, to: cmp.Or(c.from, c.to)})
+		}
 	}
 	merged, err := s.compare(ctx, start, now.base)
 	if err != nil {
-		return "", err
-	}
-	uncommitted, err := s.compare(ctx, s.pristineTree(now), now.base)
-	if err != nil {
-		return "", err
+		return "", "", err
 	}
 	isUncommitted := setOf(pathsOf(uncommitted))
-	return s.editTree(ctx, start, slices.DeleteFunc(merged, func(c change) bool { return isUncommitted[c.path] }))
+	done := slices.DeleteFunc(merged, func(c change) bool { return isOpen[c.path] && isUncommitted[c.path] })
+	start, err = s.editTree(ctx, start, append(done, committed...))
+	if err != nil || len(names) == 0 {
+		return start, "", err
+	}
+	mixed, err = s.editTree(ctx, s.treeOf(""), names)
+	return start, mixed, err
 }

@@ -126,6 +126,15 @@ func (s *Store) name(path string) string {
 	return workspace.Spell(filepath.ToSlash(name))
 }
 
+// names lists the files of some changes, for a message.
+func (s *Store) names(changes []change) string {
+	var names []string
+	for _, c := range changes {
+		names = append(names, s.name(c.path))
+	}
+	return listed(names)
+}
+
 // listed names the first few of some paths, for a message.
 func listed(paths []string) string {
 	const most = 8

@@ -123,6 +123,7 @@ await tab("spend");
 await see("reviewer-admin");
 await look("spend");
 await tab("log");
+await see("admin.go: ", ".entries"); // A key does nothing until the tab is drawn.
 await page.keyboard.press("/");
 await page.keyboard.type("admin.go: ");
 await counted(".entries > div", 1);
