@@ -61,6 +61,8 @@ type history struct {
 	startedWork bool
 	// ranCommand says that it has started a command of the script's, or that an agent has used a shell.
 	ranCommand bool
+	// madeBranch says that it has started to put a role's work on a branch.
+	madeBranch bool
 	// calling holds the asks that are in a tool call.
 	calling map[*work]bool
 	// killed holds those that were in one when a launch was killed, until the next survey.
@@ -169,6 +171,7 @@ func (h *history) applyOwn(event *journal.Event) {
 	if event.Kind == journal.NodeStarted {
 		h.startedWork = h.startedWork || event.Op.Effect() == facade.Acts
 		h.ranCommand = h.ranCommand || event.Op == facade.OpRun && event.Role == ""
+		h.madeBranch = h.madeBranch || event.Op == facade.OpBranch
 	}
 	if event.Footprint != nil && event.Footprint.Shell {
 		h.ranCommand = true

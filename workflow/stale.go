@@ -34,6 +34,8 @@ func (h *history) staleness(w *work) string {
 		return "it did not finish"
 	case w.op.Effect() == facade.Waits && h.startedWork:
 		return "work before it ran again"
+	case w.op == facade.OpRun && w.state == "" && h.madeBranch: // It may push that, by way of any program.
+		return "a role's branch has been made again before it"
 	case w.op == facade.OpBranch: // It changed git's refs, but depends only on its own.
 		return h.staleFact(w)
 	}

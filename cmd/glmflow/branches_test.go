@@ -428,6 +428,19 @@ func TestASuccessorGoesOnWithItsPredecessorsBranch(t *testing.T) {
 	u.prints("git branch --format='%(refname:short)'; git show "+name+":new", name+"\nmain\nnew\n")
 }
 
+func TestASuccessorPushesABranchThatItHasMadeAgain(t *testing.T) {
+	for name, call := range map[string]string{"named": `a.branch("work")`, "not named": "a.branch()"} {
+		t.Run(name, func(t *testing.T) {
+			u := newUser(t, "", "echo 1 > f; git add .; git commit -qm first; git init -q --bare ../remote")
+			body := `await sh(a, "echo old > f"); await sh(null, "git push -qf ../remote " + await ` + call + ` + ":pushed")`
+			_, got := u.runRoles(0, body)
+			u.write("../s.ts", roles+strings.Replace(body, "old", "new", 1))
+			u.glmflow(0, "amend", got.RunID, "../s.ts")
+			u.prints("git -C ../remote show pushed:f", "new\n")
+		})
+	}
+}
+
 func TestWhatARoleDiscardsIsAnnounced(t *testing.T) {
 	u := newUser(t, "", `mkdir d; echo 1 | tee f > d/f; echo forced > .gitignore; git add .; git commit -qm first
 		echo mine | tee -a f > notes; echo forced > forced; git add -f forced`)
