@@ -54,8 +54,7 @@ func (h *history) doubtOf(w *work) (journal.Doubt, string) {
 // doubtOfGit says whether a command or a shell may have asked git about refs or an index that have changed.
 func (h *history) doubtOfGit(w *work) (journal.Doubt, string) {
 	isRefs := func(path string) bool { return path == facade.SurveyRefs }
-	seesNewBranch := h.madeBranch && w.state == ""
-	if (w.op == facade.OpRun || w.shell) && (seesNewBranch || h.changeIn(w, isRefs, false) != nil) {
+	if (w.op == facade.OpRun || w.shell) && (h.hasBranchedSince(w) || h.changeIn(w, isRefs, false) != nil) {
 		return journal.DoubtGit, "the files are the same, but a git ref or the index has changed"
 	}
 	return "", ""

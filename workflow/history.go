@@ -61,8 +61,8 @@ type history struct {
 	startedWork bool
 	// ranCommand says that it has started a command of the script's, or that an agent has used a shell.
 	ranCommand bool
-	// madeBranch says that it has started to put a role's work on a branch.
-	madeBranch bool
+	// branched is the earliest time at which the newest branch that it has made or reused can have been made.
+	branched int
 	// calling holds the asks that are in a tool call.
 	calling map[*work]bool
 	// killed holds those that were in one when a launch was killed, until the next survey.
@@ -171,7 +171,9 @@ func (h *history) applyOwn(event *journal.Event) {
 	if event.Kind == journal.NodeStarted {
 		h.startedWork = h.startedWork || event.Op.Effect() == facade.Acts
 		h.ranCommand = h.ranCommand || event.Op == facade.OpRun && event.Role == ""
-		h.madeBranch = h.madeBranch || event.Op == facade.OpBranch
+		if event.Op == facade.OpBranch {
+			h.branched = h.clock
+		}
 	}
 	if event.Footprint != nil && event.Footprint.Shell {
 		h.ranCommand = true
@@ -189,6 +191,9 @@ func (h *history) applyOwn(event *journal.Event) {
 		return
 	}
 	w.reused = true
+	if w.op == facade.OpBranch {
+		h.branched = max(h.branched, w.launched)
+	}
 	for _, c := range w.changes {
 		h.adopt(c)
 	}

@@ -34,7 +34,7 @@ func (h *history) staleness(w *work) string {
 		return "it did not finish"
 	case w.op.Effect() == facade.Waits && h.startedWork:
 		return "work before it ran again"
-	case w.op == facade.OpRun && w.state == "" && h.madeBranch: // It may push that, by way of any program.
+	case w.op == facade.OpRun && h.hasBranchedSince(w): // It may push that, by way of any program.
 		return "a role's branch has been made again before it"
 	case w.op == facade.OpBranch: // It changed git's refs, but depends only on its own.
 		return h.staleFact(w)
@@ -61,6 +61,9 @@ func (h *history) staleness(w *work) string {
 	}
 	return cmp.Or(h.lostEdits(w), h.staleFact(w))
 }
+
+// hasBranchedSince reports whether w, in the workspace, now comes after a branch that is newer than it.
+func (h *history) hasBranchedSince(w *work) bool { return w.state == "" && w.done < h.branched }
 
 // scopeOf returns which files w depends on, besides those that it touched. Nil means none.
 func (h *history) scopeOf(w *work) func(path string) bool {

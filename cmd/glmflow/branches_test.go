@@ -424,8 +424,13 @@ func TestASuccessorGoesOnWithItsPredecessorsBranch(t *testing.T) {
 	contains(t, strings.Join(got.Warnings, "\n"), "a commit of its own holds what the workspace had not committed in f")
 
 	u.write("../s.ts", roles+first+`await sh(a, "echo new > new"); await a.branch()`)
-	u.glmflow(0, "amend", got.RunID, "../s.ts")
+	got = u.glmflow(0, "amend", got.RunID, "../s.ts")
 	u.prints("git branch --format='%(refname:short)'; git show "+name+":new", name+"\nmain\nnew\n")
+
+	u.sh("b=" + name + "; git update-ref refs/heads/$b $(git commit-tree -p $b -m fix $b^{tree})")
+	u.write("../s.ts", roles+first+`await sh(a, "echo other > new"); await a.branch()`)
+	got = u.glmflow(0, "amend", got.RunID, "../s.ts")
+	contains(t, strings.Join(got.Warnings, "\n"), "it takes the place of "+name)
 }
 
 func TestASuccessorPushesABranchThatItHasMadeAgain(t *testing.T) {
@@ -435,10 +440,30 @@ func TestASuccessorPushesABranchThatItHasMadeAgain(t *testing.T) {
 			body := `await sh(a, "echo old > f"); await sh(null, "git push -qf ../remote " + await ` + call + ` + ":pushed")`
 			_, got := u.runRoles(0, body)
 			u.write("../s.ts", roles+strings.Replace(body, "old", "new", 1))
-			u.glmflow(0, "amend", got.RunID, "../s.ts")
+			got = u.glmflow(0, "amend", got.RunID, "../s.ts")
 			u.prints("git -C ../remote show pushed:f", "new\n")
+
+			// The run that makes the branch need not be the one that pushes it.
+			u.write("../s.ts", roles+`await sh(a, "echo last > f"); await `+call+`; await human.ask("go?")`)
+			got = u.glmflow(3, "amend", got.RunID, "../s.ts", "--no-wait")
+			u.write("../s.ts", roles+strings.Replace(body, "old", "last", 1))
+			got = u.glmflow(0, "amend", got.RunID, "../s.ts")
+			u.prints("git -C ../remote show pushed:f; git -C ../remote branch -qD pushed", "last\n")
+			u.glmflow(0, "amend", got.RunID, "../s.ts")
+			u.prints("git -C ../remote branch", "")
 		})
 	}
+}
+
+func TestAnEditIsDiscardedOnceAlsoIfTheRoleWorksOnInItsFile(t *testing.T) {
+	u := newUser(t, "", "seq 9 | tee f > g; git add .; git commit -qm first; echo mine | tee -a f g > notes")
+	_, got := u.runRoles(0, `await sh(a, "git checkout -q f; sed -i s/1/one/ f g; echo more >> notes"); await a.merge();
+		await sh(a, "sed -i s/2/two/ f"); await a.merge()`)
+	if len(got.Warnings) != 1 {
+		t.Fatalf("got %q", got.Warnings)
+	}
+	contains(t, got.Warnings[0], "had not committed in f, because")
+	u.prints("tail -qn1 ~/kept/*/*/*", "mine\n")
 }
 
 func TestWhatARoleDiscardsIsAnnounced(t *testing.T) {

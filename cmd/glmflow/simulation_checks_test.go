@@ -85,7 +85,9 @@ func (s *simulation) checkBranches(line []view.Summary) {
 			s.t.Errorf("nobody is told that %s has uncommitted edits: %s", branch, &told)
 		}
 		before, after := s.tokensAt(base), s.tokensAt(branch)
-		if foreign := without(after, before, s.written[role]); len(foreign) > 0 {
+		// A role that settles a conflict may bring back a committed file which the workspace has removed.
+		committed := s.tokensAt(strings.TrimSpace(s.sh("git rev-list -1 --invert-grep --grep='^The workspace as' " + base)))
+		if foreign := without(after, before, committed, s.written[role]); len(foreign) > 0 {
 			s.t.Errorf("%s adds %s", branch, foreign)
 		}
 		if dropped := without(before, after); len(dropped) > 0 {

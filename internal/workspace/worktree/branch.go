@@ -69,8 +69,9 @@ type Branched struct {
 // name means the usual one. What the agent has not committed is first committed in the checkout, by git
 // as agent runs it, so that the repository's hooks have their say. Call it after Enter.
 func (c *Checkout) Branch(ctx context.Context, agent *workspace.Workspace, name, of string) (Branched, error) {
+	var notes []string
 	if name == "" {
-		name = c.usualBranch(ctx)
+		name, notes = c.usualBranch(ctx)
 	}
 	if err := c.checkBranchName(ctx, name); err != nil {
 		return Branched{}, err
@@ -110,7 +111,7 @@ func (c *Checkout) Branch(ctx context.Context, agent *workspace.Workspace, name,
 	if made.Commit == "" {
 		return Branched{}, refuse("%s has no work, and the repository has no commit to put a branch on", c.title())
 	}
-	made.Notes = h.notes()
+	made.Notes = append(h.notes(), notes...)
 	if current != "" && !c.isAncestor(ctx, current, made.Commit) {
 		const rewritten = "it no longer has the commit %.12s, so a push of it may need force"
 		made.Notes = append(made.Notes, fmt.Sprintf(rewritten, current))
@@ -122,18 +123,19 @@ func (c *Checkout) Branch(ctx context.Context, agent *workspace.Workspace, name,
 }
 
 // usualBranch returns the name for a script that gives none. A successor goes on with its predecessor's branch
-// while it may, since the calls that it reuses give that name.
-func (c *Checkout) usualBranch(ctx context.Context) string {
+// while it may, since the calls that it reuses give that name. The notes say if it may not.
+func (c *Checkout) usualBranch(ctx context.Context) (name string, notes []string) {
 	for _, run := range c.Predecessors {
 		name := branchName(run, c.record)
 		if c.claimOf(name).Run == "" {
 			continue
 		}
 		if _, err := c.ownBranch(ctx, name); err == nil {
-			return name
+			return name, notes
 		}
+		notes = append(notes, "it takes the place of "+name+", which has been moved or checked out, and lacks this work")
 	}
-	return branchName(c.runID, c.record)
+	return branchName(c.runID, c.record), notes
 }
 
 // takeOverBranch notes the branch on which a predecessor has put a state, if there is one. A successor that

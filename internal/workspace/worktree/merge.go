@@ -126,14 +126,36 @@ func (s *Store) discardedEdits(ctx context.Context, of state) (discarded []chang
 		return nil, err
 	}
 	work, err := s.changes(ctx, of)
-	committed := map[string]entry{}
+	if err != nil {
+		return nil, err
+	}
+	editOf := map[string]change{}
 	for _, edit := range edits {
-		committed[edit.path] = edit.from
+		editOf[edit.path] = edit
 	}
 	for _, c := range work {
-		if before, isEdit := committed[c.path]; isEdit && before == c.to {
+		edit, isEdit := editOf[c.path]
+		if !isEdit {
+			continue
+		}
+		isGone, err := s.lacks(ctx, c.to, edit)
+		if err != nil {
+			return nil, err
+		}
+		wasGone, err := s.lacks(ctx, c.from, edit) // An earlier merge has said so.
+		if err != nil {
+			return nil, err
+		}
+		if isGone && !wasGone {
 			discarded = append(discarded, change{path: c.path, to: c.from})
 		}
 	}
-	return discarded, err
+	return discarded, nil
+}
+
+// lacks reports whether an edit could be made to a file, and would change it. A file in which the edited
+// lines were changed further does not lack it.
+func (s *Store) lacks(ctx context.Context, file entry, edit change) (bool, error) {
+	with, how, err := s.combine(ctx, edit.from, edit.to, file)
+	return how == joined && with != file, err
 }
