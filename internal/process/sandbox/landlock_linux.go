@@ -59,10 +59,10 @@ func Gaps() (gaps []string) {
 }
 
 // Start calls start, which starts one process, on a thread that is confined and then ends. So the
-// process must not ask for a signal at its parent's death. A nil Policy only calls start.
+// process must not ask for a signal at its parent's death. With a nil Policy it may, and is not confined.
 func (p *Policy) Start(start func() error) error {
 	if p == nil {
-		return start()
+		return onLastingThread(start)
 	}
 	done := make(chan error)
 	go func() {

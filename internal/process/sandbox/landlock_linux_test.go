@@ -55,6 +55,25 @@ func TestAConfinedProcessReachesOnlyWhatItsPolicyLists(t *testing.T) {
 	}
 }
 
+func TestConfiningOneProcessDoesNotEndAnother(t *testing.T) {
+	needLandlock(t)
+	home := newHome(t, ":")
+	policy := survey(home, os.Getenv("PATH")).Policy(sandbox.Grant{})
+	var none *sandbox.Policy
+	for range 30 {
+		other := exec.Command("cat")
+		other.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+		input, _ := other.StdinPipe()
+		if err := none.Start(other.Start); err != nil {
+			t.Fatal(err)
+		}
+		succeeds(t, policy, "/", ":")
+		if err := errors.Join(input.Close(), other.Wait()); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
 func TestAFolderThatBecameALinkGetsNothing(t *testing.T) {
 	needLandlock(t)
 	home := newHome(t, "mkdir work hidden; echo 1 > hidden/f")
