@@ -191,9 +191,18 @@ func TestUndoKeepsAFileThatWasMadeAfterAKillAndThenMoved(t *testing.T) {
 }
 
 func TestUndoKeepsAFileThatTheUserEditedBeforeTheRunMovedIt(t *testing.T) {
-	u := newUser(t, "", "echo 1 > f")
-	u.write("../s.ts", `await world.run("sh", ["-c", "echo 2 >> f"]); await human.ask("go?"); await world.run("mv", ["f", "moved"])`)
-	id := u.glmflow(3, "run", "../s.ts", "--no-wait").RunID
-	u.sh("echo mine >> f; glmflow answer " + id + " yes; glmflow resume")
-	contains(t, u.sh("! glmflow undo "+id+" 2>&1; cat moved"), "all that is left of f", "\nmine\n")
+	for name, c := range map[string]struct{ setup, moves string }{
+		"the user's":  {"echo 1 > f", `["mv f moved"]`},
+		"the run's":   {"", `["mv f moved"]`},
+		"moved twice": {"", `["mv f g", "echo 3 >> g", "mv g moved"]`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			u := newUser(t, "", c.setup)
+			u.write("../s.ts", `await world.run("sh", ["-c", "echo 2 >> f"]); await human.ask("go?");
+		for (const step of `+c.moves+`) await world.run("sh", ["-c", step])`)
+			id := u.glmflow(3, "run", "../s.ts", "--no-wait").RunID
+			u.sh("echo mine >> f; glmflow answer " + id + " yes; glmflow resume")
+			contains(t, u.sh("! glmflow undo "+id+" 2>&1; cat moved"), "all that is left of f", "\nmine\n")
+		})
+	}
 }

@@ -35,7 +35,13 @@ func (u *undoing) keepMoved() {
 		u.restored[t.before] = u.restored[t.before] || !t.losesBefore()
 	}
 	losses := u.losses()
+	passing := u.passingFiles()
 	for ; len(losses) > 0; losses = losses[1:] {
+		// It may have been moved on, from a name that is gone again.
+		for _, e := range passing[losses[0].digest] {
+			losses = append(losses, loss{name: losses[0].name, digest: e.last})
+		}
+		delete(passing, losses[0].digest)
 		for _, t := range u.heirsOf(losses[0]) {
 			if !t.isPending() {
 				continue
@@ -49,6 +55,17 @@ func (u *undoing) keepMoved() {
 	for _, t := range u.strangers() {
 		t.refuse(errors.New("it is older than the run, which moved it here from a place that undo does not cover"))
 	}
+}
+
+// passingFiles returns those that the run has made, changed and removed again, by their first digest.
+func (u *undoing) passingFiles() map[string][]*edit {
+	passing := map[string][]*edit{}
+	for _, e := range u.edits {
+		if e.before == "" && e.after == "" && e.last != e.first {
+			passing[e.first] = append(passing[e.first], e)
+		}
+	}
+	return passing
 }
 
 // losesBefore reports whether the file will not be as the run's first recorded change found it. After a kill
@@ -71,6 +88,12 @@ func (u *undoing) losses() (losses []loss) {
 			lost.step = t.lastStep
 		}
 		losses = append(losses, lost)
+	}
+	// So may someone have edited one that has no task, because the run made it and took it away again.
+	for _, name := range slices.Sorted(maps.Keys(u.edits)) {
+		if e := u.edits[name]; e.mixed && e.before == e.after && e.last != "" {
+			losses = append(losses, loss{name: name, digest: e.last})
+		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(u.unrecorded)) {
 		if digest := u.unrecorded[name]; digest != "" && u.edits[name] == nil && u.disk.isMissing(name) {
