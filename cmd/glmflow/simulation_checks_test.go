@@ -13,6 +13,7 @@ import (
 
 	"github.com/glmflow/glmflow/facade"
 	"github.com/glmflow/glmflow/internal/view"
+	"github.com/glmflow/glmflow/internal/workspace"
 	"github.com/glmflow/glmflow/internal/workspace/undo"
 )
 
@@ -87,7 +88,7 @@ func (s *simulation) checkBranches(line []view.Summary) {
 		before, after := s.tokensAt(base), s.tokensAt(branch)
 		// A role that settles a conflict may bring back a committed file which the workspace has removed.
 		committed := s.tokensAt(strings.TrimSpace(s.sh("git rev-list -1 --invert-grep --grep='^The workspace as' " + base)))
-		if foreign := without(after, before, committed, s.written[role]); len(foreign) > 0 {
+		if foreign := without(after, before, committed, s.mixedTokens(line, branch), s.written[role]); len(foreign) > 0 {
 			s.t.Errorf("%s adds %s", branch, foreign)
 		}
 		if dropped := without(before, after); len(dropped) > 0 {
@@ -101,6 +102,25 @@ func (s *simulation) checkBranches(line []view.Summary) {
 		}
 	}
 	s.sh("git fsck --no-dangling")
+}
+
+var mixedPattern = regexp.MustCompile(`is mixed with what the workspace had not committed in ([^;]+)`)
+
+// mixedTokens returns those of a branch's files that a warning names as holding others' edits too.
+func (s *simulation) mixedTokens(line []view.Summary, branch string) (tokens []string) {
+	for _, run := range line {
+		for _, warning := range run.Warnings {
+			match := mixedPattern.FindStringSubmatch(warning)
+			if match == nil || !strings.HasPrefix(warning, "on the branch "+branch+",") {
+				continue
+			}
+			for name := range strings.SplitSeq(match[1], ", ") {
+				show := "git cat-file --filters '" + branch + ":" + workspace.Unspell(name) + "' 2>/dev/null || true"
+				tokens = append(tokens, s.tokensOf(show)...)
+			}
+		}
+	}
+	return tokens
 }
 
 // baseOf returns the newest commit of a branch that neither the agent nor glmflow made for the role's work.
