@@ -194,6 +194,7 @@ func TestUndoKeepsAFileThatTheUserEditedBeforeTheRunMovedIt(t *testing.T) {
 	for name, c := range map[string]struct{ setup, moves string }{
 		"the user's":  {"echo 1 > f", `["mv f moved"]`},
 		"the run's":   {"", `["mv f moved"]`},
+		"made anew":   {"", `["echo 3 >> f", "mv f moved", "echo new > f"]`},
 		"moved twice": {"", `["mv f g", "echo 3 >> g", "mv g moved"]`},
 	} {
 		t.Run(name, func(t *testing.T) {

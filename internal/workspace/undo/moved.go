@@ -76,7 +76,7 @@ func (t *task) losesBefore() bool {
 
 func (u *undoing) losses() (losses []loss) {
 	for _, t := range u.tasks {
-		// Someone may have edited it between the run's changes, before the run moved it.
+		// The run may have edited it before it moved it.
 		if t.losesBefore() && t.last != "" && t.after == "" {
 			losses = append(losses, loss{name: t.Path, digest: t.last})
 		}
@@ -89,10 +89,10 @@ func (u *undoing) losses() (losses []loss) {
 		}
 		losses = append(losses, lost)
 	}
-	// So may someone have edited one that has no task, because the run made it and took it away again.
+	// Someone may have edited a file between the run's changes, before the run moved it.
 	for _, name := range slices.Sorted(maps.Keys(u.edits)) {
-		if e := u.edits[name]; e.mixed && e.before == e.after && e.last != "" {
-			losses = append(losses, loss{name: name, digest: e.last})
+		for _, digest := range u.edits[name].shared {
+			losses = append(losses, loss{name: name, digest: digest})
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(u.unrecorded)) {

@@ -62,6 +62,8 @@ type edit struct {
 	firstStep, lastStep int
 	// mixed says that someone else changed the file between two of them.
 	mixed bool
+	// shared holds the digests that it had from then on, each before one of the run's changes.
+	shared []string
 }
 
 // Load reads the record of a run.
@@ -155,6 +157,9 @@ func (r *Record) apply(change *journal.Change) {
 			r.edits[name] = &edit{before: before, after: after, first: after, firstStep: r.step, lastStep: r.step}
 		default:
 			e.mixed = e.mixed || e.after != before
+			if e.mixed && before != "" {
+				e.shared = append(e.shared, before)
+			}
 			e.last, e.after, e.lastStep = before, after, r.step
 		}
 	}
