@@ -354,6 +354,27 @@ func TestAFileThatIsSavedDuringAMergeIsMergedAgainOrAConflict(t *testing.T) {
 	}
 }
 
+func TestAKillLeavesNoLockOnABranch(t *testing.T) {
+	u := newUser(t, "", "echo 1 > f; git add .; git commit -qm first; mkdir ~/../bin")
+	// The first git that is to move a branch takes its lock, and waits.
+	git, _ := exec.LookPath("git")
+	u.write("../bin/git", fmt.Sprintf(`#!/bin/sh
+		case "$*" in *update-ref*) if mkfifo ~/orders 2>/dev/null; then
+			printf 'start\ncreate refs/heads/work HEAD\nprepare\n' > ~/orders &
+			exec %[1]s update-ref --stdin <> ~/orders > /dev/null
+		fi; esac
+		exec %[1]s "$@"`, git))
+	u.sh("chmod +x ../bin/git")
+	u.environ = append(u.environ, "PATH="+filepath.Join(u.dir, "../bin")+":"+os.Getenv("PATH"))
+	u.write("../s.ts", roles+`await sh(a, "echo 2 > f"); await a.branch("work")`)
+	p := u.start("run", "../s.ts")
+	eventually(t, "the lock", func() bool { return strings.Contains(u.sh("ls .git/refs/heads"), "work.lock") })
+	_, _ = p.Process.Kill(), p.Wait()
+	eventually(t, "the lock to go", func() bool { return u.sh("ls .git/refs/heads") == "main\n" })
+	u.glmflow(0, "resume")
+	u.prints("git show work:f", "2\n")
+}
+
 func TestPruneKeepsOnlyTheStatesThatRunsNeed(t *testing.T) {
 	u := newUser(t, "", "echo 1 > f; git add .; git commit -qm first")
 	const large = `await sh(a, "head -c 2000000 /dev/urandom > large; git add .; git commit -qm large");`

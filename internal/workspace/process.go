@@ -18,7 +18,8 @@ type process interface {
 // start starts cmd, whose environment holds mark unless that is empty.
 func (w *Workspace) start(cmd *exec.Cmd, stdio supervisor.Stdio, mark string) (process, error) {
 	if w.supervisors == nil || mark == "" {
-		cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = stdio[0], stdio[1], stdio[2], processAttributes(w.policy != nil)
+		cmd.Stdin, cmd.Stdout, cmd.Stderr = stdio[0], stdio[1], stdio[2]
+		cmd.SysProcAttr = processAttributes(w.policy != nil, mark == "")
 		return direct{cmd, mark}, w.policy.Start(cmd.Start)
 	}
 	started, err := w.supervisors.Start(supervisor.Command{Path: cmd.Path, Args: cmd.Args, Dir: cmd.Dir, Env: cmd.Environ(), Policy: w.policy}, stdio)

@@ -5,7 +5,7 @@ package workspace
 import "syscall"
 
 // A session of its own keeps a command from the terminal and from the terminal's Ctrl-C.
-func processAttributes(bool) *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
+func processAttributes(_, _ bool) *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
 
 // A tree is a command's process group. Without /proc, what left the group cannot be found.
 type tree struct{ leader int }

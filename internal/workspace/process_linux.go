@@ -10,9 +10,13 @@ import (
 // processAttributes gives a command a session of its own, which keeps it from the terminal and from
 // the terminal's Ctrl-C. A confined command gets no signal at its parent's death, because the
 // thread that starts it ends at once.
-func processAttributes(confined bool) *syscall.SysProcAttr {
-	if confined {
+// The engine's own git gets one that lets it remove its lock files.
+func processAttributes(isConfined, isEngines bool) *syscall.SysProcAttr {
+	switch {
+	case isConfined:
 		return &syscall.SysProcAttr{Setsid: true}
+	case isEngines:
+		return &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGTERM}
 	}
 	return &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL}
 }

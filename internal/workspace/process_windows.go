@@ -7,7 +7,7 @@ import (
 	"syscall"
 )
 
-func processAttributes(bool) *syscall.SysProcAttr {
+func processAttributes(_, _ bool) *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{CreationFlags: syscall.CREATE_NEW_PROCESS_GROUP}
 }
 
