@@ -95,6 +95,18 @@ func TestADiscardedEditStaysOffABranchInAMovedFile(t *testing.T) {
 	u.prints("git rev-list work | xargs git grep private || git diff --name-only main work", "new\n")
 }
 
+func TestADroppedEditThatARoleKeepsIsAnnounced(t *testing.T) {
+	for drop, resolve := range map[string]string{"git checkout -q f": "sed -i '/^[<=>]/d' f", "rm f": "rm f.glmflow-conflict"} {
+		t.Run(drop, func(t *testing.T) {
+			u := newUser(t, "", "seq 9 > f; git add .; git commit -qm first; echo private >> f")
+			_, got := u.runRoles(0, fmt.Sprintf(`await sh(a, "echo own >> f"); await sh(null, %q);
+				await a.sync(); await sh(a, %q); await a.branch("work")`, drop, resolve))
+			u.prints("git show work:f | tail -2", "private\nown\n")
+			contains(t, strings.Join(got.Warnings, "\n"), "is mixed with what the workspace had not committed in f")
+		})
+	}
+}
+
 func TestMergedWorkThatOthersHaveEditedStaysOnABranch(t *testing.T) {
 	const start = `await sh(a, "seq 9 > new; sed -i s/1/one/ f"); await a.merge();`
 	for name, c := range map[string]struct{ then, files, warning string }{

@@ -68,12 +68,9 @@ func (h *history) write(ctx context.Context) (commit string, err error) {
 		return "", err
 	}
 	isWork := setOf(pathsOf(h.work))
-	if h.from == h.of.start {
-		h.mixed, err = h.compare(ctx, h.treeOf(""), h.treeOf(h.of.mixed))
-		if err != nil {
-			return "", err
-		}
-		h.mixed = slices.DeleteFunc(h.mixed, func(c change) bool { return !isWork[c.path] })
+	h.mixed, err = h.mixedWork(ctx)
+	if err != nil {
+		return "", err
 	}
 	for _, edit := range h.edits {
 		if h.withAllEdits || isWork[edit.path] {

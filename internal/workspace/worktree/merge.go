@@ -138,24 +138,19 @@ func (s *Store) discardedEdits(ctx context.Context, of state) (discarded []chang
 		if !isEdit {
 			continue
 		}
-		isGone, err := s.lacks(ctx, c.to, edit)
+		before, err := s.traceOf(ctx, edit, c.from) // An earlier merge may have discarded it.
 		if err != nil {
 			return nil, err
 		}
-		wasGone, err := s.lacks(ctx, c.from, edit) // An earlier merge has said so.
+		after, err := s.traceOf(ctx, edit, c.to)
 		if err != nil {
 			return nil, err
 		}
-		if isGone && !wasGone {
+		// To delete a committed file is work of its own.
+		isDeletion := c.to.Mode == "" && edit.from.Mode != ""
+		if before != noTrace && after == noTrace && !isDeletion {
 			discarded = append(discarded, change{path: c.path, to: c.from})
 		}
 	}
 	return discarded, nil
-}
-
-// lacks reports whether an edit could be made to a file, and would change it. A file in which the edited
-// lines were changed further does not lack it.
-func (s *Store) lacks(ctx context.Context, file entry, edit change) (bool, error) {
-	with, how, err := s.combine(ctx, edit.from, edit.to, file)
-	return how == joined && with != file, err
 }

@@ -161,33 +161,13 @@ func (h *history) screen(ctx context.Context, commits []agentCommit) (func(chang
 	}, err
 }
 
-// earlierEdits returns the paths at which the workspace had an uncommitted edit before a sync, and has
-// neither kept nor committed it. The paths to which the agent's commits have moved such a file count too.
+// earlierEdits returns the paths of the dropped edits, and those to which the agent's commits have moved such a file.
 func (h *history) earlierEdits(ctx context.Context, commits []agentCommit) (map[string]bool, error) {
-	outsets, err := h.earlierOutsets(ctx, h.of)
+	dropped, err := h.droppedEdits(ctx)
 	if err != nil {
 		return nil, err
 	}
-	present := map[string]entry{}
-	for _, edit := range h.edits {
-		present[edit.path] = edit.to
-	}
-	paths := map[string]bool{}
-	for _, o := range outsets {
-		edits, err := h.compare(ctx, o.pristine, o.files)
-		if err != nil {
-			return nil, err
-		}
-		isUncommitted, err := h.missingFrom(ctx, h.pristineTree(h.of), o.pristine, o.files)
-		if err != nil {
-			return nil, err
-		}
-		for _, edit := range edits {
-			if now, isEdit := present[edit.path]; isUncommitted[edit.path] && (!isEdit || now != edit.to) {
-				paths[edit.path] = true
-			}
-		}
-	}
+	paths := setOf(pathsOf(dropped))
 	if len(paths) == 0 {
 		return paths, nil
 	}
