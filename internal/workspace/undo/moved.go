@@ -173,13 +173,17 @@ func (u *undoing) strangers() []*task {
 		}
 	}
 	// One that the run edited before it went is known by that last content.
+	cameAs := map[string]bool{}
+	for _, t := range old {
+		cameAs[t.first] = true
+	}
 	wentAs := map[string]bool{}
 	for _, t := range u.tasks {
 		if t.before == "" || t.after != "" || t.last == "" || t.losesBefore() {
 			continue
 		}
 		wentAs[t.last] = true
-		if !slices.ContainsFunc(old, func(heir *task) bool { return heir.first == t.last }) {
+		if !cameAs[t.last] {
 			explained[t.lastStep] = true
 		}
 	}

@@ -36,11 +36,19 @@ type claim struct {
 	Notes []string
 }
 
-// claims returns the folder that has a file for each.
-func (s *Store) claims() string { return filepath.Join(s.dir, "claims") }
+func (s *Store) claimsDir() string { return filepath.Join(s.dir, "claims") }
+
+// claimFiles lists the files of all claims.
+func (s *Store) claimFiles() (paths []string) {
+	files, _ := os.ReadDir(s.claimsDir()) // Most stores have none.
+	for _, file := range files {
+		paths = append(paths, filepath.Join(s.claimsDir(), file.Name()))
+	}
+	return paths
+}
 
 func (s *Store) claimFile(name string) string {
-	return filepath.Join(s.claims(), fmt.Sprintf("%.16x.json", sha256.Sum256([]byte(name))))
+	return filepath.Join(s.claimsDir(), fmt.Sprintf("%.16x.json", sha256.Sum256([]byte(name))))
 }
 
 // claimOf returns the zero value for a branch that no script has made.
@@ -144,9 +152,8 @@ func (c *Checkout) takeOverBranch(of string) {
 	if len(c.Predecessors) == 0 {
 		return
 	}
-	claims, _ := os.ReadDir(c.claims()) // Most stores have none.
-	for _, file := range claims {
-		if made := readClaim(filepath.Join(c.claims(), file.Name())); made.To == of && c.isPredecessors(made) {
+	for _, path := range c.claimFiles() {
+		if made := readClaim(path); made.To == of && c.isPredecessors(made) {
 			c.record.Branch = made.Name
 			c.record.BranchTree = parseState(of).tree
 		}
@@ -211,7 +218,7 @@ func (c *Checkout) claimAndMove(ctx context.Context, name string, made claim) (B
 	made.Run = c.runID
 	made.Role = c.record.Role
 	data, _ := json.Marshal(made) // It is plain data.
-	if err := os.MkdirAll(c.claims(), 0o700); err != nil {
+	if err := os.MkdirAll(c.claimsDir(), 0o700); err != nil {
 		return Branched{}, err
 	}
 	if err := writeFile(c.claimFile(name), data, 0o600); err != nil {

@@ -101,8 +101,7 @@ func (h *history) waysOfFiles(ctx context.Context) (trees []string, steps [][2]s
 			return nil, nil, err
 		}
 		// Of a file that the workspace had removed, pristine has only what git stores.
-		removed := slices.DeleteFunc(edits, func(c change) bool { return c.to.Mode != "" })
-		before, err := h.revealed(ctx, o.pristine, pathsOf(removed))
+		before, err := h.revealed(ctx, o.pristine, edits)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -132,15 +131,15 @@ func (h *history) waysOfFiles(ctx context.Context) (trees []string, steps [][2]s
 	if err != nil {
 		return nil, nil, err
 	}
-	removed := slices.DeleteFunc(since, func(c change) bool { return c.to.Mode != "" || !isCommitted[c.path] })
-	last, err := h.revealed(ctx, h.of.tip, pathsOf(removed))
+	since = slices.DeleteFunc(since, func(c change) bool { return !isCommitted[c.path] })
+	last, err := h.revealed(ctx, h.of.tip, since)
 	return append(trees, last, h.of.tree), append(steps, [2]string{last, h.of.tree}), err
 }
 
 // filesOf lists the regular files of each tree.
 func (s *Store) filesOf(ctx context.Context, trees ...string) (files []change, err error) {
 	for _, tree := range slices.Compact(slices.Clone(trees)) {
-		all, err := s.compare(ctx, s.treeOf(""), tree)
+		all, err := s.entriesOf(ctx, tree)
 		if err != nil {
 			return nil, err
 		}
@@ -149,16 +148,18 @@ func (s *Store) filesOf(ctx context.Context, trees ...string) (files []change, e
 	return files, nil
 }
 
-// revealed returns a tree with the plaintext of those among some paths that a filter has hidden. A file that
+// revealed returns a tree with the plaintext of the filtered files that some changes to it remove. A file that
 // was moved from there can be recognised only by that.
-func (st *stage) revealed(ctx context.Context, tree string, paths []string) (string, error) {
-	filters, err := st.filtersOf(ctx, paths, tree)
+func (st *stage) revealed(ctx context.Context, tree string, changes []change) (string, error) {
+	var files []change
+	for _, c := range changes {
+		if c.from.isFile() && c.to.Mode == "" {
+			files = append(files, change{path: c.path, to: c.from})
+		}
+	}
+	filters, err := st.filtersOf(ctx, pathsOf(files), tree)
 	if err != nil || len(filters) == 0 {
 		return tree, err
-	}
-	files, err := st.filesOf(ctx, tree)
-	if err != nil {
-		return "", err
 	}
 	defined := st.hidingFilters()
 	files = slices.DeleteFunc(files, func(c change) bool { return defined[filters[c.path]] == filter{} })

@@ -43,6 +43,8 @@ type history struct {
 	taken []change
 	// left lists the others.
 	left []change
+	// dropped lists the edits that the user had before a sync, and has neither kept nor committed.
+	dropped []change
 	// mixed lists the files whose work cannot be told apart from the user's uncommitted edits.
 	mixed []change
 	// hidden holds the filter that may be hiding a working file, by the blob of that file.
@@ -67,11 +69,15 @@ func (h *history) write(ctx context.Context) (commit string, err error) {
 	if err := h.followFiltered(ctx); err != nil {
 		return "", err
 	}
-	isWork := setOf(pathsOf(h.work))
+	h.dropped, err = h.droppedEdits(ctx)
+	if err != nil {
+		return "", err
+	}
 	h.mixed, err = h.mixedWork(ctx)
 	if err != nil {
 		return "", err
 	}
+	isWork := setOf(pathsOf(h.work))
 	for _, edit := range h.edits {
 		if h.withAllEdits || isWork[edit.path] {
 			h.taken = append(h.taken, edit)

@@ -11,21 +11,17 @@ import (
 func (h *history) mixedWork(ctx context.Context) ([]change, error) {
 	isMixed := map[string]bool{}
 	if h.from == h.of.start {
-		named, err := h.compare(ctx, h.treeOf(""), h.treeOf(h.of.mixed))
+		named, err := h.entriesOf(ctx, h.of.mixed)
 		if err != nil {
 			return nil, err
 		}
 		isMixed = setOf(pathsOf(named))
 	}
-	edits, err := h.droppedEdits(ctx)
-	if err != nil {
-		return nil, err
-	}
 	workAt := map[string]change{}
 	for _, c := range h.work {
 		workAt[c.path] = c
 	}
-	for _, edit := range edits {
+	for _, edit := range h.dropped {
 		work, isWork := workAt[edit.path]
 		if !isWork {
 			continue

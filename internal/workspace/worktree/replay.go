@@ -139,7 +139,7 @@ func (h *history) screen(ctx context.Context, commits []agentCommit) (func(chang
 	if err != nil {
 		return nil, err
 	}
-	files, err := h.compare(ctx, h.treeOf(""), h.treeOf(h.of.head))
+	files, err := h.entriesOf(ctx, h.of.head)
 	if err != nil {
 		return nil, err
 	}
@@ -163,11 +163,7 @@ func (h *history) screen(ctx context.Context, commits []agentCommit) (func(chang
 
 // earlierEdits returns the paths of the dropped edits, and those to which the agent's commits have moved such a file.
 func (h *history) earlierEdits(ctx context.Context, commits []agentCommit) (map[string]bool, error) {
-	dropped, err := h.droppedEdits(ctx)
-	if err != nil {
-		return nil, err
-	}
-	paths := setOf(pathsOf(dropped))
+	paths := setOf(pathsOf(h.dropped))
 	if len(paths) == 0 {
 		return paths, nil
 	}

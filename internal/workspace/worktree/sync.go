@@ -136,7 +136,7 @@ func (s *Store) startAfterSync(ctx context.Context, was, now state) (start, mixe
 	if err != nil {
 		return "", "", err
 	}
-	mixedBefore, err := s.compare(ctx, s.treeOf(""), s.treeOf(was.mixed))
+	mixedBefore, err := s.entriesOf(ctx, was.mixed)
 	if err != nil {
 		return "", "", err
 	}

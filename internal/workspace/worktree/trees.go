@@ -58,6 +58,11 @@ func (s *Store) compare(ctx context.Context, from, to string) ([]change, error) 
 	return changesIn(ctx, s.recorder(), from, to)
 }
 
+// entriesOf lists all that a tree or a commit has, each as an addition. An empty name has none.
+func (s *Store) entriesOf(ctx context.Context, tree string) ([]change, error) {
+	return s.compare(ctx, s.treeOf(""), s.treeOf(tree))
+}
+
 func changesIn(ctx context.Context, recorder workspace.Recorder, from, to string) (changes []change, err error) {
 	if from == to {
 		return nil, nil

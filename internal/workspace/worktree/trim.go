@@ -162,14 +162,12 @@ func (s *Store) keepOnly(ctx context.Context, objects []string, before time.Time
 
 // dropNotes deletes the claims of the runs that are gone, and what is noted of objects that are.
 func (s *Store) dropNotes(runs, objects map[string]bool) {
-	claims := filepath.Dir(s.claimFile(""))
-	files, _ := os.ReadDir(claims) // There may be none.
-	for _, file := range files {
-		if path := filepath.Join(claims, file.Name()); !runs[readClaim(path).Run] {
+	for _, path := range s.claimFiles() {
+		if !runs[readClaim(path).Run] {
 			_ = os.Remove(path) // The next prune tries again.
 		}
 	}
-	files, _ = os.ReadDir(s.cleanedFile(""))
+	files, _ := os.ReadDir(s.cleanedFile("")) // There may be none.
 	for _, file := range files {
 		if !objects[file.Name()] {
 			_ = os.Remove(s.cleanedFile(file.Name()))
