@@ -36,6 +36,11 @@ type Program struct {
 	// Unusable says, by name, why a workflow that a script in Claude Code's dialect names cannot be run.
 	// Its call throws.
 	Unusable map[string]string `json:"unusable,omitempty"`
+	// Warnings point at what is likely a mistake, but does not keep the script from running.
+	Warnings []Diagnostic `json:"warnings,omitempty"`
+	// BuiltIns is the edition of JavaScript's built-ins that it runs with. A correction of one makes a new
+	// edition, so that a stored run replays as it began. Zero is the first.
+	BuiltIns int `json:"builtIns,omitempty"`
 }
 
 // ChildPrefix returns what the ids of a child's sites start with in the plan that covers it.

@@ -70,10 +70,21 @@ func (e *Env) Check(ctx context.Context, script Script, opts workflow.CheckOptio
 	if len(diagnostics) > 0 {
 		return nil, &ScriptError{program, diagnostics}
 	}
+	e.warnOf(program)
+	return program, nil
+}
+
+// warnOf passes on what the check has found in a script and in the workflows that it runs.
+func (e *Env) warnOf(program *facade.Program) {
+	for _, warning := range program.Warnings {
+		e.Warn(fmt.Sprintf("%s:%d:%d: %s; %s", program.Name, warning.Line, warning.Column, warning.Message, warning.Hint))
+	}
+	for _, name := range slices.Sorted(maps.Keys(program.Children)) {
+		e.warnOf(program.Children[name])
+	}
 	for _, name := range slices.Sorted(maps.Keys(program.Unusable)) {
 		e.Warn(fmt.Sprintf("a call of the workflow %q throws, as it cannot be run: %s", name, program.Unusable[name]))
 	}
-	return program, nil
 }
 
 // LoadWorkflow reads a workflow that a script runs: a saved one, or a file in the workspace.

@@ -51,6 +51,8 @@ type Options struct {
 type Result struct {
 	Plan   facade.Plan
 	Faults []typecheck.Fault
+	// Warnings do not keep the script from running.
+	Warnings []typecheck.Fault
 	// Arguments gives, by site, the text between the parentheses of its call.
 	Arguments map[string]typecheck.Span
 	// Patterns are the regular expression literals.

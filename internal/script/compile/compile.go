@@ -74,7 +74,7 @@ func Compile(ctx context.Context, source string, opts Options) (program *facade.
 		}
 		analysis = analyze.Analyze(script, analyze.Options{Locate: index.Locate, ResolveModel: opts.ResolveModel})
 	}
-	program.Plan = analysis.Plan
+	program.Plan, program.Warnings = analysis.Plan, describe(analysis.Warnings, text, index)
 	for i := range program.Plan.Sites {
 		if site := &program.Plan.Sites[i]; site.Op == facade.OpHole {
 			site.ArgumentsEnd += len(source) - len(text)
