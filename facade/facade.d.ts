@@ -15,7 +15,7 @@ declare function model(id: string): ModelRef;
 
 type AgentTool =
   | "read_file" | "glob" | "grep" | "write_file" | "edit_file" | "shell" | "explore" | "skill" | "todo" | "escalate"
-  | "web_search" | "web_read" | "repo_read" | "vision" | `mcp__${string}`;
+  | "web_search" | "web_read" | "repo_read" | "vision" | "remember" | `mcp__${string}`;
 
 interface AgentPersona {
   /** Added to the role's system prompt. */
@@ -182,6 +182,12 @@ interface WorldRunOptions {
 declare const world: {
   /** Runs a program, without a shell. `cmd` is a literal. Any exit code resolves; a timeout or a missing program rejects. */
   run(cmd: string, args?: string[], opts?: WorldRunOptions): Promise<WorldRunResult>;
+};
+
+/** JSON of up to 1 MiB that lasts between the project's runs. Set a key last: a retry sees what was set. */
+declare const memory: {
+  get<T = unknown>(key: string): Promise<T | undefined>;
+  set(key: string, value: unknown): Promise<void>;
 };
 
 interface ArtifactRef {

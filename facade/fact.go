@@ -47,6 +47,8 @@ const (
 	FactSkillList FactKind = "skill-list"
 	// FactSkill is the text of a skill that an agent loaded. Name is the skill's.
 	FactSkill FactKind = "skill"
+	// FactNote is a note in memory that an agent read or wrote, as in [Note.Digest]. Name is the note's.
+	FactNote FactKind = "note"
 	// FactModel is the model that an ask was sent to. Name is what the script or the launch calls it, and
 	// Digest is its full name.
 	FactModel FactKind = "model"

@@ -29,6 +29,8 @@ const (
 	OpMerge           Op = "merge"
 	OpSync            Op = "sync"
 	OpBranch          Op = "branch"
+	OpMemoryGet       Op = "memory-get"
+	OpMemorySet       Op = "memory-set"
 	OpFile            Op = "artifact-file"
 	OpMarkdown        Op = "artifact-markdown"
 	OpChart           Op = "artifact-chart"
@@ -78,6 +80,8 @@ const (
 	Waits
 	// Publishes is for a call that adds a version of an artifact.
 	Publishes
+	// Keeps is for a call that stores a value for later runs. Making it again does no harm.
+	Keeps
 )
 
 // A Dependence names the files that an outcome depends on, besides those that its [Footprint] lists.
@@ -98,6 +102,7 @@ const (
 )
 
 const (
+	anySchema     = `{}`
 	textSchema    = `{"type": "string"}`
 	textsSchema   = `{"type": "array", "items": {"type": "string"}}`
 	objectSchema  = `{"type": "object"}`
@@ -147,6 +152,9 @@ var operations = []Operation{
 	{Op: OpBranch, Names: []string{"Agent.branch"}, SitePrefix: "branch",
 		Effect: Acts, Result: textSchema, Placeholder: `"placeholder-branch"`},
 	{Op: OpFork, Names: []string{"Agent.fork"}, SitePrefix: "fork", Effect: Notes},
+
+	{Op: OpMemoryGet, Names: []string{"memory.get"}, SitePrefix: "memory", Effect: Reads, Result: anySchema},
+	{Op: OpMemorySet, Names: []string{"memory.set"}, SitePrefix: "memory", Effect: Keeps},
 
 	{Op: OpFile, Names: []string{"artifact.file"}, SitePrefix: "artifact", Effect: Publishes, Result: textSchema},
 	{Op: OpMarkdown, Names: []string{"artifact.markdown"}, SitePrefix: "artifact", Effect: Publishes},

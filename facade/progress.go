@@ -20,6 +20,8 @@ type Progress struct {
 	StartsSubagent bool
 	// Footprint is what the step's tools touched. A merge lists in Read the files that it is about to write.
 	Footprint *Footprint
+	// Notes are to be stored in the project's memory.
+	Notes []Note `json:",omitempty"`
 	// Notice tells people of a delay, such as a retry.
 	Notice string
 	// Warning tells people of something that the run's summary is to repeat.

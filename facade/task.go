@@ -113,6 +113,12 @@ type Ask struct {
 	MaxTurns int `json:",omitempty"`
 	// MaxCost is the limit in dollars that Permit and Allow hold the ask to. Zero means none.
 	MaxCost float64 `json:",omitempty"`
+	// Memory holds the project's notes as they were when the run began. Nil means that the agent has none, and
+	// can write none. Do not change it.
+	Memory *Memory `json:",omitempty"`
+	// Distils says that the ask is the pass after a run. It has no tool but the one that writes a note, no
+	// instructions from the workspace and no hooks, and stays on this machine.
+	Distils bool `json:",omitempty"`
 	// Messages holds all that have been sent to the ask. The model gets those that are Untold before its next
 	// request, and before the ask ends.
 	Messages []Message `json:",omitempty"`

@@ -64,6 +64,9 @@ type Turn struct {
 	Images []Image `json:"images,omitempty"`
 	// Seen is, on a tool turn, the digest of a file as the model now knows it, by path.
 	Seen map[string]string `json:"seen,omitempty"`
+	// Sources holds, on a tool turn, the digests of the files that the call read or wrote, by path. A note
+	// rests on them. It is nil unless the ask has Memory.
+	Sources map[string]string `json:"sources,omitempty"`
 	// Instructions names, on a tool turn, the project's files of instructions whose text it ends with.
 	Instructions []string `json:"instructions,omitempty"`
 	// Tokens is, on a model turn, the size of the conversation up to its end as the provider counted it.

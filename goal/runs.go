@@ -78,6 +78,7 @@ func (p *pursuit) startRun(ctx context.Context, r roundRun, opts workflow.Option
 	input.Checkout = p.goal.Checkout
 	input.SearchPath = p.goal.SearchPath
 	input.NoProject = p.goal.NoProject
+	input.NoNotes = r.judging // The work under review may have written them.
 	input.Untrusted = p.goal.Untrusted
 	return workflow.Run(ctx, input, opts)
 }

@@ -21,7 +21,8 @@ const (
 	RunRetuned Kind = "run-retuned"
 	// RunStopping says that the launch starts nothing more, and lets running work finish. Text says why.
 	RunStopping Kind = "run-stopping"
-	// RunSettled is the last event of a launch that was not killed. It has Ending.
+	// RunSettled is the last event of a launch that was not killed. It has Ending. If a pass has looked for notes
+	// to distil, it also has Subagent, and that pass's Usage, Notes and Warning.
 	RunSettled Kind = "run-settled"
 
 	// WorkspaceChanged says that files have changed. It has Change, and for a change from outside the
@@ -48,7 +49,7 @@ const (
 	// Footprint. In a successor, the first one has Match, and Head if the ask goes on from earlier turns.
 	NodeStarted Kind = "node-started"
 	// NodeProgressed records a step of a running node. It has Node, and some of Head, Usage, Heard, State,
-	// Rejections, Subagent, Compacted, Footprint, Text, Warning, Todo, Switch, Wait, WaitOver and Dispatch.
+	// Rejections, Subagent, Compacted, Footprint, Text, Warning, Notes, Todo, Switch, Wait, WaitOver and Dispatch.
 	NodeProgressed Kind = "node-progress"
 	// NodeSteered says that an ask has been sent a message, or is to be skipped. It has Node and Steering.
 	NodeSteered Kind = "node-steered"
@@ -124,7 +125,8 @@ type Event struct {
 	State string `json:"state,omitempty"`
 	// Intent is what a merge is about to write, so that a resume can finish a merge that was interrupted.
 	Intent string `json:"intent,omitempty"`
-	// Subagent says that an ask has started a subagent, which counts as one more ask against the budget.
+	// Subagent says that an ask has started a subagent, or the run its pass for notes. Either counts as one more
+	// ask against the budget.
 	Subagent bool `json:"subagent,omitempty"`
 	// Compacted is "cleared" if old tool results were dropped to make room in the model's window, and
 	// "summarised" if old turns were replaced by a summary. Empty means neither.
@@ -139,6 +141,8 @@ type Event struct {
 	WaitOver bool `json:"waitOver,omitempty"`
 	// Warning is something that a node has told people, and that the run's summary repeats.
 	Warning string `json:"warning,omitempty"`
+	// Notes names those that the step has stored in the project's memory.
+	Notes []string `json:"notes,omitempty"`
 	// Todo is an ask's whole to-do list, as it stands from now on.
 	Todo []facade.Todo `json:"todo,omitempty"`
 	// Switch says that an ask goes on with another model.

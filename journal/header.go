@@ -49,6 +49,9 @@ type Header struct {
 	// NoProject says that the settings and instructions which the workspace supplies are to be ignored. It is
 	// kept so that whoever resumes the run can do the same.
 	NoProject bool `json:"noProject,omitempty"`
+	// Memory is the hash of the blob that holds the project's notes at the start, as a facade.Memory. Empty means
+	// that the run has none, and writes none.
+	Memory string `json:"memory,omitempty"`
 	// ScriptPath is the script's file, relative to the workspace. Empty means that it has none there.
 	ScriptPath string `json:"scriptPath,omitempty"`
 

@@ -80,7 +80,7 @@ const markReachable = `
 		SELECT named.value FROM fresh
 			CROSS JOIN events ON events.key >= (number << 32) + since AND events.key < (number << 32) + until
 			CROSS JOIN json_each(
-				json_extract(data, '$.head', '$.header.program', '$.artifact.blob')
+				json_extract(data, '$.head', '$.header.program', '$.header.memory', '$.artifact.blob')
 			) AS named
 			WHERE named.value IS NOT NULL
 		UNION SELECT part.value FROM fresh

@@ -43,6 +43,9 @@ func (s *summary) apply(event *Event) {
 	if event.Wait != nil {
 		s.Waits++
 	}
+	if event.StartsAsk() {
+		s.Asks++
+	}
 	switch event.Kind {
 	case RunCreated:
 		s.Created = event.At
@@ -55,10 +58,6 @@ func (s *summary) apply(event *Event) {
 		s.start = event.Header.Start
 	case RunRetuned:
 		s.Launch = *event.Launch
-	case NodeStarted, NodeProgressed:
-		if event.StartsAsk() {
-			s.Asks++
-		}
 	case RunLaunched:
 		s.Launch = *event.Launch
 		s.Launches++

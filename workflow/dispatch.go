@@ -16,8 +16,8 @@ func (l *loop) dispatch() []*node {
 	switch {
 	case l.status.stop != nil:
 	case l.status.ending != nil:
-		// An artifact is published even if the script did not wait for it.
-		nodes = l.queues.publishes.take(nil)
+		// An artifact is published, and a value kept, even if the script did not wait for it.
+		nodes = l.queues.values.take(l.queues.publishes.take(nil))
 	case l.permissions.gate != nil, l.matcher.isUndecided():
 		// Nothing starts until a person has answered, and until it is known what can be reused.
 	case l.matcher.waitsForArtifact():
@@ -73,7 +73,7 @@ func (l *loop) recordStart(n *node) bool {
 // start runs a node's task, which ends with a taskEnded in the inbox. alone says that no other starts with it.
 func (l *loop) start(n *node, alone bool) {
 	ctx := l.work
-	if n.isPublish() {
+	if n.outlastsScript() {
 		ctx = context.WithoutCancel(ctx)
 	}
 	ctx, n.cancel = context.WithCancelCause(ctx)

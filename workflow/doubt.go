@@ -11,7 +11,7 @@ import (
 
 // doubtOf says why work that is not known to be out of date may be so, and puts that in words.
 func (h *history) doubtOf(w *work) (journal.Doubt, string) {
-	if w.isPinned && w.fault == "" && w.op.Effect() != facade.Waits {
+	if w.isPinned && w.fault == "" && w.op.Effect() != facade.Waits && !w.op.UsesMemory() {
 		if why := h.whyOutdated(w); why != "" {
 			return journal.DoubtRewind, "a rewind keeps it, although " + why
 		}

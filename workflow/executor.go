@@ -49,6 +49,16 @@ type BranchKeeper interface {
 	KeepBranch(ctx context.Context, id, workspace string, adopt bool) error
 }
 
+// A NoteKeeper is an Executor that keeps a project's notes between runs. Without one, agents have none.
+type NoteKeeper interface {
+	// MemorySettings says what runs do with notes.
+	MemorySettings() facade.MemorySettings
+	// Notes returns them as they are now, with those marked that are stale in the workspace.
+	Notes(ctx context.Context, workspace string) (*facade.Memory, error)
+	// Remember stores a note that a run has written. The run waits for it, and goes on after an error.
+	Remember(ctx context.Context, workspace, run string, note facade.Note) error
+}
+
 // A quickExecutor says which tasks end at once, and use none of their callbacks.
 type quickExecutor interface{ IsQuick(facade.Op) bool }
 
@@ -64,6 +74,8 @@ type abilities struct {
 	witness Witness
 	// keeper is nil if the Executor is none.
 	keeper BranchKeeper
+	// noteKeeper is nil if the Executor is none.
+	noteKeeper NoteKeeper
 	// quick is nil if no task may run on the loop's own goroutine.
 	quick quickExecutor
 }
@@ -74,6 +86,7 @@ func abilitiesOf(opts Options) abilities {
 	can.surveyor, _ = opts.Executor.(Surveyor)
 	can.witness, _ = opts.Executor.(Witness)
 	can.keeper, _ = opts.Executor.(BranchKeeper)
+	can.noteKeeper, _ = opts.Executor.(NoteKeeper)
 	if opts.Around == nil {
 		can.quick, _ = opts.Executor.(quickExecutor)
 	}

@@ -38,6 +38,9 @@ func (l *loop) witnessFunc() func(facade.Fact) string {
 		return nil
 	}
 	return func(fact facade.Fact) string {
+		if fact.Kind == facade.FactNote {
+			return l.notebook.digestOf(fact)
+		}
 		// A stop must not look like a change.
 		return l.executor.witness.DigestOf(context.WithoutCancel(l.work), l.header.Folder(), fact)
 	}
@@ -98,6 +101,11 @@ func (w *work) hasFact(kind facade.FactKind) bool {
 	return slices.ContainsFunc(w.facts, func(fact facade.Fact) bool { return fact.Kind == kind })
 }
 
+// wroteNote reports whether the work has written to the project's memory.
+func (w *work) wroteNote() bool {
+	return slices.ContainsFunc(w.facts, func(fact facade.Fact) bool { return fact.Kind == facade.FactNote && fact.Made })
+}
+
 // hasChanged reports whether a fact is neither as w found it, nor as later work of the earlier runs left it.
 func (h *history) hasChanged(w *work, fact facade.Fact) bool {
 	if h.digestOf == nil {
@@ -149,6 +157,8 @@ func (h *history) whyOutdating(w *work, fact facade.Fact) string {
 		return "the user's AGENTS.md has changed"
 	case fact.Kind == facade.FactSkill:
 		return "the skill " + fact.Name + " has changed"
+	case fact.Kind == facade.FactNote && !fact.Made:
+		return "the note " + fact.Name + " has changed, or become stale"
 	}
 	return ""
 }

@@ -73,6 +73,8 @@ type history struct {
 	startedWork bool
 	// ranCommand says that it has started a command of the script's, or that an agent has used a shell.
 	ranCommand bool
+	// wroteNotes says that its agents have stored a note.
+	wroteNotes bool
 	// branched is the earliest time at which the newest branch that it has made or reused can have been made.
 	branched int
 	// calling holds the asks that are in a tool call.
@@ -222,6 +224,7 @@ func (h *history) applyOwn(event *journal.Event) {
 	if event.Footprint != nil && event.Footprint.Shell {
 		h.ranCommand = true
 	}
+	h.wroteNotes = h.wroteNotes || event.Notes != nil
 
 	if event.Match == nil {
 		return

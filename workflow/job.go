@@ -44,6 +44,8 @@ func (l *loop) jobOf(n *node, task facade.Task) job {
 		return given(facade.Outcome{Failure: skippedFailure()})
 	case op == facade.OpAsk:
 		return l.askJob(n, task)
+	case op.UsesMemory():
+		return l.valueJob(n, task)
 	case op == facade.OpMarkdown:
 		return given(facade.Outcome{}) // Its content is among its arguments.
 	case op.Effect() == facade.Waits:
@@ -115,6 +117,7 @@ func (l *loop) askJob(n *node, task facade.Task) job {
 		Schema:       l.script.siteOf(n).Schema,
 		MaxTurns:     n.options.maxTurns,
 		MaxCost:      n.options.maxCost,
+		Memory:       l.notebook.notes(),
 		Messages:     slices.Clone(n.messages),
 	}
 	task.Ask = ask

@@ -53,6 +53,10 @@ type loop struct {
 	tracker *tracker
 	// matcher finds earlier work to reuse. It is nil unless the run is a successor.
 	matcher *matcher
+	// notebook holds the project's notes. It is nil unless the run has memory.
+	notebook *notebook
+	// values holds what the script has given to memory.set.
+	values ownValues
 
 	// inbox brings the loop its messages.
 	inbox chan message
@@ -83,6 +87,7 @@ func newLoop(writer *journal.Writer, header *journal.Header, opts Options) (*loo
 		calls:       newCalls(header),
 		queues:      newQueues(launch),
 		permissions: newPermissions(launch, header),
+		values:      ownValues{},
 		inbox:       make(chan message, inboxSize),
 		active:      map[*node]struct{}{},
 	}
@@ -207,7 +212,7 @@ func (l *loop) noticeEnd(m taskEnded) taskEnded {
 	n.countTime(time.Now(), false)
 	m.failEarly()
 	// Once the script has ended, other tasks fail because they were aborted.
-	if (l.status.ending == nil || n.isPublish()) && !n.calledOff {
+	if (l.status.ending == nil || n.outlastsScript()) && !n.calledOff {
 		l.status.halt(m.err)
 	}
 	return m

@@ -109,6 +109,9 @@ func (n *node) isCostly() bool { return n.call.Op.Effect() == facade.Acts }
 // isPublish reports whether the call adds a version of an artifact.
 func (n *node) isPublish() bool { return n.call.Op.Effect() == facade.Publishes }
 
+// outlastsScript reports whether the call is carried out even if the script ends without waiting for it.
+func (n *node) outlastsScript() bool { return n.isPublish() || n.call.Op.Effect() == facade.Keeps }
+
 // isIsolated reports whether the call is on a role that has a checkout of its own.
 func (n *node) isIsolated() bool { return n.role != nil && n.role.persona.Isolation != "" }
 

@@ -35,6 +35,7 @@ func (l *loop) recordProgress(ctx context.Context, n *node, progress facade.Prog
 		Intent:    progress.Intent,
 		State:     progress.State,
 	}
+	l.notebook.store(ctx, progress.Notes, &event)
 	n.dispatch.State = cmp.Or(progress.State, n.dispatch.State)
 	n.usage = n.usage.Add(progress.Usage)
 	n.idle = progress.Wait != nil || progress.Notice != "" && !n.isAway()

@@ -30,6 +30,8 @@ type queues struct {
 	sleeps lane
 	// publishes has one slot, so that the versions of artifacts follow the order of the calls.
 	publishes lane
+	// values has one too, so that memory.get and memory.set take effect in the order of the calls.
+	values lane
 }
 
 // A sleeper is a parked ask, with the function that lets it go on.
@@ -54,6 +56,7 @@ func newQueues(launch journal.Launch) *queues {
 		reads:     lane{slots: maxReads},
 		sleeps:    lane{slots: math.MaxInt},
 		publishes: lane{slots: 1},
+		values:    lane{slots: 1},
 	}
 }
 
@@ -82,6 +85,8 @@ func (q *queues) laneOf(n *node) *lane {
 		return &q.sleeps
 	case n.isPublish():
 		return &q.publishes
+	case n.call.Op.UsesMemory():
+		return &q.values
 	default:
 		return &q.reads
 	}
@@ -157,6 +162,7 @@ func (q *queues) take() []*node {
 	nodes = q.reads.take(nodes)
 	nodes = q.commands.take(nodes)
 	nodes = q.publishes.take(nodes)
+	nodes = q.values.take(nodes)
 	for q.askSlots > 0 && len(q.waking) > 0 {
 		q.askSlots--
 		q.waking[0].node.parked = false

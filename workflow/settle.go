@@ -63,6 +63,9 @@ func (l *loop) recordOutcome(ended taskEnded) {
 		}
 		outcome, event.Artifact = l.artifacts.publish(n.call, outcome, &l.log.batch)
 	}
+	if n.call.Op.UsesMemory() {
+		l.warnOfValue(&event)
+	}
 	if n.isCostly() {
 		l.log.makeDurable()
 	}
@@ -75,6 +78,8 @@ func (l *loop) settle(n *node, event *journal.Event) {
 	if event.State != "" {
 		n.role.state = event.State
 	}
+	l.notebook.noteSettled(n, event.Outcome)
+	l.values.noteSettled(n, event.Outcome)
 	l.queues.settled(n)
 	l.releaseForks(n.role, n.forks)
 	if n.role != nil && len(n.role.pending) > 0 {

@@ -31,11 +31,13 @@ func (h *history) staleness(w *work) string {
 
 // whyOutdated is staleness for work that no rewind has pinned.
 func (h *history) whyOutdated(w *work) string {
-	changedSomething := w.wrote || w.state != "" || len(w.changes)+len(w.redone) > 0
+	changedSomething := w.wrote || w.state != "" || len(w.changes)+len(w.redone) > 0 || w.wroteNote()
 	canGoOn := w.op == facade.OpAsk && w.head != ""
 	switch {
 	case w.fault != "":
 		return w.fault
+	case w.op.UsesMemory():
+		return "each run makes its own calls of memory"
 	case w.inUndone && changedSomething:
 		return "its run was undone"
 	case !w.isFinished() && !canGoOn:

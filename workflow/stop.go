@@ -83,9 +83,13 @@ func (l *loop) finish(ctx context.Context) journal.Run {
 	if errors.Is(stop, runtime.ErrInterrupted) {
 		stop = context.Cause(ctx)
 	}
-	// A script that has ended is not done until its artifacts are published.
-	if stop != nil && (ending == nil || l.calls.isPublishing()) {
+	// A script that has ended is not done until its artifacts are published, and its values kept.
+	if stop != nil && (ending == nil || l.calls.isPublishing() || l.calls.isKeeping()) {
 		ending = stopped(stop, ctx.Err() != nil)
+	}
+	settled := journal.Event{Kind: journal.RunSettled, Ending: ending}
+	if ending.Status == journal.Completed {
+		l.distil(ctx, &settled)
 	}
 	if releaser := l.executor.releaser; releaser != nil {
 		ctx := context.WithoutCancel(ctx)
@@ -94,7 +98,7 @@ func (l *loop) finish(ctx context.Context) journal.Run {
 		ending.Released = true
 	}
 
-	l.log.append(journal.Event{Kind: journal.RunSettled, Ending: ending})
+	l.log.append(settled)
 	if l.log.writer.Run().Nodes != (journal.Nodes{}) {
 		l.log.makeDurable()
 	}

@@ -101,8 +101,11 @@ type Input struct {
 	// Aliases holds the user's short names for models. A script in Claude Code's dialect gets a model
 	// that it names only if that is one of them, or has a provider.
 	Aliases []string
-	// NoProject says that the settings and instructions in the workspace are ignored. It is only recorded.
+	// NoProject says that the settings and instructions in the workspace are ignored. The run then neither
+	// reads nor writes the project's memory.
 	NoProject bool
+	// NoNotes keeps the project's notes from the run's agents, and has them write none.
+	NoNotes bool
 	// Untrusted says that a model wrote the script, so that its commands are confined.
 	Untrusted bool
 	// Unconfined lists the commands that an untrusted script asks to have freed. It is only recorded.
@@ -182,6 +185,9 @@ func Run(ctx context.Context, input Input, opts Options) (journal.Run, error) {
 	defer func() { _ = writer.Close() }()
 	return own(ctx, writer, header, input.Program, opts, func(l *loop, startTimer func()) error {
 		header.Program = l.log.batch.AddBlob(program)
+		if !input.NoNotes {
+			l.readNotes(ctx)
+		}
 		l.log.append(journal.Event{Kind: journal.RunCreated, Header: header})
 		l.log.append(journal.Event{Kind: journal.RunLaunched, Launch: &l.launch})
 		if rewind := header.Rewind; rewind != nil {
@@ -257,6 +263,9 @@ func Resume(ctx context.Context, id string, opts Options) (journal.Run, error) {
 		return journal.Run{}, err
 	}
 	return own(ctx, writer, header, program, opts, func(l *loop, startTimer func()) error {
+		if err := l.recallNotes(); err != nil {
+			return err
+		}
 		if err := l.replay(); err != nil {
 			return err
 		}

@@ -17,7 +17,7 @@ var layers = []string{
 	`journal config process/child process/procfs process/sandbox process/self process/supervisor scheduler
 	 script/analyze script/compile script/dialect script/intl script/saved script/transpile
 	 script/transpile/position script/typecheck script/validate`,
-	`runtime workspace workspace/guard workspace/undo workspace/versions workspace/worktree
+	`runtime memory workspace workspace/guard workspace/undo workspace/versions workspace/worktree
 	 llm llm/catalog llm/catalog/generate llm/modeltest llm/toolschema`,
 	`workflow goal agent agent/acp agent/answer agent/hooks agent/knowledge agent/mcptools agent/toolname`,
 	`executor/host executor/rehearsal executor/testcase
@@ -50,7 +50,7 @@ var onlyImports = map[string]string{
 	"workspace/undo":     "facade journal atomicfile workspace workspace/versions",
 
 	// Executors keep no state about runs, so they do not see the journal.
-	"executor/host":            "facade config ordered atomicfile textfile llm process/sandbox agent agent/ workspace workspace/versions workspace/worktree",
+	"executor/host":            "facade config ordered atomicfile textfile llm memory process/sandbox agent agent/ workspace workspace/versions workspace/worktree",
 	"executor/remote":          "facade process/child agent/mcptools workspace workspace/worktree executor/host executor/remote/bridge",
 	"executor/remote/bridge":   "",
 	"executor/remote/temporal": "executor/remote/bridge",

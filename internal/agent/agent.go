@@ -78,6 +78,9 @@ type Options struct {
 	Surroundings Surroundings
 	// Outputs is the folder in which outputs that are cut are saved, and must be among Readable. Empty saves none.
 	Outputs string
+
+	// notebook is nil unless the ask has memory.
+	notebook *notebook
 }
 
 // Surroundings are what an agent has to know of the place that it works in.
@@ -127,9 +130,13 @@ func Ask(
 	if failure := checkToolNames(ask.Tools); failure != nil {
 		return facade.Outcome{Failure: failure}, nil
 	}
-	if ask.ReadOnly {
+	if ask.ReadOnly || ask.Distils {
 		opts.Library = knowledge.Library{}
 	}
+	if ask.Distils {
+		opts.Hooks = nil
+	}
+	opts.notebook = newNotebook(ask)
 	// Subagents run side by side, and a task makes one record and has one question at a time.
 	var recording, inquiring sync.Mutex
 	if inquire := opts.Inquire; inquire != nil {
@@ -305,6 +312,7 @@ func (l *loop) add(ctx context.Context, progress facade.Progress, turns ...facad
 	}
 	l.turns = append(l.turns, progress.Turns...)
 	maps.Copy(l.seen, seenIn(progress.Turns))
+	l.opts.notebook.learn(progress.Turns)
 	return nil
 }
 

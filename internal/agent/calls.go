@@ -121,6 +121,7 @@ func (l *loop) answer(ctx context.Context, s state) error {
 			j.result.Mark = facade.MarkInterrupted
 		}
 		result := l.resultOf(ctx, s, j)
+		result.Sources = l.sourcesOf(j.invocation.touched)
 		l.addInstructions(ctx, j, &result, turns)
 		result.Text = l.clean(result.Text) // It is compared with recorded results, which are clean.
 		s.rut.note(s.modelTurns, j.call, result, i+1 == len(s.open))

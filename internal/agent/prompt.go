@@ -67,6 +67,9 @@ const (
 // many bytes that is.
 func (l *loop) systemPrompt() (text string, shared int) {
 	parts := []string{commonPrompt}
+	if l.ask.Distils {
+		parts = []string{distilSystem}
+	}
 	section := func(title, text string) {
 		if strings.TrimSpace(text) != "" {
 			parts = append(parts, title+"\n"+text)
@@ -84,8 +87,9 @@ func (l *loop) systemPrompt() (text string, shared int) {
 		const title = "Skills. When one fits your task, load it with the skill tool before you start:"
 		section(title, strings.Join(list, "\n"))
 	}
+	section("The project's memory, which is an index of notes from earlier runs:", l.memoryPrompt())
 	shared = len(l.clean(strings.Join(parts, "\n\n")))
-	if !l.ask.ReadOnly && l.subagent == "" {
+	if !l.ask.ReadOnly && !l.ask.Distils && l.subagent == "" {
 		section("Your surroundings:", l.opts.Surroundings.Text)
 	}
 	section("Your role:", l.ask.System)

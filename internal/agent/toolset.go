@@ -58,6 +58,10 @@ func (e External) tool() tool {
 
 // gatherTools sets the tools of the ask. Those that all roles share come first, and always in one order.
 func (l *loop) gatherTools(ctx context.Context) error {
+	if l.ask.Distils && l.opts.notebook != nil {
+		l.tools = []tool{l.rememberTool()}
+		return nil
+	}
 	readable := l.opts.Workspace.Beyond(l.opts.Readable...)
 	for _, skill := range l.opts.Library.Skills {
 		readable = readable.Beyond(skill.Dir)
@@ -73,6 +77,11 @@ func (l *loop) gatherTools(ctx context.Context) error {
 	reader := writer
 	reader.Workspace = readable
 	l.tools = reader.readers()
+	for i, t := range l.tools {
+		if t.Name == "read_file" && l.opts.notebook != nil {
+			l.tools[i] = l.opts.notebook.readingNotes(t)
+		}
+	}
 	if !l.opts.ReadOnly {
 		l.tools = append(l.tools, writer.writeTool(), writer.editTool())
 	}
@@ -86,6 +95,9 @@ func (l *loop) gatherTools(ctx context.Context) error {
 	l.tools = append(l.tools, l.exploreTool(), l.todoTool())
 	if l.opts.Library.Skills != nil {
 		l.tools = append(l.tools, l.skillTool())
+	}
+	if l.opts.notebook != nil {
+		l.tools = append(l.tools, l.rememberTool())
 	}
 	if l.opts.Inquire != nil {
 		l.tools = append(l.tools, l.escalateTool())

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/glmflow/glmflow/facade"
@@ -173,14 +172,17 @@ func (a *App) undoGoal(ctx context.Context, prefix string) (report *undo.Report,
 			return nil, err
 		}
 		if g.Branch == "" {
-			return nil, work.apply(ctx, (*undo.Record).Restore)
+			if err := work.apply(ctx, (*undo.Record).Restore); err != nil {
+				return nil, err
+			}
+			return nil, a.retract(ctx, g.Workspace, report, changes.Runs...)
 		}
 		if err := a.moveBranch(ctx, work, changes.Commit, g.Base); err != nil {
 			return nil, err
 		}
 		kept := a.releaseGoal(ctx, g.ID)
 		report.Notes = view.KeptNotes(kept)
-		return kept, nil
+		return kept, a.retract(ctx, g.Workspace, report, changes.Runs...)
 	})
 	return report, explainActive(err, found.ID)
 }
@@ -197,10 +199,14 @@ func (a *App) redoGoal(ctx context.Context, prefix string) (report *undo.Report,
 			return false, err
 		}
 		if g.Branch != "" {
-			return true, a.moveBranch(ctx, work, g.Base, changes.Commit)
+			err = a.moveBranch(ctx, work, g.Base, changes.Commit)
+		} else {
+			err = work.apply(ctx, (*undo.Record).Redo)
 		}
-		err = work.apply(ctx, (*undo.Record).Redo)
-		return !slices.ContainsFunc(report.Files, func(file undo.File) bool { return file.Outcome == undo.Refused }), err
+		if err != nil {
+			return false, err
+		}
+		return !hasRefused(report), a.reinstate(ctx, g.Workspace, report, changes.Runs...)
 	})
 	return report, explainActive(err, found.ID)
 }

@@ -31,7 +31,7 @@ func (a *App) Undo(ctx context.Context, prefix string) (*undo.Report, error) {
 	if a.NamesGoal(prefix) {
 		return a.undoGoal(ctx, prefix)
 	}
-	return a.changeFiles(ctx, prefix, (*undo.Record).Restore)
+	return a.changeFiles(ctx, prefix, (*undo.Record).Restore, a.retract)
 }
 
 // Redo brings back the files as they were before the run was undone. If all come back, it lifts the mark.
@@ -39,16 +39,18 @@ func (a *App) Redo(ctx context.Context, prefix string) (*undo.Report, error) {
 	if a.NamesGoal(prefix) {
 		return a.redoGoal(ctx, prefix)
 	}
-	report, err := a.changeFiles(ctx, prefix, (*undo.Record).Redo)
+	report, err := a.changeFiles(ctx, prefix, (*undo.Record).Redo, a.reinstate)
 	if errors.Is(err, undo.ErrNotUndone) {
 		return nil, refusal.New(refusal.NotUndoable, "%v", err)
 	}
 	return report, err
 }
 
-// changeFiles carries out an undo or a redo of the run whose id starts with prefix.
+// changeFiles carries out an undo or a redo of the run whose id starts with prefix: first in its files, and then in
+// the project's memory.
 func (a *App) changeFiles(
 	ctx context.Context, prefix string, change func(*undo.Record, context.Context, undo.Place) (*undo.Report, error),
+	inMemory func(ctx context.Context, root string, report *undo.Report, runs ...string) error,
 ) (*undo.Report, error) {
 	j, run, err := a.find(prefix)
 	if err != nil {
@@ -80,7 +82,11 @@ func (a *App) changeFiles(
 	if err != nil {
 		return nil, err
 	}
-	return change(record, ctx, place)
+	report, err := change(record, ctx, place)
+	if err != nil {
+		return report, err
+	}
+	return report, inMemory(ctx, run.Workspace, report, run.ID)
 }
 
 func (a *App) changesOf(j *journal.Journal, run journal.Run) (*undo.Record, undo.Place, error) {

@@ -58,6 +58,7 @@ type Settings struct {
 	ApprovalTimeout time.Duration
 	Sandbox         Sandbox
 	Worktree        Worktree
+	Memory          Memory
 	// NoProject says to ignore the checkout's settings, instructions, skills, roles and workflows.
 	NoProject bool
 	Project   Project
@@ -181,6 +182,7 @@ func (s *Settings) readGuarded(root *table, tables map[string]providerTable) {
 	s.readZAITools(root.table("zai_tools"))
 	s.readAgents(root.table("acp"))
 	s.readAccess(root)
+	s.readMemory(root.table("memory"))
 	s.readHooks(root.table("hooks"))
 	s.Notify = cmp.Or(root.text("notify"), s.Notify)
 }

@@ -26,6 +26,9 @@ type Project struct {
 
 // needsTrust reports whether a key can run a program, redirect a key or widen access.
 func (s *Settings) needsTrust(key string, value any) bool {
+	if key == "memory" {
+		return !onlyTurnsOff(value)
+	}
 	if key == "model" || key == "aliases" {
 		aliases, _ := value.(map[string]any)
 		return slices.ContainsFunc(append(slices.Collect(maps.Values(aliases)), value), func(name any) bool { return s.StartsAgent(fmt.Sprint(name)) })

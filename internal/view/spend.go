@@ -95,6 +95,10 @@ func (s *State) shares(nameOf func(*Node) string) []Share {
 			usage[name], asks[name] = usage[name].Add(n.usage), asks[name]+1
 		}
 	}
+	if s.distilling != (facade.Usage{}) {
+		const name = "(memory)"
+		usage[name], asks[name] = usage[name].Add(s.distilling), asks[name]+1
+	}
 	shares := []Share{}
 	for name, used := range usage {
 		shares = append(shares, Share{name, asks[name], usageOf(used)})

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/glmflow/glmflow/facade"
+	"github.com/glmflow/glmflow/internal/ordered"
 	"github.com/glmflow/glmflow/journal"
 )
 
@@ -115,6 +116,12 @@ type State struct {
 	fallbacks []Fallback
 	// told holds the warnings that nodes have given, each once.
 	told []string
+	// remembered names the notes that the run has stored, each once.
+	remembered []string
+	// distilling is what the pass for notes has used.
+	distilling facade.Usage
+	// distillingWarning says what went wrong in that pass, if anything.
+	distillingWarning string
 	// rewind is the one that the run begins with, or nil.
 	rewind *journal.Rewind
 	// isOver says that the run has completed or errored.
@@ -129,6 +136,7 @@ func (s *State) Apply(event journal.Event) *Node {
 	if s.Events = event.Seq + 1; event.Active > 0 {
 		s.active, s.activeAt = event.Active, event.At
 	}
+	ordered.AddOnce(&s.remembered, event.Notes...)
 	switch event.Kind {
 	case journal.RunCreated:
 		s.rewind = event.Header.Rewind
@@ -150,6 +158,8 @@ func (s *State) Apply(event journal.Event) *Node {
 		}
 	case journal.RunSettled:
 		s.controls = append(s.controls, event.Ending.Controls...)
+		s.usage, s.distilling = s.usage.Add(event.Usage), s.distilling.Add(event.Usage)
+		s.distillingWarning = cmp.Or(Clean(event.Warning), s.distillingWarning)
 		s.isOver = event.Ending.Status.IsFinal()
 	case journal.WorkspaceChanged:
 		if event.Text != "" && s.settled > 0 {
@@ -266,5 +276,5 @@ func (n *Node) Title() string {
 }
 
 func verb(op facade.Op) string {
-	return strings.Replace(strings.Replace(string(op), "artifact-", "", 1), "git-", "git ", 1)
+	return strings.NewReplacer("artifact-", "", "git-", "git ", "memory-", "memory ").Replace(string(op))
 }

@@ -65,6 +65,8 @@ type Summary struct {
 	Queued int `json:"queued,omitempty"`
 	// Fallbacks are the models that served asks in place of others.
 	Fallbacks []Fallback `json:"fallbacks,omitempty"`
+	// Remembered names the notes that the run has stored in the project's memory.
+	Remembered []string `json:"remembered,omitempty"`
 	// Warnings say where confinement does not hold, where finished work may be out of date or is a
 	// fallback's, and whether the usage is an estimate.
 	Warnings []string `json:"warnings,omitempty"`
@@ -121,6 +123,7 @@ func Summarize(run journal.Run) Summary {
 // AddDetail adds what only the run's events can tell.
 func (s *Summary) AddDetail(state *State) {
 	s.Reports, s.Fallbacks = state.Reports, slices.Clone(state.fallbacks)
+	s.Remembered = slices.Clone(state.remembered)
 	s.Warnings = slices.Concat(state.cautions(), state.warnings(), state.modelWarnings())
 	ordered.AddOnce(&s.Warnings, state.told...)
 	if !s.Status.IsFinal() {
@@ -138,7 +141,7 @@ func (s *Summary) AddDetail(state *State) {
 	}
 }
 
-// cautions say where confinement has not held.
+// cautions say where confinement has not held, and what else concerns the run and none of its nodes.
 func (s *State) cautions() (cautions []string) {
 	for _, caution := range s.launch.Cautions {
 		cautions = append(cautions, Clean(caution))
@@ -148,6 +151,9 @@ func (s *State) cautions() (cautions []string) {
 			"the repository's hooks or git settings changed during the run, and can run programs as you; "+
 				"read them before you next use git: "+
 				Line(strings.Join(slices.Compact(slices.Sorted(slices.Values(s.controls))), ", "), 2*lineWidth))
+	}
+	if s.distillingWarning != "" {
+		cautions = append(cautions, s.distillingWarning)
 	}
 	return cautions
 }
@@ -197,6 +203,9 @@ func (s *Summary) standingText(program *facade.Program) string {
 	}
 	for _, a := range s.Artifacts {
 		fmt.Fprintf(&b, "artifact %s: %s\n", a.ID, Clean(a.Path))
+	}
+	if s.Remembered != nil {
+		fmt.Fprintf(&b, "remembered: %s, listed by: glmflow memory list\n", Line(strings.Join(s.Remembered, ", "), lineWidth))
 	}
 	for _, branch := range s.Branches {
 		if branch.Problem != "" {

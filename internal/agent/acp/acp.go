@@ -19,6 +19,7 @@ import (
 	"github.com/glmflow/glmflow/facade"
 	"github.com/glmflow/glmflow/internal/agent/answer"
 	"github.com/glmflow/glmflow/internal/config"
+	"github.com/glmflow/glmflow/internal/memory"
 	"github.com/glmflow/glmflow/internal/script/validate"
 )
 
@@ -223,6 +224,9 @@ func (a *attempt) say(ctx context.Context, said []facade.Turn) error {
 			}
 		} else {
 			parts = briefing(a.task.Ask.System, earlier)
+			if notes := memory.Briefing(a.task.Ask.Memory); notes != "" && !a.task.Ask.ReadOnly {
+				parts = append(parts, notes)
+			}
 			a.process.remembers = true
 		}
 		data, _ := json.Marshal(a.handle) // It is text.

@@ -10,7 +10,7 @@ import (
 func BuiltIn() []string {
 	return []string{
 		"read_file", "glob", "grep", "write_file", "edit_file", "shell", "explore", "skill", "todo", "escalate",
-		"web_search", "web_read", "repo_read", "vision",
+		"web_search", "web_read", "repo_read", "vision", "remember",
 	}
 }
 

@@ -184,6 +184,9 @@ func (s *session) around(ctx context.Context, task facade.Task, next workflow.Ex
 	if task.Ask == nil {
 		return next.Execute(ctx, task)
 	}
+	if task.Ask.Distils { // Its reply is not for the person.
+		return s.background.account.around(ctx, task, next)
+	}
 	outcome, err := s.background.account.around(ctx, s.narrator.follow(s.background.offerTools(task)), next)
 	// The same request would be refused after a resume too, and the person has to get back to the prompt.
 	if stop, ok := errors.AsType[*facade.Stop](err); ok && stop.Provider != nil && stop.Provider.Kind == "invalid_request" {

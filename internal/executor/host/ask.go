@@ -22,6 +22,10 @@ func (e *Executor) ask(
 	// The built-in agent says what is wrong with a name that does not resolve.
 	resolved, _ := e.models.Resolve(task.Ask.Model)
 	if name, model := resolved.Agent(); name != "" {
+		if task.Ask.Distils {
+			return failed(facade.Failf(facade.DriverError, "acp/%s cannot be held to writing only notes; "+
+				"under [memory], name a provider's model as model, or set distil = false", name))
+		}
 		return e.askInstalled(ctx, p, name, model, e.keepingBranch(task))
 	}
 

@@ -104,7 +104,7 @@ func (e *Executor) recordingFacts(p place, task facade.Task) func(context.Contex
 		if footprint := progress.Footprint; footprint != nil {
 			footprint.Facts = slices.DeleteFunc(footprint.Facts, isScratch)
 			for i, fact := range footprint.Facts {
-				if p.replica && fact.Kind != facade.FactFolderInstructions {
+				if p.replica && fact.Kind != facade.FactFolderInstructions && fact.Kind != facade.FactNote {
 					footprint.Facts[i] = facade.Fact{Kind: facade.FactUnknown, Name: "files on a worker"}
 				}
 			}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/glmflow/glmflow/facade"
+	"github.com/glmflow/glmflow/internal/memory"
 	"github.com/glmflow/glmflow/internal/workspace"
 	"github.com/glmflow/glmflow/internal/workspace/worktree"
 )
@@ -21,6 +22,8 @@ type goalCheckout struct {
 	lacks []string
 	// temp is the goal's temporary folder, through which a confined git reaches the filters.
 	temp string
+	// memory is the folder of the project's, which the checkout shares.
+	memory string
 }
 
 // placeOf returns where a task works that has no checkout of its own.
@@ -94,6 +97,7 @@ func (e *Executor) enterGoalCheckout(
 	}
 	w.knowledge = main.knowledge
 	w.ofGoal = &goalCheckout{original: users.Top, linked: checkout.Linked(), temp: temp}
+	w.ofGoal.memory = memory.FolderOf(e.settings.StateDir, main.Root(), users)
 	// The worker may have changed what git would say of the folders.
 	if _, err := w.git.get(ctx, func() (workspace.GitFolders, error) { return git, nil }); err != nil {
 		return place{}, err

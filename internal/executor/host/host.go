@@ -128,6 +128,8 @@ func (e *Executor) Execute(ctx context.Context, task facade.Task) (facade.Outcom
 	case facade.OpRead, facade.OpGlob, facade.OpGrep, facade.OpFile:
 		// These run no program that a file in the workspace could choose, so they need no confinement.
 		return e.executeWith(ctx, place{Workspace: w.Workspace, main: w}, w.Workspace, task)
+	case facade.OpMemoryGet, facade.OpMemorySet:
+		return e.useMemory(ctx, task)
 	}
 	if err := e.beforeWriting(ctx, task); err != nil {
 		return facade.Outcome{}, err

@@ -43,7 +43,7 @@ func canTravel(task facade.Task) bool {
 	isolated := task.Checkout != nil
 	switch task.Call.Op {
 	case facade.OpAsk:
-		return isolated || task.Access == facade.AccessReadOnly
+		return isolated || task.Access == facade.AccessReadOnly && !task.Ask.Distils
 	case facade.OpRun:
 		return isolated
 	}

@@ -97,6 +97,8 @@ func (e *Executor) serve(task facade.Task, site *facade.Site) (facade.Outcome, e
 	switch {
 	case q == nil && op == facade.OpFile:
 		return rehearsal.File(), nil
+	case q == nil && op == facade.OpMemoryGet: // No earlier run has set it.
+		return facade.Outcome{}, nil
 	case q == nil:
 		return facade.Outcome{}, fmt.Errorf("no answer is given for %s; add it to calls", quoted)
 	case rival != nil:

@@ -57,8 +57,17 @@ func Export(ctx context.Context, j *journal.Journal, run journal.Run) (*Case, er
 			calls = append(calls, step.Calls...)
 		}
 	}
+	isSet := map[string]bool{}
 	for _, call := range calls {
 		entry, outcome := describe(call, roles[call.Role]), outcomes[call.Node]
+		if call.Op.UsesMemory() && outcome != nil {
+			// A case has only what earlier runs had left.
+			key, _, _ := call.KeyAndValue()
+			isSet[key] = isSet[key] || call.Op == facade.OpMemorySet && outcome.Failure == nil
+			if isSet[key] || outcome.Value == nil {
+				continue
+			}
+		}
 		if entry.Call == "" || outcome == nil || call.Op == facade.OpFile && outcome.Failure == nil {
 			continue
 		}

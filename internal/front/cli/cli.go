@@ -80,6 +80,7 @@ func (c *cli) execute(args []string) int {
 	)
 	root.AddCommand(c.watchCommand(), c.steerCommand(), c.skipCommand(), c.rewindCommand(), c.chatCommand())
 	root.AddCommand(c.loginCommand(), c.logoutCommand(), c.scheduleCommand(), c.serviceCommand(), c.upgradeCommand())
+	root.AddCommand(c.memoryCommand())
 	c.addCompletion(root)
 	root.SetFlagErrorFunc(usageError)
 	root.SetArgs(args)

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -41,7 +42,8 @@ func (c *cli) printUndo(report *undo.Report, redo bool) {
 	for _, file := range report.Files {
 		counts[file.Outcome]++
 	}
-	if counts[undo.Refused] > 0 {
+	isRefused := func(r undo.Remembered) bool { return r.Outcome == undo.Refused }
+	if counts[undo.Refused] > 0 || slices.ContainsFunc(report.Memory, isRefused) {
 		c.status = exitErrored
 	}
 	if c.json {
@@ -50,6 +52,10 @@ func (c *cli) printUndo(report *undo.Report, redo bool) {
 	}
 	for _, file := range report.Files {
 		c.print(fileLine(file) + "\n")
+	}
+	for _, r := range report.Memory {
+		c.print(fileLine(undo.File{Path: r.Kind + " " + r.Name, Outcome: r.Outcome, Reason: r.Reason}) + "\n")
+		counts[r.Outcome]++
 	}
 	changed := counts[undo.Restored] + counts[undo.Removed]
 	summary := fmt.Sprintf("Put back: %d, already as before: %d, refused: %d",

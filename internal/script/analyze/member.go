@@ -66,6 +66,8 @@ func ruleOf(operation facade.Operation) func(*analyzer, *call) {
 		return (*analyzer).checkPhase
 	case facade.OpReport:
 		return (*analyzer).checkReport
+	case facade.OpMemorySet:
+		return (*analyzer).labelKey
 	case facade.OpHole:
 		return (*analyzer).checkHole
 	}
@@ -121,4 +123,11 @@ func (a *analyzer) symbolAt(node *ast.Node) *ast.Symbol {
 		return a.checker.GetSymbolAtLocation(node.Name())
 	}
 	return nil
+}
+
+// labelKey labels a memory.set with its key.
+func (a *analyzer) labelKey(c *call) {
+	if key := c.arg(0); key != nil {
+		c.site.Label = a.label(key)
+	}
 }

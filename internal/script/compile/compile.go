@@ -35,7 +35,7 @@ func declarations(snippet bool) string {
 	text := facade.Declarations()
 	if snippet {
 		// A script cannot use a name with this prefix.
-		hidden := regexp.MustCompile(`(?m)^(declare (?:function|const) )(agent|model|phase|report|hole|human|artifact|workflow)\b`)
+		hidden := regexp.MustCompile(`(?m)^(declare (?:function|const) )(agent|model|phase|report|hole|human|artifact|workflow|memory)\b`)
 		return hidden.ReplaceAllString(text, "${1}"+typecheck.ReservedPrefix+"_${2}")
 	}
 	return text

@@ -42,6 +42,18 @@ type File struct {
 
 func (f *File) refuse(err error) { f.Outcome, f.Reason = Refused, err.Error() }
 
+// A Remembered is a note or a value that the run wrote to the project's memory.
+type Remembered struct {
+	// Kind is "note" or "value", or "memory" for a fault that has kept some from being changed.
+	Kind string `json:"kind"`
+	// Name is the note's, or the value's key.
+	Name string `json:"name"`
+	// Outcome is as for a file, or "kept" if a person or a later run has written it since.
+	Outcome Outcome `json:"outcome"`
+	// Reason says why it was refused.
+	Reason string `json:"reason,omitempty"`
+}
+
 // A Report is the answer of a diff, an undo or a redo.
 type Report struct {
 	// RunID is the run's whole id, or the goal's.
@@ -52,6 +64,8 @@ type Report struct {
 	Branch string `json:"branch,omitempty"`
 	// Files is never nil.
 	Files []File `json:"files"`
+	// Memory says what an undo or a redo has done to the run's notes and values.
+	Memory []Remembered `json:"memory,omitempty"`
 	// Patch is a diff's.
 	Patch string `json:"patch,omitempty"`
 	// Notes tell of what else is not covered.
