@@ -63,9 +63,7 @@ func (l *loop) recordOutcome(ended taskEnded) {
 		}
 		outcome, event.Artifact = l.artifacts.publish(n.call, outcome, &l.log.batch)
 	}
-	if n.call.Op.UsesMemory() {
-		l.warnOfValue(&event)
-	}
+	l.warnOfLostValue(&event)
 	if n.isCostly() {
 		l.log.makeDurable()
 	}

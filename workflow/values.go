@@ -29,20 +29,16 @@ func (l *loop) valueJob(n *node, task facade.Task) job {
 		return given(facade.Outcome{Failure: refusal})
 	case isGet && isOwn:
 		return given(facade.Outcome{Value: own})
-	case l.header.NoProject, !isGet && l.opts.Rehearsal:
+	case !isGet && l.opts.Rehearsal:
 		return given(facade.Outcome{})
 	}
 	return l.execution(task)
 }
 
-// warnOfValue adds to the outcome of a memory.get or a memory.set what the script cannot know.
-func (l *loop) warnOfValue(event *journal.Event) {
-	switch failure := event.Outcome.Failure; {
-	case failure != nil && l.status.ending != nil && event.Op == facade.OpMemorySet:
+// warnOfLostValue tells people of a memory.set that has failed too late for the script to hear of it.
+func (l *loop) warnOfLostValue(event *journal.Event) {
+	if failure := event.Outcome.Failure; failure != nil && event.Op == facade.OpMemorySet && l.status.ending != nil {
 		addWarning(event, "a memory.set that the script did not wait for has failed: "+failure.Message)
-	case l.header.NoProject:
-		addWarning(event, "under --no-project-config, memory.get finds nothing of earlier runs, "+
-			"and memory.set keeps nothing for later ones")
 	}
 }
 

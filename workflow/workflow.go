@@ -101,8 +101,8 @@ type Input struct {
 	// Aliases holds the user's short names for models. A script in Claude Code's dialect gets a model
 	// that it names only if that is one of them, or has a provider.
 	Aliases []string
-	// NoProject says that the settings and instructions in the workspace are ignored. The run then neither
-	// reads nor writes the project's memory.
+	// NoProject says that the settings and instructions in the workspace are ignored. It is recorded, and
+	// implies NoNotes.
 	NoProject bool
 	// NoNotes keeps the project's notes from the run's agents, and has them write none.
 	NoNotes bool

@@ -60,6 +60,9 @@ func newLiteral(t *testing.T) *literal {
 		case "write":
 			path, text, _ := strings.Cut(rest, " ")
 			return modeltest.Call("write_file", object{"path": path, "content": text})
+		case "remember":
+			name, text, _ := strings.Cut(rest, " ")
+			return modeltest.Call("remember", object{"name": name, "text": text})
 		case "glob":
 			return modeltest.Call("glob", object{"pattern": rest})
 		case "grep":

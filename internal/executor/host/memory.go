@@ -57,6 +57,10 @@ func (e *Executor) useMemory(ctx context.Context, task facade.Task) (outcome fac
 	if refusal != nil {
 		return failed(refusal)
 	}
+	if e.settings.NoProject {
+		return outcome, task.Record(ctx, facade.Progress{Warning: "under --no-project-config, memory.get finds " +
+			"nothing of earlier runs, and memory.set keeps nothing for later ones"})
+	}
 	store, err := e.Memory(ctx, task.Workspace)
 	switch {
 	case err != nil:
