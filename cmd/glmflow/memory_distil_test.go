@@ -66,6 +66,9 @@ func TestThePassAfterARunWritesOnlyNotesAndIsPaidFor(t *testing.T) {
 		t.Errorf("the chat shows:\n%s", out)
 	}
 	u.hasNotes("build Run make again.")
+
+	u.settings("[memory]\nenabled = true\nmodel = 'custom/nameless'")
+	contains(t, u.refusal("run", u.script(`await agent().ask("x")`), "--max-cost", "1"), "the price of custom/nameless")
 }
 
 func TestAPassThatFailsOrIsKilledFailsNothing(t *testing.T) {

@@ -42,6 +42,7 @@ func TestTemporal(t *testing.T) {
 	t.Run("what was read from a copy that an edit overtook is not reused", c.testOvertakenCopy)
 	t.Run("a worker of another version", c.testOtherVersion)
 	t.Run("a worker has its own limits, set-up and keys", c.testWorkersOwn)
+	t.Run("agents on workers read and write the owner's notes", c.testNotes)
 	testExecutor(t, c.remoteRig)
 }
 

@@ -145,7 +145,17 @@ func (p *preparation) modelsNamed() []string {
 	if p.goal != nil {
 		names = append(names, p.goal.judge)
 	}
+	names = append(names, p.distillingModel())
 	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
+}
+
+// distillingModel returns the model that the settings name for the pass after this launch's run, or "".
+func (p *preparation) distillingModel() string {
+	memory, program := p.Settings.Memory, p.input.Program
+	if !memory.Enabled || memory.NoDistil || p.Settings.NoProject || program != nil && !program.Asks() {
+		return ""
+	}
+	return memory.Model
 }
 
 // admitModels checks the fallbacks, keeps the keys of the launch's providers from its commands, and
@@ -161,6 +171,11 @@ func (p *preparation) admitModels(context.Context) error {
 	}
 	if err := p.requirePrices(fallbacks...); err != nil {
 		return err
+	}
+	if model := p.distillingModel(); model != "" {
+		if err := p.requirePrices(model); err != nil {
+			return err
+		}
 	}
 	for _, name := range append(named, fallbacks...) {
 		model, _ := p.Models.Resolve(name) // One that does not resolve does not run.

@@ -13,6 +13,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -116,10 +117,13 @@ func (s step) check() error {
 		for _, fact := range p.Footprint.Facts {
 			if fact.Kind == facade.FactFolderInstructions {
 				paths = append(paths, fact.Name)
-			} else if fact.Kind != facade.FactUnknown {
+			} else if fact.Kind != facade.FactUnknown && fact.Kind != facade.FactNote {
 				return errors.New("a worker's step is malformed")
 			}
 		}
+	}
+	for _, note := range p.Notes {
+		paths = slices.AppendSeq(slices.Clip(paths), maps.Keys(note.Sources))
 	}
 	sound := min(p.Usage.InputTokens, p.Usage.OutputTokens) >= 0 && p.Usage.CostUSD >= 0 && p.Intent+p.State == "" &&
 		!slices.ContainsFunc(paths, func(path string) bool { return !filepath.IsLocal(filepath.FromSlash(path)) }) &&
