@@ -43,7 +43,8 @@ func canTravel(task facade.Task) bool {
 	isolated := task.Checkout != nil
 	switch task.Call.Op {
 	case facade.OpAsk:
-		return isolated || task.Access == facade.AccessReadOnly && !task.Ask.Distils
+		distils := task.Ask != nil && task.Ask.Distils
+		return isolated || task.Access == facade.AccessReadOnly && !distils
 	case facade.OpRun:
 		return isolated
 	}

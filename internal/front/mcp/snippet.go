@@ -50,7 +50,7 @@ func (in snippetInput) handle(ctx context.Context, c *call) (any, error) {
 	done, err := a.Eval(ctx, app.Snippet{Script: script, Timeout: timeout})
 	if app.CodeOf(err) == refusal.CompileFailed {
 		reply := refusalOf(err)
-		reply.Response += " A snippet has no agent, model, phase, report, hole, human or artifact: those need " +
+		reply.Response += " A snippet has no agent, model, phase, report, hole, human, memory or artifact: those need " +
 			"CreateWorkflow."
 		return reply, nil
 	}
