@@ -8,12 +8,13 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/glmflow/glmflow/internal/workspace/ripgrep"
 )
 
 const (
@@ -24,7 +25,7 @@ const (
 
 // A Search finds lines in the workspace's text files that git does not ignore.
 type Search struct {
-	// Pattern is a regular expression in RE2 syntax.
+	// Pattern is a regular expression in ripgrep's syntax.
 	Pattern string
 	// Glob narrows the files, as in ripgrep: without a slash it matches at any depth, and a
 	// leading ! excludes. It may also name a folder. Empty means all files.
@@ -54,7 +55,7 @@ type Match struct {
 // Grep returns the matches, and whether it stopped at a bound with more to find. The match that
 // passes MaxBytes is included.
 func (w *Workspace) Grep(ctx context.Context, search Search) (matches []Match, more bool, err error) {
-	pattern, err := regexp.Compile(search.Pattern)
+	pattern, err := ripgrep.Compile(search.Pattern)
 	if err != nil {
 		return nil, false, fmt.Errorf("%w; the syntax is RE2, as in ripgrep: no lookaround or backreferences", err)
 	}
@@ -113,7 +114,7 @@ func (w *Workspace) Grep(ctx context.Context, search Search) (matches []Match, m
 
 // scan calls found with each line of one file that matches, or stands near one that does.
 func (s Search) scan(
-	ctx context.Context, pattern *regexp.Regexp, name string, lines *bufio.Scanner, found func(Match) error,
+	ctx context.Context, pattern *ripgrep.Pattern, name string, lines *bufio.Scanner, found func(Match) error,
 ) error {
 	var before []Match // The last lines, which are context if the next one matches.
 	contextUntil := 0
