@@ -7,7 +7,9 @@ package toolschema
 
 import (
 	"encoding/json"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/glmflow/glmflow/internal/plainjson"
 )
@@ -25,6 +27,8 @@ type object = plainjson.Object
 //   - a type beside anyOf, and anything beside $ref
 //   - true or false in place of a schema
 //   - a required property that is not described
+//   - a pattern with JavaScript's escapes for Unicode
+//   - an object that takes properties only by the patterns of their names
 func Portable(schema json.RawMessage) json.RawMessage {
 	root := parse(schema)
 	flat := newResolver(root).asObject(root, 0)
@@ -67,6 +71,8 @@ func portable(schema object, depth int) object {
 	typeLiterals(&schema)
 	describeItems(&schema)
 	describeRequired(&schema)
+	describePattern(&schema)
+	admitPatternProperties(&schema)
 	moveTypeIntoBranches(&schema)
 
 	for _, keyword := range []string{"items", "additionalProperties"} {
@@ -85,7 +91,7 @@ func portable(schema object, depth int) object {
 			schema.Set(keyword, children)
 		}
 	}
-	for _, keyword := range []string{"properties", "$defs", "definitions"} {
+	for _, keyword := range []string{"properties", "patternProperties", "$defs", "definitions"} {
 		if schema.Get(keyword) == nil {
 			continue
 		}
@@ -170,18 +176,44 @@ func describeItems(schema *object) {
 	if !slices.Contains(typesOf(*schema), "array") {
 		return
 	}
-	if _, isObject := plainjson.ParseObject(schema.Get("items")); isObject {
-		return
-	}
-	// Older drafts write a tuple's places under items.
+	// Older drafts write a tuple's places under items, and the rest under additionalItems.
 	if places := list(*schema, "items"); places != nil {
 		schema.Set("prefixItems", places)
+		if rest := schema.Get("additionalItems"); rest != nil {
+			schema.Set("items", rest)
+		}
+	}
+	schema.Delete("additionalItems")
+	if _, isObject := plainjson.ParseObject(schema.Get("items")); isObject {
+		return
 	}
 	places := list(*schema, "prefixItems")
 	if places != nil && string(schema.Get("items")) == "false" && schema.Get("maxItems") == nil {
 		schema.Set("maxItems", len(places))
 	}
 	schema.Set("items", unionOf(places))
+}
+
+var unicodeEscape = regexp.MustCompile(`\\[pPu]\{`)
+
+// describePattern moves into the description a pattern that only JavaScript's flag u can read.
+func describePattern(schema *object) {
+	if pattern := decoded[string](*schema, "pattern"); unicodeEscape.MatchString(pattern) {
+		schema.Delete("pattern")
+		schema.Set("description", strings.TrimSpace(decoded[string](*schema, "description")+" It must match /"+pattern+"/u."))
+	}
+}
+
+// admitPatternProperties serves a provider that holds the model to the schema and does not know
+// patternProperties. It would allow nothing but an empty object.
+func admitPatternProperties(schema *object) {
+	var values []json.RawMessage
+	for _, property := range parse(schema.Get("patternProperties")) {
+		values = append(values, property.Value)
+	}
+	if rest := schema.Get("additionalProperties"); values != nil && (rest == nil || string(rest) == "false") {
+		schema.Set("additionalProperties", unionOf(values))
+	}
 }
 
 // unionOf returns a schema that takes what any of several takes, or any value if there are none.

@@ -26,11 +26,16 @@ func TestPortableProperties(t *testing.T) {
 		`{'type':['array','null']}`: `{'type':['array','null'],'items':{}}`,
 		`{'type':'array','prefixItems':[{'const':1},{'type':'string'}],'items':false}`: `{'type':'array','prefixItems':[{'const':1,'type':'number'},{'type':'string'}],` +
 			`'items':{'anyOf':[{'const':1,'type':'number'},{'type':'string'}]},'maxItems':2}`,
-		`{'type':'array','items':[{'type':'number'},{'type':'number'}]}`: `{'type':'array','items':{'type':'number'},'prefixItems':[{'type':'number'},{'type':'number'}]}`,
-		`{'$ref':'#/$defs/a','description':'d'}`:                         `{'description':'d','anyOf':[{'$ref':'#/$defs/a'}]}`,
-		`{'type':'string','anyOf':[{'minLength':1},{'type':'null'}]}`:    `{'anyOf':[{'minLength':1,'type':'string'},{'type':'null'}]}`,
-		`{'type':'string','required':true}`:                              `{'type':'string'}`,
-		`{'properties':{'a':{}},'required':['a','b']}`:                   `{'properties':{'a':{}},'required':['a']}`,
+		`{'type':'array','items':[{'type':'number'},{'type':'number'}]}`:  `{'type':'array','items':{'type':'number'},'prefixItems':[{'type':'number'},{'type':'number'}]}`,
+		`{'type':'array','items':[{}],'additionalItems':false}`:           `{'type':'array','items':{},'prefixItems':[{}],'maxItems':1}`,
+		`{'type':'array','items':[{}],'additionalItems':{'type':'null'}}`: `{'type':'array','items':{'type':'null'},'prefixItems':[{}]}`,
+		`{'pattern':'\\p{L}','description':'A name.'}`:                    `{'description':'A name. It must match /\\p{L}/u.'}`,
+		`{'patternProperties':{'^a':{'enum':[1]}},'additionalProperties':false}`: `{'patternProperties':{'^a':{'enum':[1],'type':'number'}},` +
+			`'additionalProperties':{'enum':[1],'type':'number'}}`,
+		`{'$ref':'#/$defs/a','description':'d'}`:                      `{'description':'d','anyOf':[{'$ref':'#/$defs/a'}]}`,
+		`{'type':'string','anyOf':[{'minLength':1},{'type':'null'}]}`: `{'anyOf':[{'minLength':1,'type':'string'},{'type':'null'}]}`,
+		`{'type':'string','required':true}`:                           `{'type':'string'}`,
+		`{'properties':{'a':{}},'required':['a','b']}`:                `{'properties':{'a':{}},'required':['a']}`,
 	} {
 		if want == "" {
 			want = schema

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf16"
+	"unicode/utf8"
 
 	"github.com/glmflow/glmflow/facade"
 )
@@ -30,7 +31,7 @@ type checker struct {
 	// again, which would take exponential time.
 	done map[visit][]facade.Violation
 	// timedOut spares the wait for each further string once a pattern has run out of time.
-	timedOut []*rule
+	timedOut []*expression
 }
 
 type visit struct {
@@ -164,32 +165,47 @@ func checkLength(path, kind string, length int, least, most *float64) []facade.V
 }
 
 func (c *checker) checkString(r *rule, v *value, path string) []facade.Violation {
-	if r.MinLength == nil && r.MaxLength == nil && r.regexp == nil {
+	if r.MinLength == nil && r.MaxLength == nil && r.expression == nil {
 		return nil
 	}
-	// A JavaScript pattern with no flags sees UTF-16 units too.
-	var units []rune
-	for _, unit := range utf16.Encode([]rune(v.scalar.(string))) {
-		units = append(units, rune(unit))
+	text := v.scalar.(string)
+	length := utf8.RuneCountInString(text)
+	if !r.byCodePoint {
+		length = len(utf16.Encode([]rune(text)))
 	}
-	found := checkLength(path, "string", len(units), r.MinLength, r.MaxLength)
-	if r.regexp == nil {
+	found := checkLength(path, "string", length, r.MinLength, r.MaxLength)
+	if r.expression == nil || c.matches(r.expression, text) {
 		return found
 	}
-	if !slices.Contains(c.timedOut, r) {
-		matched, err := r.regexp.MatchRunes(units)
-		if matched {
-			return found
-		}
-		if err != nil {
-			c.timedOut = append(c.timedOut, r)
-		}
-	}
 	got := v.String()
-	if slices.Contains(c.timedOut, r) {
+	if slices.Contains(c.timedOut, r.expression) {
 		got += ", and the pattern ran out of time"
 	}
 	return append(found, violation(path, "string matching /"+r.Pattern+"/", got)...)
+}
+
+func (c *checker) matches(e *expression, text string) bool {
+	if slices.Contains(c.timedOut, e) {
+		return false
+	}
+	matched, err := e.Matches(text)
+	if err != nil {
+		c.timedOut = append(c.timedOut, e)
+	}
+	return matched
+}
+
+// describing returns the rules that a property has by its name and by patterns. With none it is an additional one.
+func (c *checker) describing(r *rule, name string) (rules []*rule) {
+	if property := r.Properties[name]; property != nil {
+		rules = append(rules, property)
+	}
+	for _, names := range r.namePatterns {
+		if c.matches(names, name) {
+			rules = append(rules, r.PatternProperties[names.source])
+		}
+	}
+	return rules
 }
 
 func (c *checker) checkArray(r *rule, v *value, path string) []facade.Violation {
@@ -222,17 +238,34 @@ func (c *checker) checkObject(r *rule, v *value, path string) []facade.Violation
 		found = append(found, violation(member(path, name), expected, "nothing (the property is required)")...)
 	}
 	for _, name := range v.names {
-		field, property := v.fields[name], r.Properties[name]
-		switch {
-		case len(found) >= MaxViolations:
-			return found
-		case property != nil:
-			found = append(found, c.check(property, field, member(path, name))...)
-		case r.Additional != nil && r.Additional.never:
-			found = append(found, violation(member(path, name), "no such property", field.String())...)
-		case r.Additional != nil:
-			found = append(found, c.check(r.Additional, field, member(path, name))...)
+		if len(found) >= MaxViolations {
+			break
 		}
+		found = append(found, c.checkProperty(r, name, v.fields[name], member(path, name))...)
+	}
+	return found
+}
+
+func (c *checker) checkProperty(r *rule, name string, field *value, path string) (found []facade.Violation) {
+	rules := c.describing(r, name)
+	var patterns []string
+	for _, names := range r.namePatterns {
+		if slices.Contains(c.timedOut, names) {
+			return violation(path, "a name that /"+names.source+"/ can be tried on", "one for which it ran out of time")
+		}
+		patterns = append(patterns, "/"+names.source+"/")
+	}
+	switch {
+	case rules != nil || r.Additional == nil:
+	case !r.Additional.never:
+		rules = []*rule{r.Additional}
+	case patterns != nil:
+		return violation(path, "no such property, as its name does not match "+strings.Join(patterns, " or "), field.String())
+	default:
+		return violation(path, "no such property", field.String())
+	}
+	for _, property := range rules {
+		found = append(found, c.check(property, field, path)...)
 	}
 	return found
 }

@@ -120,15 +120,17 @@ func (m *mender) mendItems(r *rule, v *value) *value {
 func (m *mender) mendProperties(r *rule, v *value) *value {
 	mended, changed := &value{kind: "object", fields: map[string]*value{}}, false
 	for _, name := range v.names {
-		field, property := v.fields[name], r.Properties[name]
-		switch {
-		case property != nil && field.kind == "null" && !slices.Contains(r.Required, name) && !m.fits(property, field):
+		field, rules := v.fields[name], m.describing(r, name)
+		misses := func(property *rule) bool { return !m.fits(property, field) }
+		if field.kind == "null" && !slices.Contains(r.Required, name) && slices.ContainsFunc(rules, misses) {
 			changed = true
 			continue
-		case property != nil:
+		}
+		if rules == nil && r.Additional != nil {
+			rules = []*rule{r.Additional}
+		}
+		for _, property := range rules {
 			field = m.mend(property, field)
-		case r.Additional != nil:
-			field = m.mend(r.Additional, field)
 		}
 		changed = changed || field != v.fields[name]
 		mended.names, mended.fields[name] = append(mended.names, name), field

@@ -1,6 +1,7 @@
 package validate
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -17,6 +18,8 @@ const (
 	// maxSampleSize bounds the values and characters of one sample.
 	maxSampleSize = 100_000
 	sampleTries   = 20
+	// readable holds the characters that a sample prefers.
+	readable = "abcdefxyzABCDEFXYZ0123456789"
 )
 
 // Sample makes up a value, and reports whether it fits the schema. With full, lists are not
@@ -56,9 +59,9 @@ func (s *sampler) value(r *rule, name string, depth int) any {
 		return s.IntN(2) == 0
 	case r.Type == "number", r.Type == "integer":
 		return s.number(r)
-	case r.Type == "array":
+	case r.Type == "array", r.Type == "" && r.PrefixItems != nil:
 		return s.array(r, name, depth+1)
-	case r.Type == "object":
+	case r.Type == "object", r.Type == "" && r.PatternProperties != nil:
 		return s.object(r, depth+1)
 	}
 	return s.text(r, name)
@@ -108,6 +111,13 @@ func (s *sampler) array(r *rule, name string, depth int) []any {
 	if s.includes(depth) {
 		length = float64(1 + s.IntN(2))
 	}
+	// A script takes a tuple apart by its places, even where the schema allows fewer or more.
+	if places := float64(len(r.PrefixItems)); places > 0 && depth < sampleDepth {
+		length += places
+		if r.Items == nil || r.Items.never {
+			length = places
+		}
+	}
 	items := []any{}
 	for length = min(max(length, or(r.MinItems, 0)), or(r.MaxItems, math.MaxFloat64)); float64(len(items)) < length && s.room > 0; {
 		item := r.Items
@@ -128,9 +138,17 @@ func (s *sampler) object(r *rule, depth int) map[string]any {
 			fields[name] = s.value(r.Properties[name], name, depth)
 		}
 	}
+	for _, names := range r.namePatterns {
+		if property := r.PatternProperties[names.source]; !property.never && s.includes(depth) {
+			if name := s.text(&rule{expression: names}, "key"); r.Properties[name] == nil {
+				fields[name] = s.value(property, "value", depth)
+			}
+		}
+	}
 	for _, name := range r.Required {
 		if r.Properties[name] == nil {
-			fields[name] = s.text(&rule{}, name)
+			rules := append(new(checker).describing(r, name), cmp.Or(r.Additional, &rule{}))
+			fields[name] = s.value(rules[0], name, depth)
 		}
 	}
 	if r.Additional != nil && !r.Additional.never && s.includes(depth) {
@@ -142,8 +160,8 @@ func (s *sampler) object(r *rule, depth int) map[string]any {
 // text differs from call to call, as scripts name roles after results.
 func (s *sampler) text(r *rule, name string) string {
 	text := []rune(fmt.Sprintf("%s-%06x", name, s.IntN(1<<24)))
-	if pattern, err := syntax.Parse(r.Pattern, syntax.Perl); err == nil && r.Pattern != "" {
-		text = s.matching(pattern, nil)
+	if r.expression != nil && r.expression.forSamples() != nil {
+		text = s.matching(r.expression.forSamples(), nil)
 	}
 	for float64(len(text)) < or(r.MinLength, 0) && s.room > 0 {
 		last := 'x'
@@ -189,16 +207,16 @@ func (s *sampler) matching(pattern *syntax.Regexp, text []rune) []rune {
 
 // within picks a character from pairs of bounds, a readable one if it can.
 func (s *sampler) within(ranges []rune) rune {
-	readable := strings.Map(func(r rune) rune {
+	choices := strings.Map(func(r rune) rune {
 		for pair := range slices.Chunk(ranges, 2) {
 			if pair[0] <= r && r <= pair[1] {
 				return r
 			}
 		}
 		return -1
-	}, "abcdefxyzABCDEFXYZ0123456789")
-	if readable == "" {
+	}, readable)
+	if choices == "" {
 		return append(ranges, 'x')[0]
 	}
-	return rune(readable[s.IntN(len(readable))])
+	return rune(choices[s.IntN(len(choices))])
 }

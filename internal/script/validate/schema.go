@@ -3,6 +3,8 @@
 // It covers the keywords that such schemas use, with JavaScript's meanings: lengths count UTF-16
 // units, and a pattern is an unanchored JavaScript regular expression. Constraints beside $ref,
 // const, enum or anyOf are skipped, format is not checked, and default is not applied.
+//
+// It also takes the usual keywords of schemas that are written by hand. See AsStandard for their text.
 package validate
 
 import (
@@ -15,9 +17,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf16"
-
-	"github.com/dlclark/regexp2/v2"
 )
 
 // matchTimeout ends a pattern that backtracks without end.
@@ -28,6 +27,9 @@ type Schema struct{ root *rule }
 
 // A rule is one schema object.
 type rule struct {
+	// Standard is set at the root of a schema whose text is read by code points.
+	Standard json.RawMessage `json:"$schema"`
+
 	Ref   string            `json:"$ref"`
 	Defs  map[string]*rule  `json:"$defs"`
 	Const json.RawMessage   `json:"const"`
@@ -51,16 +53,20 @@ type rule struct {
 	MaxItems    *float64 `json:"maxItems"`
 	UniqueItems bool     `json:"uniqueItems"`
 
-	Properties map[string]*rule `json:"properties"`
-	Required   []string         `json:"required"`
-	Additional *rule            `json:"additionalProperties"`
+	Properties        map[string]*rule `json:"properties"`
+	Required          []string         `json:"required"`
+	PatternProperties map[string]*rule `json:"patternProperties"`
+	Additional        *rule            `json:"additionalProperties"`
 
 	// never is the schema false.
 	never    bool
 	linked   bool
 	target   *rule
 	literals []*value
-	regexp   *regexp2.Regexp
+	// expression is Pattern, and namePatterns are the keys of PatternProperties.
+	expression   *expression
+	namePatterns []*expression
+	byCodePoint  bool
 }
 
 func (r *rule) UnmarshalJSON(data []byte) error {
@@ -71,13 +77,19 @@ func (r *rule) UnmarshalJSON(data []byte) error {
 	type fields rule
 	written := struct {
 		*fields
-		Type        any              `json:"type"`
-		Nullable    bool             `json:"nullable"`
-		OneOf       []*rule          `json:"oneOf"`
-		Definitions map[string]*rule `json:"definitions"`
+		Type            any              `json:"type"`
+		Nullable        bool             `json:"nullable"`
+		OneOf           []*rule          `json:"oneOf"`
+		Definitions     map[string]*rule `json:"definitions"`
+		Items           itemRules        `json:"items"`
+		AdditionalItems *rule            `json:"additionalItems"`
 	}{fields: (*fields)(r)}
 	if err := json.Unmarshal(data, &written); err != nil {
 		return err
+	}
+	r.Items = written.Items.all
+	if written.Items.places != nil {
+		r.PrefixItems, r.Items = written.Items.places, written.AdditionalItems
 	}
 	if r.Defs == nil {
 		r.Defs = written.Definitions
@@ -110,6 +122,19 @@ func (r *rule) UnmarshalJSON(data []byte) error {
 		r.AnyOf = branches
 	}
 	return nil
+}
+
+// itemRules is the keyword items: one rule for all, or in older drafts a list for the places of a tuple.
+type itemRules struct {
+	all    *rule
+	places []*rule
+}
+
+func (i *itemRules) UnmarshalJSON(data []byte) error {
+	if bytes.HasPrefix(data, []byte("[")) {
+		return json.Unmarshal(data, &i.places)
+	}
+	return json.Unmarshal(data, &i.all)
 }
 
 // Compile reads a schema. It refuses a reference that leads nowhere and a pattern that is not valid.
@@ -150,13 +175,11 @@ func (r *rule) link(root *rule) error {
 		}
 		r.literals = append(r.literals, literal)
 	}
-	if r.Pattern != "" {
-		var err error
-		if r.regexp, err = compilePattern(r.Pattern); err != nil {
-			return fmt.Errorf("the pattern /%s/ is not valid: %w", r.Pattern, err)
-		}
+	r.byCodePoint = root.Standard != nil
+	if err := r.compileExpressions(); err != nil {
+		return err
 	}
-	children := slices.Concat(r.AnyOf, r.AllOf, r.PrefixItems, inOrder(r.Defs), inOrder(r.Properties))
+	children := slices.Concat(r.AnyOf, r.AllOf, r.PrefixItems, inOrder(r.Defs), inOrder(r.Properties), inOrder(r.PatternProperties))
 	for _, child := range []*rule{r.Items, r.Additional} {
 		if child != nil {
 			children = append(children, child)
@@ -170,33 +193,20 @@ func (r *rule) link(root *rule) error {
 	return nil
 }
 
-func compilePattern(pattern string) (*regexp2.Regexp, error) {
-	pattern = inUTF16(pattern)
-	re, err := regexp2.Compile(pattern, regexp2.ECMAScript)
-	if err == nil && strings.Contains(strings.ToLower(pattern), `\ud`) {
-		// The engine's search for a literal start misses surrogates, so the pattern does the search.
-		re, err = regexp2.Compile(`^[\s\S]*?(?:`+pattern+`)`, regexp2.ECMAScript)
-	}
-	if err != nil {
-		return nil, err
-	}
-	re.MatchTimeout = matchTimeout
-	return re, nil
-}
-
-// inUTF16 spells each character that takes two UTF-16 units as those units, which is how a
-// pattern meets the text.
-func inUTF16(pattern string) string {
-	var out []byte
-	for _, r := range pattern {
-		if utf16.RuneLen(r) == 2 {
-			high, low := utf16.EncodeRune(r)
-			out = fmt.Appendf(out, `\u%04X\u%04X`, high, low)
-		} else {
-			out = append(out, string(r)...)
+func (r *rule) compileExpressions() (err error) {
+	if r.Pattern != "" {
+		if r.expression, err = compileExpression(r.Pattern, r.byCodePoint); err != nil {
+			return err
 		}
 	}
-	return string(out)
+	for _, source := range slices.Sorted(maps.Keys(r.PatternProperties)) {
+		names, err := compileExpression(source, r.byCodePoint)
+		if err != nil {
+			return err
+		}
+		r.namePatterns = append(r.namePatterns, names)
+	}
+	return nil
 }
 
 func inOrder(rules map[string]*rule) []*rule {
