@@ -10,7 +10,7 @@ import (
 )
 
 // installDeterminism takes away all that could differ between a run and its replay: the clock,
-// randomness, the machine's time zone and the garbage collector's timing.
+// randomness, the machine's time zone, the garbage collector's timing and the edition of the built-ins.
 func (s *Script) installDeterminism() {
 	s.vm.SetTimeSource(func() time.Time { panic(s.clockError()) })
 	s.vm.SetRandSource(func() float64 {
@@ -35,6 +35,7 @@ func (s *Script) installDeterminism() {
 			return s.vm.ToValue(tokens[call.Argument(0)])
 		})
 	})
+	s.installEdition()
 }
 
 func (s *Script) clockError() *goja.Object {
@@ -51,7 +52,12 @@ func (s *Script) pinDatesToUTC() {
 		must(prototype.Set("set"+field, prototype.Get("setUTC"+field)))
 	}
 	must(prototype.Set("getDay", prototype.Get("getUTCDay")))
-	s.defineMethod(prototype, "getTimezoneOffset", func(goja.FunctionCall) goja.Value { return s.vm.ToValue(0) })
+	s.defineMethod(prototype, "getTimezoneOffset", func(call goja.FunctionCall) goja.Value {
+		if s.program.BuiltIns > 0 && math.IsNaN(call.This.ToFloat()) {
+			return goja.NaN()
+		}
+		return s.vm.ToValue(0)
+	})
 	const day, clock = "Mon Jan 02 2006", "15:04:05 GMT+0000 (Coordinated Universal Time)"
 	for name, layout := range map[string]string{
 		"toString":     day + " " + clock,
@@ -64,17 +70,20 @@ func (s *Script) pinDatesToUTC() {
 	}
 
 	utc, localParse := s.callable(date.Get("UTC")), s.callable(date.Get("parse"))
-	parse := func(text goja.Value) goja.Value { return s.invoke(localParse, s.vm.ToValue(withZone(text.String()))) }
+	parse := func(text goja.Value) goja.Value {
+		if s.program.BuiltIns == 0 {
+			return s.invoke(localParse, s.vm.ToValue(withZone(text.String())))
+		}
+		return s.vm.ToValue(parseDate(text.String()))
+	}
 	construct, _ := goja.AssertConstructor(date)
 	pinned := s.vm.ToValue(func(call goja.ConstructorCall) *goja.Object {
 		args := call.Arguments
 		if len(args) > 1 {
 			args = []goja.Value{s.invoke(utc, args...)}
 		} else if len(args) == 1 {
-			// Other objects than these stand for their text.
-			if object, ok := args[0].(*goja.Object); ok && object.ClassName() != "Date" &&
-				object.ClassName() != "Number" {
-				args = []goja.Value{object.ToString()}
+			if object, ok := args[0].(*goja.Object); ok && object.ClassName() != "Date" {
+				args = []goja.Value{s.primitiveOf(object)}
 			}
 			if goja.IsString(args[0]) {
 				args = []goja.Value{parse(args[0])}
@@ -92,6 +101,19 @@ func (s *Script) pinDatesToUTC() {
 	must(s.vm.Set("Date", pinned))
 }
 
+// primitiveOf returns the number or the text that an object stands for as the argument of new Date.
+func (s *Script) primitiveOf(object *goja.Object) goja.Value {
+	if s.program.BuiltIns > 0 {
+		// Only the operator + converts an object with no preference for either.
+		const code = `(function (object) { const sum = object + 0; return typeof sum === "string" ? sum.slice(0, -1) : sum; })`
+		return s.runInstaller(code, object)
+	}
+	if object.ClassName() == "Number" {
+		return object
+	}
+	return object.ToString()
+}
+
 var (
 	zonedDate = regexp.MustCompile(
 		`(?i)^(\d{4}|[+-]\d{6})(-\d\d){0,2}$|\dZ$|\b(Z|UTC?|GMT|[ECMP][SD]T)\b|:\d\d(\.\d+)?\s*[+-]\d\d`)
@@ -99,7 +121,7 @@ var (
 	isoDateTime = regexp.MustCompile(`\dT\d`)
 )
 
-// withZone adds UTC to the text of a date that would be read as local time.
+// withZone adds UTC to the text of a date that goja would read as local time. Only edition 0 uses it.
 func withZone(text string) string {
 	switch text = strings.TrimSpace(dateComment.ReplaceAllString(text, "")); {
 	case zonedDate.MatchString(text):

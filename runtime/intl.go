@@ -36,7 +36,7 @@ func (s *Script) installIntl() {
 		s.defineMethod(constructor, "supportedLocalesOf", locales)
 	}
 	class("Collator", func(this *goja.Object, locale, options goja.Value) any {
-		collator := configure(s, &intl.Collator{}, locale, options)
+		collator := s.newCollator(locale, options)
 		s.defineMethod(this, "compare", func(call goja.FunctionCall) goja.Value {
 			return s.vm.ToValue(collator.Compare(call.Argument(0).String(), call.Argument(1).String()))
 		})
@@ -52,7 +52,7 @@ func (s *Script) installIntl() {
 	class("NumberFormat", func(this *goja.Object, locale, options goja.Value) any {
 		format := configure(s, &intl.NumberFormat{}, locale, options)
 		s.defineFormat(this, "format", func(call goja.FunctionCall) intl.Parts {
-			return format.Parts(numeral(call.Argument(0)))
+			return format.Parts(s.numeral(call.Argument(0)))
 		})
 		return format
 	})
@@ -77,23 +77,20 @@ func (s *Script) installIntl() {
 }
 
 func (s *Script) installLocaleMethods() {
-	prototype := func(class string) *goja.Object {
-		return s.vm.Get(class).ToObject(s.vm).Get("prototype").ToObject(s.vm)
-	}
 	// Sorting calls localeCompare many times with the same settings, and a collator is dear.
 	collators := map[string]*intl.Collator{}
-	s.defineMethod(prototype("String"), "localeCompare", func(call goja.FunctionCall) goja.Value {
+	s.defineMethod(s.prototypeOf("String"), "localeCompare", func(call goja.FunctionCall) goja.Value {
 		locale, options := call.Argument(1), call.Argument(2)
 		key := locale.String() + string(s.codec.encode(options))
 		if collators[key] == nil {
-			collators[key] = configure(s, &intl.Collator{}, locale, options)
+			collators[key] = s.newCollator(locale, options)
 		}
 		return s.vm.ToValue(collators[key].Compare(call.This.String(), call.Argument(0).String()))
 	})
 	for _, class := range []string{"Number", "BigInt"} {
-		s.defineMethod(prototype(class), "toLocaleString", func(call goja.FunctionCall) goja.Value {
+		s.defineMethod(s.prototypeOf(class), "toLocaleString", func(call goja.FunctionCall) goja.Value {
 			format := configure(s, &intl.NumberFormat{}, call.Argument(0), call.Argument(1))
-			return s.vm.ToValue(format.Parts(numeral(call.This)).String())
+			return s.vm.ToValue(format.Parts(s.numeral(call.This)).String())
 		})
 	}
 	for name, shown := range map[string]intl.DateTimeFormat{
@@ -101,9 +98,34 @@ func (s *Script) installLocaleMethods() {
 		"toLocaleDateString": {ShowDate: true},
 		"toLocaleTimeString": {ShowTime: true},
 	} {
-		s.defineMethod(prototype("Date"), name, func(call goja.FunctionCall) goja.Value {
+		s.defineMethod(s.prototypeOf("Date"), name, func(call goja.FunctionCall) goja.Value {
 			format := configure(s, new(shown), call.Argument(0), call.Argument(1))
 			return s.formatDate(call.This, func(t time.Time) string { return format.Parts(t).String() })
+		})
+	}
+}
+
+func (s *Script) newCollator(locale, options goja.Value) *intl.Collator {
+	collator := configure(s, &intl.Collator{}, locale, options)
+	if s.program.BuiltIns == 0 {
+		collator.CaseFirst, collator.IgnorePunctuation = "", false
+	}
+	return collator
+}
+
+// correctLocaleCase has the two methods heed their locale, which goja ignores.
+func (s *Script) correctLocaleCase() {
+	for name, convert := range map[string]func(text, locale string) string{
+		"toLocaleUpperCase": intl.UpperCase,
+		"toLocaleLowerCase": intl.LowerCase,
+	} {
+		var original nativeFunc
+		original = s.replaceMethod(s.prototypeOf("String"), name, func(call goja.FunctionCall) goja.Value {
+			locales := s.localeList(call.Argument(0))
+			if len(locales) == 0 {
+				return original(call)
+			}
+			return s.vm.ToValue(convert(call.This.String(), locales[0]))
 		})
 	}
 }
@@ -158,9 +180,13 @@ func (s *Script) instant(date goja.Value) time.Time {
 }
 
 // numeral returns a number as JavaScript writes it, which keeps every digit of a BigInt.
-func numeral(value goja.Value) string {
+func (s *Script) numeral(value goja.Value) string {
 	if goja.IsBigInt(value) {
 		return value.String()
 	}
-	return value.ToNumber().String()
+	number := value.ToNumber()
+	if s.program.BuiltIns > 0 && number.SameAs(s.vm.ToValue(math.Copysign(0, -1))) {
+		return "-0"
+	}
+	return number.String()
 }

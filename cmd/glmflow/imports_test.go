@@ -15,9 +15,9 @@ const module = "github.com/glmflow/glmflow/"
 var layers = []string{
 	`facade atomicfile clock ordered plainjson textfile`,
 	`journal config process/child process/procfs process/sandbox process/self process/supervisor scheduler
-	 script/analyze script/compile script/dialect script/intl script/saved script/transpile
+	 script/analyze script/compile script/dialect script/intl script/pattern script/saved script/transpile
 	 script/transpile/position script/typecheck script/validate`,
-	`runtime memory workspace workspace/guard workspace/undo workspace/versions workspace/worktree
+	`runtime memory workspace workspace/guard workspace/ripgrep workspace/undo workspace/versions workspace/worktree
 	 llm llm/catalog llm/catalog/generate llm/modeltest llm/toolschema`,
 	`workflow goal agent agent/acp agent/answer agent/hooks agent/knowledge agent/mcptools agent/toolname`,
 	`executor/host executor/rehearsal executor/testcase
@@ -34,7 +34,7 @@ var onlyImports = map[string]string{
 	"facade":  "",
 	"journal": "facade plainjson",
 	// The runtime does no I/O.
-	"runtime": "facade plainjson script/dialect script/intl script/saved",
+	"runtime": "facade plainjson script/dialect script/intl script/pattern script/saved",
 	// The loop and goals reach models, files and commands through an Executor.
 	"workflow": "facade journal runtime clock ordered plainjson textfile process/child process/supervisor script/",
 	"goal":     "facade journal workflow textfile workspace workspace/guard",
@@ -44,7 +44,7 @@ var onlyImports = map[string]string{
 	"process/self":       "",
 	"scheduler":          "atomicfile",
 	"process/supervisor": "process/",
-	"workspace":          "facade ordered atomicfile textfile process/procfs process/sandbox process/supervisor workspace/versions",
+	"workspace":          "facade ordered atomicfile textfile process/procfs process/sandbox process/supervisor workspace/ripgrep workspace/versions",
 	"workspace/guard":    "atomicfile workspace",
 	"workspace/versions": "atomicfile",
 	"workspace/undo":     "facade journal atomicfile workspace workspace/versions",

@@ -30,3 +30,6 @@ func IsTypeNode(node *Node) bool { return ast.IsTypeNode(node) }
 
 // IsVarConst reports whether a variable is declared with const.
 func IsVarConst(node *Node) bool { return ast.IsVarConst(node) }
+
+// IsOptionalChain reports whether node is an access or a call that has a ?. in it or before it.
+func IsOptionalChain(node *Node) bool { return ast.IsOptionalChain(node) }

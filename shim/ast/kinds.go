@@ -112,10 +112,12 @@ const (
 	KindTypeAliasDeclaration          = ast.KindTypeAliasDeclaration
 	KindTypeAssertionExpression       = ast.KindTypeAssertionExpression
 	KindTypeLiteral                   = ast.KindTypeLiteral
+	KindTypeOfExpression              = ast.KindTypeOfExpression
 	KindTypeOfKeyword                 = ast.KindTypeOfKeyword
 	KindTypeParameter                 = ast.KindTypeParameter
 	KindVariableDeclaration           = ast.KindVariableDeclaration
 	KindVariableDeclarationList       = ast.KindVariableDeclarationList
+	KindVariableStatement             = ast.KindVariableStatement
 	KindWhileStatement                = ast.KindWhileStatement
 	KindYieldExpression               = ast.KindYieldExpression
 	KindYieldKeyword                  = ast.KindYieldKeyword

@@ -127,6 +127,7 @@ func Analyze(script *typecheck.Script, opts Options) Result {
 	a.walk(script.Body, scope{container: script.Body.Parent})
 	a.checkTags()
 	a.checkHoleNames()
+	a.result.Warnings = clockWarnings(script, globalUses(script.Body), `take the time from args, or from world.run("date", ["-u", "+%FT%TZ"])`)
 
 	// Ids follow the tree, where an ask comes before the agent call that it is made on.
 	slices.SortStableFunc(a.sites, func(x, y *call) int {

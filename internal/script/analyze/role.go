@@ -1,6 +1,7 @@
 package analyze
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -147,7 +148,8 @@ func (a *analyzer) nameModel(at *ast.Node, name string) {
 		a.models[name] = err
 	}
 	if err != nil {
-		a.fault(at, codeModelUnknown, fmt.Sprintf("the model %s cannot be used here", quoted(name)), err.Error())
+		a.fault(at, codeModelUnknown, fmt.Sprintf("the model %s cannot be used here", quoted(name)),
+			cmp.Or(typecheck.ModelTierHint(name), err.Error()))
 	}
 }
 

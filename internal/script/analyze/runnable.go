@@ -5,11 +5,17 @@ import (
 
 	"github.com/microsoft/typescript-go/shim/ast"
 
+	"github.com/glmflow/glmflow/internal/script/pattern"
 	"github.com/glmflow/glmflow/internal/script/typecheck"
 )
 
 // checkRunnable refuses what ES2022's declarations promise and the runtime does not have.
 func (a *analyzer) checkRunnable(node *ast.Node) {
+	// TypeScript finds most faults of a regular expression itself.
+	message, hint := unloadable(node)
+	if message != "" && (node.Kind != ast.KindRegularExpressionLiteral || !a.script.HasFault(node)) {
+		a.fault(node, CodeUnsupported, message, hint)
+	}
 	switch node.Kind {
 	case ast.KindIdentifier:
 		if strings.HasPrefix(node.Text(), typecheck.ReservedPrefix) {
@@ -20,27 +26,6 @@ func (a *analyzer) checkRunnable(node *ast.Node) {
 	case ast.KindPropertyAccessExpression:
 		if missingHint(node.Name().Text()) != "" {
 			a.checkAvailable(node, a.symbolAt(node))
-		}
-	case ast.KindRegularExpressionLiteral:
-		a.checkFlags(node, node.Text()[strings.LastIndexByte(node.Text(), '/')+1:])
-	case ast.KindCallExpression, ast.KindNewExpression:
-		callee, args := unwrap(node.Expression()), node.Arguments()
-		if len(args) == 2 && callee.Kind == ast.KindIdentifier && callee.Text() == "RegExp" && a.script.IsBuiltin(a.symbolAt(callee)) {
-			flags, _ := literal(args[1])
-			a.checkFlags(args[1], flags)
-		}
-	case ast.KindMetaProperty:
-		if node.AsMetaProperty().KeywordToken == ast.KindImportKeyword {
-			a.fault(node, CodeUnsupported, "a script is not a module, so it has no import.meta", "write paths relative to the workspace, and take inputs from args")
-		}
-	case ast.KindSuperKeyword:
-		// esbuild moves the body of an async generator into a plain function, where super is not allowed.
-		method := containerOf(node)
-		for method.Kind == ast.KindArrowFunction {
-			method = containerOf(method)
-		}
-		if body := method.BodyData(); body != nil && body.AsteriskToken != nil && method.ModifierFlags()&ast.ModifierFlagsAsync != 0 {
-			a.fault(node, CodeUnsupported, "super is not available in an async generator", "use super in an ordinary method, and call that method from here")
 		}
 	case ast.KindVariableDeclarationList:
 		if node.Flags&ast.NodeFlagsUsing != 0 {
@@ -63,6 +48,9 @@ func (a *analyzer) checkAvailable(at *ast.Node, symbol *ast.Symbol) {
 
 // missingHint says what to do without the built-in of this name, if the runtime lacks one.
 func missingHint(name string) string {
+	if isLastMatch(name) {
+		return "keep the match and read it, as in const match = pattern.exec(text) and then match?.[1]"
+	}
 	switch name {
 	case "Atomics":
 		return `a script has one thread, so plain variables are safe; to pause, use await world.run("sleep", ["5"])`
@@ -76,20 +64,49 @@ func missingHint(name string) string {
 		return "write the phrase with a template, as in `${days} days ago`"
 	case "Segmenter":
 		return `split with a regular expression, as in text.match(/\p{L}+/gu), or into code points with [...text]`
-	case "hasIndices":
-		return "the flag d is not available, so this is never true: remove it"
-	case "$1", "$2", "$3", "$4", "$5", "$6", "$7", "$8", "$9", "$_", "$&", "$+", "$`", "$'",
-		"input", "lastMatch", "lastParen", "leftContext", "rightContext":
-		return "keep the match and read it, as in const match = pattern.exec(text) and then match?.[1]"
+	case "DurationFormat":
+		return "write the phrase with a template, as in `${minutes} min`"
 	}
 	return ""
 }
 
-func (a *analyzer) checkFlags(at *ast.Node, flags string) {
-	if strings.Contains(flags, "d") {
-		a.fault(at, CodeUnsupported, "the regular expression flag d is not available", "remove it, and work positions out from match.index and the lengths of the groups")
+// isLastMatch reports whether RegExp has a member of this name in Node, for a part of the last match.
+func isLastMatch(name string) bool {
+	switch name {
+	case "$1", "$2", "$3", "$4", "$5", "$6", "$7", "$8", "$9", "$_", "$&", "$+", "$`", "$'",
+		"input", "lastMatch", "lastParen", "leftContext", "rightContext":
+		return true
 	}
-	if strings.Contains(flags, "v") {
-		a.fault(at, CodeUnsupported, "the regular expression flag v is not available", `use u, which also has \p{...}; write a difference of classes with a lookahead, as in (?![a-f])\p{L}`)
+	return false
+}
+
+// unloadable says why the runtime cannot compile node in either dialect, and what to do. Both are empty if it can.
+func unloadable(node *ast.Node) (message, hint string) {
+	switch node.Kind {
+	case ast.KindRegularExpressionLiteral:
+		source, flags := pattern.SplitLiteral(node.Text())
+		if _, err := pattern.Compile(source, flags, 0); err != nil {
+			return "this regular expression cannot be used: " + err.Error(),
+				`correct the pattern; a property is spelled as in \p{L} or \p{Script=Han}, and none is of strings, as \p{RGI_Emoji} is`
+		}
+	case ast.KindMetaProperty:
+		if node.AsMetaProperty().KeywordToken == ast.KindImportKeyword {
+			return "a script is not a module, so it has no import.meta", "write paths relative to the workspace, and take inputs from args"
+		}
+	case ast.KindSuperKeyword:
+		// esbuild moves the body of an async generator into a plain function, where super is not allowed.
+		method := containerOf(node)
+		for method.Kind == ast.KindArrowFunction {
+			method = containerOf(method)
+		}
+		if body := method.BodyData(); body != nil && body.AsteriskToken != nil && method.ModifierFlags()&ast.ModifierFlagsAsync != 0 {
+			return "super is not available in an async generator", "use super in an ordinary method, and call that method from here"
+		}
 	}
+	return "", ""
+}
+
+func flagsOf(literal *ast.Node) string {
+	_, flags := pattern.SplitLiteral(literal.Text())
+	return flags
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/glmflow/glmflow/facade"
 	"github.com/glmflow/glmflow/internal/script/analyze"
+	"github.com/glmflow/glmflow/internal/script/dialect"
 	"github.com/glmflow/glmflow/internal/script/saved"
 	"github.com/glmflow/glmflow/internal/script/transpile"
 	"github.com/glmflow/glmflow/internal/script/transpile/position"
@@ -56,6 +57,7 @@ func Compile(ctx context.Context, source string, opts Options) (program *facade.
 	}
 	hash := sha256.Sum256([]byte(source))
 	program = &facade.Program{Name: opts.Name, Source: source, Hash: hex.EncodeToString(hash[:]), Plan: analyze.EmptyPlan()}
+	program.BuiltIns = dialect.BuiltIns
 	text := withoutHeader(source, opts.HeaderLines)
 	index := position.NewIndex(text)
 
@@ -65,6 +67,7 @@ func Compile(ctx context.Context, source string, opts Options) (program *facade.
 	if export := saved.ClaudeExport(text); export >= 0 && !opts.Snippet {
 		code = text[:export] + strings.Repeat(" ", len("export")) + text[export+len("export"):]
 		analysis, faults = planClaude(code, index)
+		analysis.AddJavaScriptFindings(code)
 	} else {
 		var script *typecheck.Script
 		if script, faults, err = typecheck.Check(ctx, text, declarations(opts.Snippet)); err != nil {

@@ -6,9 +6,12 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
+	"golang.org/x/text/cases"
 	"golang.org/x/text/collate"
 	"golang.org/x/text/feature/plural"
+	"golang.org/x/text/language"
 )
 
 // A Collator orders text.
@@ -16,7 +19,10 @@ type Collator struct {
 	localized
 	Numeric     bool   `json:"numeric"`
 	Sensitivity string `json:"sensitivity"`
-	collator    *collate.Collator
+	// CaseFirst is "upper" to put A before a.
+	CaseFirst         string `json:"caseFirst,omitempty"`
+	IgnorePunctuation bool   `json:"ignorePunctuation,omitempty"`
+	collator          *collate.Collator
 }
 
 // Resolve fills in the defaults.
@@ -34,7 +40,31 @@ func (c *Collator) Resolve(locales []string) error {
 }
 
 // Compare returns -1, 0 or 1.
-func (c *Collator) Compare(a, b string) int { return c.collator.CompareString(a, b) }
+func (c *Collator) Compare(a, b string) int {
+	if c.CaseFirst == "upper" || c.IgnorePunctuation {
+		a, b = strings.Map(c.adapt, a), strings.Map(c.adapt, b)
+	}
+	return c.collator.CompareString(a, b)
+}
+
+// adapt changes a character so that the default order gives the one that the options ask for.
+func (c *Collator) adapt(r rune) rune {
+	switch {
+	case c.IgnorePunctuation && (unicode.IsPunct(r) || unicode.IsSpace(r)):
+		return -1
+	case c.CaseFirst != "upper":
+		return r
+	case unicode.IsUpper(r):
+		return unicode.ToLower(r)
+	}
+	return unicode.ToUpper(r)
+}
+
+// UpperCase follows the rules of a locale, such as Turkish's for i.
+func UpperCase(text, locale string) string { return cases.Upper(language.Make(locale)).String(text) }
+
+// LowerCase follows the rules of a locale.
+func LowerCase(text, locale string) string { return cases.Lower(language.Make(locale)).String(text) }
 
 // PluralRules picks a number's grammatical form.
 type PluralRules struct {

@@ -16,6 +16,7 @@ import (
 	"github.com/evanw/esbuild/pkg/api"
 
 	"github.com/glmflow/glmflow/facade"
+	"github.com/glmflow/glmflow/internal/script/pattern"
 )
 
 // A Span is a range of bytes in the script's text.
@@ -104,10 +105,11 @@ func edits(in Input) []edit {
 	}
 	for _, span := range in.Patterns {
 		// esbuild leaves a literal as it is, and escapes in it would show in its source property.
-		// The constructor comes from a literal because the script may have its own RegExp.
-		if text := in.Text[span.Start:span.End]; !isASCII(text) {
-			slash := strings.LastIndexByte(text, '/')
-			edits = append(edits, edit{span, "/(?:)/.constructor(" + quote(text[1:slash]) + "," + quote(text[slash+1:]) + ")"})
+		// Only the constructor can hand a pattern to another matcher than goja's.
+		// It comes from a literal because the script may have its own RegExp.
+		source, flags := pattern.SplitLiteral(in.Text[span.Start:span.End])
+		if !isASCII(source) || pattern.IsBeyondGoja(source, flags) {
+			edits = append(edits, edit{span, "/(?:)/.constructor(" + quote(source) + "," + quote(flags) + ")"})
 		}
 	}
 	slices.SortFunc(edits, func(a, b edit) int { return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(a.End, b.End)) })

@@ -243,8 +243,11 @@ func (s *Script) mismatchHint(node *ast.Node, d *ast.Diagnostic) string {
 		node = parent.Initializer()
 	}
 	got := s.Checker.GetTypeAtLocation(node)
+	wantsTools := strings.Contains(s.fault(d).Message, "AgentTool[]")
 	for _, t := range got.Distributed() {
 		switch {
+		case wantsTools && s.toolTierHint(t) != "":
+			return s.toolTierHint(t)
 		case t.Flags()&checker.TypeFlagsUnknown != 0, s.Checker.IsEmptyAnonymousObjectType(t) && node.Kind != ast.KindObjectLiteralExpression:
 			return s.unknownHint(node, Shorten(s.Text(node), maxQuoted))
 		case s.isThenable(t):

@@ -1,0 +1,51 @@
+package runtime
+
+import (
+	_ "embed"
+	"regexp"
+	"strings"
+
+	"github.com/dop251/goja"
+)
+
+//go:embed json.js
+var jsonCode string
+
+// surrogateEscape matches the escapes of a pair of surrogates, or else that of one alone.
+var surrogateEscape = regexp.MustCompile(`\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u[dD][89a-fA-F]..`)
+
+// correctJSON sends the few calls that goja gets wrong to slower code in json.js.
+func (s *Script) correctJSON() {
+	holder := s.vm.Get("JSON").ToObject(s.vm)
+	exact := s.runInstaller(jsonCode, holder.Get("parse"), holder.Get("stringify")).ToObject(s.vm)
+	var parse, stringify nativeFunc
+	parse = s.replaceMethod(holder, "parse", func(call goja.FunctionCall) goja.Value {
+		if asFunction(call.Argument(1)) != nil || mayHaveLoneSurrogate(call.Argument(0)) {
+			return asFunction(exact.Get("parse"))(call)
+		}
+		return parse(call)
+	})
+	stringify = s.replaceMethod(holder, "stringify", func(call goja.FunctionCall) goja.Value {
+		if goja.IsString(call.Argument(2)) {
+			return asFunction(exact.Get("stringify"))(call)
+		}
+		return stringify(call)
+	})
+}
+
+// mayHaveLoneSurrogate finds half of a pair in a JSON text, as is left where a string was cut inside an emoji.
+func mayHaveLoneSurrogate(value goja.Value) bool {
+	if !goja.IsString(value) {
+		return false
+	}
+	text := value.String()
+	if strings.Contains(text, "\uFFFD") { // This is what Go makes of one that is not escaped.
+		return true
+	}
+	for _, span := range surrogateEscape.FindAllStringIndex(text, -1) {
+		if span[1]-span[0] == len(`\ud800`) {
+			return true
+		}
+	}
+	return false
+}
