@@ -76,6 +76,9 @@ type Failure struct {
 	Limit Limit `json:"limit,omitempty"`
 	// Swallowed says that parallel or pipeline caught the failure, and gave the script null instead.
 	Swallowed bool `json:"swallowed,omitempty"`
+	// Unresolved says that the call names what is not there: a role, a workflow, an effort or a usable schema.
+	// No agent has failed, so parallel and pipeline throw it on.
+	Unresolved bool `json:"unresolved,omitempty"`
 	// Line is the place in the script's file, from 1. Zero means unknown.
 	Line int `json:"line,omitempty"`
 	// Column counts from 1 in that line.
@@ -85,6 +88,11 @@ type Failure struct {
 // Failf makes a Failure with a formatted message.
 func Failf(code Code, format string, args ...any) *Failure {
 	return &Failure{Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+// Unresolvedf makes a Failure that is Unresolved.
+func Unresolvedf(code Code, format string, args ...any) *Failure {
+	return &Failure{Code: code, Message: fmt.Sprintf(format, args...), Unresolved: true}
 }
 
 func (f *Failure) Error() string { return string(f.Code) + ": " + f.Message }

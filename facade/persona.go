@@ -19,4 +19,11 @@ type Persona struct {
 	Tools []string `json:"tools"`
 	// Denied takes tools away, whatever Tools says.
 	Denied []string `json:"denied,omitempty"`
+	// MaxTurns is the most replies that the model gets in one ask. Only a role's file sets it. Zero means no limit.
+	MaxTurns int `json:"maxTurns,omitempty"`
+	// Problem says why a role's file cannot be used. Each use of that role fails.
+	Problem string `json:"problem,omitempty"`
 }
+
+// Efforts returns the values that a persona's Effort may have, from the lowest up.
+func Efforts() []string { return []string{"off", "minimal", "low", "medium", "high", "xhigh", "max"} }

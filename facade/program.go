@@ -36,11 +36,25 @@ type Program struct {
 	// Unusable says, by name, why a workflow that a script in Claude Code's dialect names cannot be run.
 	// Its call throws.
 	Unusable map[string]string `json:"unusable,omitempty"`
+	// Reached lists the Children whose names a run has computed, in the order in which it came to them.
+	Reached []Reached `json:"reached,omitempty"`
+	// Plugins holds the folders of the plugins that it and its children lie in, but for those that are installed.
+	Plugins []string `json:"plugins,omitempty"`
+	// Plugin is the name of the one that the script itself lies in, installed or not. Empty means none.
+	Plugin string `json:"plugin,omitempty"`
 	// Warnings point at what is likely a mistake, but does not keep the script from running.
 	Warnings []Diagnostic `json:"warnings,omitempty"`
 	// BuiltIns is the edition of JavaScript's built-ins that it runs with. A correction of one makes a new
 	// edition, so that a stored run replays as it began. Zero is the first.
 	BuiltIns int `json:"builtIns,omitempty"`
+}
+
+// A Reached is a workflow that has joined a program during a run.
+type Reached struct {
+	// Site is the id of the call that first computed its name.
+	Site string `json:"site"`
+	// Name is its key in Children.
+	Name string `json:"name"`
 }
 
 // ChildPrefix returns what the ids of a child's sites start with in the plan that covers it.
@@ -58,18 +72,28 @@ func (p *Program) HasOpenHole() bool {
 	return slices.ContainsFunc(p.Plan.Sites, func(site Site) bool { return site.Op == OpHole && !site.Filled })
 }
 
+// ComputesChildren reports whether the script, or a child, runs a workflow whose name only a run can tell.
+func (p *Program) ComputesChildren() bool {
+	return slices.ContainsFunc(p.Plan.Sites, func(site Site) bool { return site.Computed })
+}
+
 // Asks reports whether the script, or a child, has a site that asks an agent.
 func (p *Program) Asks() bool {
 	return slices.ContainsFunc(p.Plan.Sites, func(site Site) bool { return site.Op == OpAsk })
 }
 
-// Site returns the site with the given id, or that of a node, or nil.
+// Site returns the site with the given id, or that of a node, or nil. A workflow whose name is computed may have
+// joined the run since this program was read. For its nodes, Site returns a call that computes a name.
 func (p *Program) Site(id string) *Site {
 	id, _, _ = strings.Cut(id, "@")
 	for i := range p.Plan.Sites {
 		if p.Plan.Sites[i].ID == id {
 			return &p.Plan.Sites[i]
 		}
+	}
+	isComputed := func(site Site) bool { return site.Computed }
+	if i := slices.IndexFunc(p.Plan.Sites, isComputed); i >= 0 && strings.Contains(id, "/") {
+		return &p.Plan.Sites[i]
 	}
 	return nil
 }
@@ -100,6 +124,8 @@ type Plan struct {
 	AgentTypes []string `json:"agentTypes,omitempty"`
 	// Isolates says that a persona may ask for a checkout of its own.
 	Isolates bool `json:"isolates,omitempty"`
+	// IgnoresArgs says that a script in Claude Code's dialect never reads args.
+	IgnoresArgs bool `json:"ignoresArgs,omitempty"`
 	// Artifacts holds those that it may publish.
 	Artifacts []PlannedArtifact `json:"artifacts"`
 	// Sites holds its calls of the facade.
@@ -142,10 +168,12 @@ type Site struct {
 	Place Place `json:"place,omitempty"`
 	// Schema is the JSON Schema of a typed ask's result, or a person's answer. Nil means that the result is text.
 	Schema json.RawMessage `json:"schema,omitempty"`
-	// Dialect is that of the site's script. It is set on a role, an ask or an OpWorkflow.
+	// Dialect is that of the site's script. It is set on a role, an ask, a timer or an OpWorkflow.
 	Dialect string `json:"dialect,omitempty"`
 	// Child is the name of the workflow that an OpWorkflow runs.
 	Child string `json:"child,omitempty"`
+	// Computed says that only a run can tell that name. Each call is then a node, which loads the workflow.
+	Computed bool `json:"computed,omitempty"`
 	// Type is the text of the type argument of a hole, or of a typed question to a person.
 	Type string `json:"type,omitempty"`
 	// Filled says that a hole has a body.

@@ -86,6 +86,8 @@ type Question struct {
 type Ask struct {
 	// Role is the role's name. Empty means an unnamed role.
 	Role string
+	// AgentType is the role from a file that it starts from, for hooks. Empty means none.
+	AgentType string `json:",omitempty"`
 	// System is what the role's persona adds to the system prompt.
 	System string
 	// Model is the persona's model or else the run's. Empty means the executor's default.

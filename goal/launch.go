@@ -50,6 +50,8 @@ type Options struct {
 	Limits Limits
 	// Child is as in workflow.Options.
 	Child []string
+	// Load is as in workflow.Options.
+	Load func(name string) (file, source string, err error)
 	// Judge is the judge's model. A goal with checks has a judge only if this is given. One
 	// without checks always has one, by default on the model of the work.
 	Judge string

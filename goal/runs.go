@@ -89,6 +89,7 @@ func (p *pursuit) optionsOf(r roundRun, abort context.CancelCauseFunc) workflow.
 		Journal:  p.opts.Journal,
 		Executor: p.opts.Executor,
 		Child:    p.opts.Child,
+		Load:     p.opts.Load,
 		Launch:   p.goal.launch,
 		Around: func(ctx context.Context, task facade.Task, next workflow.Executor) (facade.Outcome, error) {
 			return next.Execute(ctx, p.hold(task, r.judging))

@@ -37,10 +37,22 @@ type Launch struct {
 	ApprovalTimeout time.Duration `json:"approvalTimeout,omitempty"`
 	// Commands says which of the script's commands may run, and which are confined.
 	Commands CommandRules `json:"commands,omitzero"`
+	// Plugins holds those that the run or goal began with.
+	Plugins []Plugin `json:"plugins,omitempty"`
 	// Gateways names the providers that a variable has moved to a gateway.
 	Gateways []string `json:"gateways,omitempty"`
 	// Cautions tell people where confinement does not hold, and where requests go to an unusual address.
 	Cautions []string `json:"cautions,omitempty"`
+}
+
+// A Plugin is one version of a plugin.
+type Plugin struct {
+	// Name is the plugin's.
+	Name string `json:"name"`
+	// Digest is that of all its files, and names their copy in the state folder.
+	Digest string `json:"digest"`
+	// Scope is "user" or "project" for one that is installed, and "folder" for the one that the script lies in.
+	Scope string `json:"scope"`
 }
 
 // Confirms reports whether Confirm is set and true.

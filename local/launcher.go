@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"sync"
 
 	"github.com/glmflow/glmflow/facade"
 	"github.com/glmflow/glmflow/goal"
@@ -25,8 +26,10 @@ type Launcher struct {
 
 	// env is the workspace, with its settings and models.
 	env *prepare.Env
-	// executor serves all of the Launcher's work.
-	executor executor
+	// mu guards executors.
+	mu sync.Mutex
+	// executors holds one for all the work that has the same versions of the same plugins.
+	executors map[string]executor
 }
 
 // Open returns a Launcher. Call Close when its work is over.
@@ -40,12 +43,16 @@ func Open(opts Options) (*Launcher, error) {
 		env.Close()
 		return nil, err
 	}
-	return &Launcher{Journal: j, env: env, executor: executor{env.NewExecutor(), env.Settings.StateDir}}, nil
+	return &Launcher{Journal: j, env: env, executors: map[string]executor{}}, nil
 }
 
 // Close ends what commands have left running, and closes the journal.
 func (l *Launcher) Close() error {
-	l.executor.EndBackground()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, e := range l.executors {
+		e.EndBackground()
+	}
 	l.env.Close()
 	return l.Journal.Close()
 }
@@ -82,7 +89,11 @@ func (l *Launcher) Prepare(
 		request.LastFailure = last.Failure
 	}
 	prepared, err := l.env.Prepare(ctx, request)
-	return prepared.Input, l.complete(prepared.Options), err
+	if err != nil {
+		return prepared.Input, prepared.Options, err
+	}
+	opts, err := l.complete(prepared.Options)
+	return prepared.Input, opts, err
 }
 
 // PrepareResume returns the options for workflow.Resume of the run with the whole id.
@@ -95,7 +106,10 @@ func (l *Launcher) PrepareResume(ctx context.Context, id string, launch journal.
 		return workflow.Options{}, err
 	}
 	opts, err := l.env.PrepareResume(ctx, l.Journal, run, launch)
-	return l.complete(opts), err
+	if err != nil {
+		return opts, err
+	}
+	return l.complete(opts)
 }
 
 // PrepareGoal completes a spec and its options for goal.Start.
@@ -127,14 +141,31 @@ func (l *Launcher) PrepareGoalResume(ctx context.Context, id string, opts goal.O
 
 func (l *Launcher) prepareGoal(ctx context.Context, g *goal.Goal, opts goal.Options) (goal.Options, error) {
 	opts.Journal = l.Journal
-	opts.Executor = l.executor
-	return l.env.PrepareGoal(ctx, g, opts)
+	opts, err := l.env.PrepareGoal(ctx, g, opts)
+	if err == nil {
+		opts.Executor, err = l.executorFor(opts.Launch)
+	}
+	return opts, err
 }
 
-func (l *Launcher) complete(opts workflow.Options) workflow.Options {
+func (l *Launcher) complete(opts workflow.Options) (_ workflow.Options, err error) {
 	opts.Journal = l.Journal
-	opts.Executor = l.executor
-	return opts
+	opts.Executor, err = l.executorFor(opts.Launch)
+	return opts, err
+}
+
+func (l *Launcher) executorFor(launch journal.Launch) (executor, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	key := fmt.Sprint(launch.Plugins)
+	if _, isMade := l.executors[key]; !isMade {
+		made, err := l.env.ExecutorFor(launch)
+		if err != nil {
+			return executor{}, err
+		}
+		l.executors[key] = executor{made, l.env.Settings.StateDir}
+	}
+	return l.executors[key], nil
 }
 
 type binder func(*facade.Program, saved.Given) (json.RawMessage, error)

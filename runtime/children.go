@@ -1,6 +1,7 @@
 package runtime
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -14,6 +15,9 @@ import (
 // childMark ends the file name of a child's frames.
 const childMark = ".child"
 
+// maxChildDepth ends workflows that compute each other's names for ever. The check finds any other cycle.
+const maxChildDepth = 100
+
 // A scope is the globals of the script, or of one call of a workflow that it runs.
 type scope struct {
 	program *facade.Program
@@ -21,11 +25,14 @@ type scope struct {
 	args    json.RawMessage
 	// sitePrefix starts the ids of its sites, and rolePrefix the names of its roles.
 	sitePrefix, rolePrefix string
+	// depth counts the workflows that lead to it.
+	depth int
 	// main gets the promise of its result.
 	main func(goja.Value)
 }
 
 func (s *Script) install(in scope) {
+	s.texts.add(s, in.args)
 	if s.installHooks(in); in.program.Plan.Dialect == facade.DialectClaude {
 		s.installClaude(in)
 	} else {
@@ -34,41 +41,63 @@ func (s *Script) install(in scope) {
 	in.define("workflow", func(call goja.FunctionCall) goja.Value {
 		site := s.takeSite(facade.OpWorkflow)
 		return s.future(func(goja.Value, ...goja.Value) (goja.Value, error) {
-			return s.runChild(site, call.Argument(1)), nil
+			if site.Computed {
+				return s.reachChild(in, site, call.Argument(0), call.Argument(1)), nil
+			}
+			return s.runChild(in, site, site.Child, s.codec.encode(call.Argument(1))), nil
 		})
 	})
 }
 
+// reachChild asks for the workflow with a name that the script has computed, and runs it once the program has it.
+func (s *Script) reachChild(parent scope, site *facade.Site, named, args goja.Value) goja.Value {
+	if object, isObject := named.(*goja.Object); isObject {
+		named = cmp.Or(object.Get("scriptPath"), object.Get("name"), goja.Undefined())
+	}
+	if !goja.IsString(named) || named.String() == "" {
+		panic(s.workflowError(facade.Unresolvedf(facade.DriverError,
+			"workflow needs a name or { scriptPath }, and was given %.60q", named.String()), site))
+	}
+	if parent.depth >= maxChildDepth {
+		panic(s.workflowError(facade.Unresolvedf(facade.DriverError,
+			"workflows are nested more than %d deep; look for one that runs itself without end", maxChildDepth), site))
+	}
+	given := s.codec.encode(args) // The script may change them while it waits.
+	node := s.emitAt(site, "", s.codec.encodeArgs([]goja.Value{named}))
+	return s.await(node, site, func(goja.Value, ...goja.Value) (goja.Value, error) {
+		return s.runChild(parent, site, named.String(), given), nil
+	})
+}
+
 // runChild runs a child's code as the body of a function, whose parameters hide the globals.
-func (s *Script) runChild(site *facade.Site, args goja.Value) (result goja.Value) {
-	child := s.program.Children[site.Child]
+func (s *Script) runChild(parent scope, site *facade.Site, name string, given json.RawMessage) (result goja.Value) {
+	child := s.program.Children[name]
 	if child == nil {
-		panic(s.workflowError(facade.Failf(facade.DriverError,
-			"the workflow %q cannot be run: %s", site.Child, s.program.Unusable[site.Child]), site))
+		panic(s.workflowError(s.unresolvedf(facade.DriverError,
+			"the workflow %q cannot be run: %s", name, s.program.Unusable[name]), site))
 	}
 	header, _, err := saved.Parse(child.Source)
-	given := s.codec.encode(args)
 	if err == nil && !header.Claude {
 		given, err = header.Bind(saved.Given{JSON: string(given)})
 	}
 	if err != nil {
-		panic(s.workflowError(facade.Failf(facade.DriverError, "%s: %v", site.Child, err), site))
+		panic(s.workflowError(facade.Failf(facade.DriverError, "%s: %v", name, err), site))
 	}
 	var names []string
 	var values []goja.Value
-	in := scope{program: child, args: given, sitePrefix: facade.ChildPrefix(site.Child), rolePrefix: site.Child + "/"}
+	in := scope{program: child, args: given, sitePrefix: facade.ChildPrefix(name), rolePrefix: name + "/", depth: parent.depth + 1}
 	if s.ordinals[in.sitePrefix]++; s.ordinals[in.sitePrefix] > 1 {
-		in.rolePrefix = fmt.Sprintf("%s %d/", site.Child, s.ordinals[in.sitePrefix])
+		in.rolePrefix = fmt.Sprintf("%s %d/", name, s.ordinals[in.sitePrefix])
 	}
-	in.define = func(name string, value any) {
-		names, values = append(names, name), append(values, s.vm.ToValue(value))
+	in.define = func(global string, value any) {
+		names, values = append(names, global), append(values, s.vm.ToValue(value))
 	}
 	in.main = func(promise goja.Value) { result = promise }
 	s.install(in)
-	if s.children[site.Child] == nil {
-		s.children[site.Child] = s.compileChild(child, names)
+	if s.children[name] == nil {
+		s.children[name] = s.compileChild(child, names)
 	}
-	s.invoke(s.children[site.Child], values...)
+	s.invoke(s.children[name], values...)
 	return result
 }
 

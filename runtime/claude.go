@@ -1,6 +1,7 @@
 package runtime
 
 import (
+	"cmp"
 	_ "embed"
 	"encoding/json"
 	"fmt"
@@ -28,9 +29,10 @@ func (s *Script) installClaude(in scope) {
 	must(globals.Set("phase", s.enterPhase))
 	must(globals.Set("agent", func(call goja.FunctionCall) goja.Value { return s.claudeAgent(in, call, labels) }))
 	must(globals.Set("budget", s.claudeBudget()))
+	s.installTimers(in, globals)
 	install, err := s.vm.RunScript(codeName, claudeGlobals)
 	must(err)
-	s.invoke(s.callable(install), globals, s.vm.ToValue(s.swallow))
+	s.invoke(s.callable(install), globals, s.vm.ToValue(s.swallow), s.vm.ToValue(s.isUnresolved))
 	for _, name := range globals.Keys() {
 		in.define(name, globals.Get(name))
 	}
@@ -63,6 +65,12 @@ func (s *Script) swallow(thrown goja.Value) {
 	s.swallowed = append(s.swallowed, *failure)
 }
 
+// isUnresolved reports whether an error is that of a failure which is Unresolved.
+func (s *Script) isUnresolved(thrown goja.Value) bool {
+	object, ok := thrown.(*goja.Object)
+	return ok && object.GetSymbol(s.unresolved) != nil
+}
+
 // claudeAgent opens a role, and asks it once. labels counts the uses of each name.
 func (s *Script) claudeAgent(in scope, call goja.FunctionCall, labels map[string]int) goja.Value {
 	site := s.sites[s.site]
@@ -90,9 +98,10 @@ func (s *Script) claudeAgent(in scope, call goja.FunctionCall, labels map[string
 		facade.Persona
 		Role string `json:"role,omitempty"`
 	}{Persona: facade.Persona{Model: text("model"), Effort: text("effort"), Isolation: text("isolation")}}
-	var isBuiltIn bool
-	if persona.Access, isBuiltIn = dialect.BuiltInAgentType(text("agentType")); !isBuiltIn {
-		persona.Role = text("agentType")
+	// The loop knows the built-in types, and whether a file replaces one. The first edition left them out of the call.
+	persona.Role = cmp.Or(text("agentType"), dialect.UsualAgentType)
+	if access, isBuiltIn := dialect.BuiltInAgentType(persona.Role); isBuiltIn && s.program.BuiltIns == 0 {
+		persona.Role, persona.Access = "", access
 	}
 	label := text("label")
 	name := label
@@ -117,8 +126,8 @@ func (s *Script) claudeAgent(in scope, call goja.FunctionCall, labels map[string
 }
 
 // givesNull reports whether an ask that failed gives null, as all do in that dialect but for one with no
-// valid result or no role.
+// valid result, and one that is unresolved.
 func givesNull(site *facade.Site, failure *facade.Failure) bool {
-	return site.Dialect == facade.DialectClaude && failure.Code != facade.ValidationFailed &&
+	return site.Dialect == facade.DialectClaude && !failure.Unresolved && failure.Code != facade.ValidationFailed &&
 		failure.Code != facade.ResultNotSubmitted && failure.Code != facade.RoleNotFound
 }

@@ -40,12 +40,23 @@ func (s *Script) workflowError(failure *facade.Failure, site *facade.Site) *goja
 	if failure.FinalText != "" {
 		must(object.Set("finalText", failure.FinalText))
 	}
+	if failure.Unresolved {
+		must(object.DefineDataPropertySymbol(s.unresolved, s.vm.ToValue(true), goja.FLAG_FALSE, goja.FLAG_FALSE, goja.FLAG_FALSE))
+	}
 	if site != nil {
 		// In the form of goja's frames, whose mapped columns count from 0.
 		must(object.Set("stack", fmt.Sprintf("%s: %s\n\tat %s:%d:%d(0)\n",
 			workflowErrorName, failure.Message, s.program.Name, site.Line, site.Column-1)))
 	}
 	return object
+}
+
+// unresolvedf makes a failure that is Unresolved, but for a program of the first edition: its parallel has
+// swallowed that one, and must do so again in a replay.
+func (s *Script) unresolvedf(code facade.Code, format string, args ...any) *facade.Failure {
+	failure := facade.Failf(code, format, args...)
+	failure.Unresolved = s.program.BuiltIns > 0
+	return failure
 }
 
 // uncaught describes a thrown value. It runs in the VM, as the value may have getters.

@@ -190,7 +190,7 @@ func (s *Script) takeSite(op facade.Op) *facade.Site {
 	site := s.sites[s.site]
 	s.site = ""
 	if site == nil || site.Op != op {
-		panic(s.workflowError(facade.Failf(facade.MissingAskSpec,
+		panic(s.workflowError(s.unresolvedf(facade.MissingAskSpec,
 			"the facade's %s was called from a place that the check did not see; call it directly", op), nil))
 	}
 	return site
@@ -198,6 +198,9 @@ func (s *Script) takeSite(op facade.Op) *facade.Site {
 
 // emitAt makes the site's next call, and returns its node.
 func (s *Script) emitAt(site *facade.Site, role string, args []json.RawMessage) string {
+	if site.Op == facade.OpAsk && len(args) > 0 {
+		s.texts.checkAsk(s, site, args[0])
+	}
 	s.ordinals[site.ID]++
 	call := facade.Call{
 		Node:  site.ID + "@" + strconv.Itoa(s.ordinals[site.ID]),

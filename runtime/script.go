@@ -91,6 +91,11 @@ type Script struct {
 	swallowed []facade.Failure
 	// ofNode marks the error of a call that failed.
 	ofNode *goja.Symbol
+	// unresolved marks that of a failure which is Unresolved.
+	unresolved *goja.Symbol
+
+	timers timers
+	texts  argumentTexts
 
 	// interrupted gets the error with which an interrupt ended the script.
 	interrupted chan error
@@ -99,7 +104,7 @@ type Script struct {
 type pendingCall struct {
 	site            *facade.Site
 	resolve, reject func(any) error
-	// body is a hole's, and gives the value instead of the outcome.
+	// body is a hole's or a workflow's, and gives the value instead of the outcome.
 	body goja.Callable
 }
 
@@ -113,7 +118,7 @@ func New(program *facade.Program, opts Options) (*Script, error) {
 		vm: goja.New(), program: program, code: code, opts: opts, children: map[string]goja.Callable{},
 		sites: map[string]*facade.Site{}, pending: map[string]pendingCall{}, ordinals: map[string]int{},
 		parked: map[*channel]struct{}{}, unhandled: map[*goja.Promise]int{}, interrupted: make(chan error, 1),
-		ofNode: goja.NewSymbol("node"),
+		ofNode: goja.NewSymbol("node"), unresolved: goja.NewSymbol("unresolved"),
 	}
 	for i := range program.Plan.Sites {
 		s.sites[program.Plan.Sites[i].ID] = &program.Plan.Sites[i]
@@ -170,6 +175,9 @@ func (s *Script) Settle(node string, outcome facade.Outcome) (Step, error) {
 	}
 	delete(s.pending, node)
 	s.inputTokens, s.outputTokens = s.inputTokens+outcome.InputTokens, s.outputTokens+outcome.OutputTokens
+	if s.timers.steps++; s.timers.byNode[node] != nil {
+		return s.fireTimers(node)
+	}
 	return s.step(s.enter(func() {
 		switch {
 		case outcome.Failure != nil && givesNull(call.site, outcome.Failure):
@@ -201,7 +209,7 @@ func (s *Script) enter(work func()) error {
 // step collects what the script did, given the error with which the VM returned.
 func (s *Script) step(err error) (Step, error) {
 	var step Step
-	if err == nil && (s.main.State() != goja.PromiseStatePending || len(s.pending) == 0) {
+	if err == nil && (s.main.State() != goja.PromiseStatePending || len(s.pending) == s.timers.idle()) {
 		// Reading the result or the error may run the script's getters, so it happens in the VM.
 		err = s.enter(func() { step = s.ending() })
 	}

@@ -36,6 +36,10 @@ func (l *loop) accept(step runtime.Step, err error) {
 func (l *loop) enqueue(call facade.Call) {
 	n := l.calls.openNode(call)
 	n.options = optionsOf(call, l.script.siteOf(n))
+	if l.opts.Rehearsal && call.Op == facade.OpSleep && l.script.siteOf(n).Dialect == facade.DialectClaude {
+		l.timers.add(n)
+		return
+	}
 	l.queues.add(n)
 	if n.isNext() {
 		l.matcher.offer(n)

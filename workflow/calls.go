@@ -2,9 +2,11 @@ package workflow
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 
 	"github.com/glmflow/glmflow/facade"
+	"github.com/glmflow/glmflow/internal/script/dialect"
 	"github.com/glmflow/glmflow/internal/textfile"
 	"github.com/glmflow/glmflow/journal"
 )
@@ -45,7 +47,7 @@ type role struct {
 	held bool
 	// forks holds the roles that get its own conversation at that moment.
 	forks []*role
-	// refusal fails its asks. It is set, in Claude Code's dialect, if no file defines the role.
+	// refusal fails its asks. It is set, in Claude Code's dialect, if no file defines the role, or its file is broken.
 	refusal *facade.Failure
 }
 
@@ -82,13 +84,20 @@ func (c *calls) openRole(call facade.Call, site *facade.Site) *facade.Failure {
 		return facade.Failf(facade.DriverError,
 			"a persona must be a string, or an object whose system and model are strings")
 	}
+	isClaude := site.Dialect == facade.DialectClaude
 	if p.Role != "" {
 		defined, ok := c.header.Roles[p.Role]
-		if !ok {
-			r.refusal = facade.Failf(facade.RoleNotFound,
-				"no role %q was defined when the run began; put it in .glmflow/agents/, and amend the run",
-				textfile.Clip(p.Role, maxLabelBytes))
-			if site.Dialect != facade.DialectClaude {
+		if !ok && isClaude {
+			defined.Access, ok = dialect.BuiltInAgentType(p.Role)
+		}
+		if !ok || defined.Problem != "" {
+			r.refusal = facade.Unresolvedf(facade.RoleNotFound,
+				"no role %q was defined when the run began; put it in .glmflow/agents/, or install its plugin, "+
+					"and amend the run", textfile.Clip(p.Role, maxLabelBytes))
+			if ok {
+				r.refusal.Message = fmt.Sprintf("the role %q cannot be used: %s", p.Role, defined.Problem)
+			}
+			if !isClaude {
 				return facade.Failf(facade.DriverError, "%s", r.refusal.Message)
 			}
 		}
@@ -130,6 +139,7 @@ func (p *persona) fillIn(defined facade.Persona) {
 	p.Access = facade.AccessFull.Narrow(p.Access).Narrow(defined.Access)
 	p.Isolation = cmp.Or(p.Isolation, defined.Isolation)
 	p.Denied = defined.Denied
+	p.MaxTurns = defined.MaxTurns
 	if p.Tools == nil {
 		p.Tools = defined.Tools
 	}

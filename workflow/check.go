@@ -76,6 +76,9 @@ func checkAlone(ctx context.Context, source string, opts CheckOptions) (*facade.
 	if err != nil {
 		return nil, nil, err
 	}
+	if at := saved.MisplacedMeta(source); at >= 0 && len(diagnostics) > 0 && !opts.Snippet {
+		return program, []facade.Diagnostic{misplacedMeta(source, at)}, nil
+	}
 	// A schema is part of its ask's key, so its bytes must be those that come back from storage.
 	for i := range program.Plan.Sites {
 		if site := &program.Plan.Sites[i]; site.Schema != nil && err == nil {
@@ -83,6 +86,22 @@ func checkAlone(ctx context.Context, source string, opts CheckOptions) (*facade.
 		}
 	}
 	return program, diagnostics, err
+}
+
+// misplacedMeta takes the place of all the faults of a script that was meant for Claude Code's dialect, and was
+// checked as TypeScript. at is the offset of its export.
+func misplacedMeta(source string, at int) facade.Diagnostic {
+	start := strings.LastIndexByte(source[:at], '\n') + 1
+	line, _, _ := strings.Cut(source[start:], "\n")
+	return facade.Diagnostic{
+		Code:    compile.CodeMeta,
+		Line:    strings.Count(source[:at], "\n") + 1,
+		Column:  at - start + 1,
+		Length:  len("export"),
+		Message: "meta must be a literal const, and the script's first statement.",
+		Hint:    compile.MetaHint + "; a TypeScript script has no meta, and exports nothing",
+		Source:  textfile.Clip(line, 240),
+	}
 }
 
 func compileIn(

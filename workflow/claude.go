@@ -2,6 +2,8 @@ package workflow
 
 import (
 	"errors"
+	"slices"
+	"strings"
 
 	"github.com/glmflow/glmflow/facade"
 	"github.com/glmflow/glmflow/internal/script/dialect"
@@ -17,12 +19,17 @@ func adaptToClaude(n *node, ask *facade.Ask, runModel string, aliases []string) 
 	if !dialect.IsHonoured(ask.Model, aliases) {
 		ask.Model = runModel
 	}
+	if ask.Effort != "" && !slices.Contains(facade.Efforts(), strings.ToLower(ask.Effort)) {
+		return facade.Unresolvedf(facade.DriverError,
+			"there is no effort %.60q; write one of %s", ask.Effort, strings.Join(facade.Efforts(), ", "))
+	}
+	ask.Effort = strings.ToLower(ask.Effort)
 	if len(n.call.Args) < 2 {
 		return nil
 	}
-	ask.Schema = n.call.Args[1]
+	ask.Schema = validate.AsStandard(n.call.Args[1])
 	if _, err := validate.Compile(ask.Schema); err != nil {
-		return facade.Failf(facade.ValidationFailed, "the schema cannot be used: %v", err)
+		return facade.Unresolvedf(facade.ValidationFailed, "the schema cannot be used: %v", err)
 	}
 	return nil
 }

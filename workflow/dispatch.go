@@ -23,7 +23,11 @@ func (l *loop) dispatch() []*node {
 	case l.matcher.waitsForArtifact():
 		nodes = l.queues.publishes.take(nil)
 	default:
-		nodes = l.tracker.clearToStart(l.queues.take())
+		nodes = l.queues.take()
+		if len(nodes)+len(l.active) == 0 && l.timers.releaseNext(l.queues) {
+			nodes = l.queues.take()
+		}
+		nodes = l.tracker.clearToStart(nodes)
 	}
 	return slices.DeleteFunc(nodes, func(n *node) bool { return !l.recordStart(n) })
 }

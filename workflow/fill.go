@@ -37,6 +37,12 @@ func FillHole(
 		return filled, diagnostics, err
 	}
 	// The run so far must replay in the filled script.
+	filled.BuiltIns, filled.Plugin, filled.Plugins = program.BuiltIns, program.Plugin, program.Plugins
+	for _, reached := range program.Reached {
+		if err := linkReached(ctx, filled, reached, opts); err != nil {
+			return nil, nil, err
+		}
+	}
 	if now := filled.Site(hole); now == nil || !now.Filled || now.ArgumentsEnd != len(head) {
 		return nil, nil, ErrUnstableFill
 	}

@@ -46,6 +46,8 @@ func (l *loop) jobOf(n *node, task facade.Task) job {
 		return l.askJob(n, task)
 	case op.UsesMemory():
 		return l.valueJob(n, task)
+	case op == facade.OpWorkflow:
+		return given(facade.Outcome{}) // The loop does the work itself, in reach.
 	case op == facade.OpMarkdown:
 		return given(facade.Outcome{}) // Its content is among its arguments.
 	case op.Effect() == facade.Waits:
@@ -106,6 +108,7 @@ func (l *loop) askJob(n *node, task facade.Task) job {
 	p := n.role.persona
 	ask := &facade.Ask{
 		Role:         n.role.name,
+		AgentType:    p.Role,
 		System:       p.System,
 		Model:        cmp.Or(p.Model, l.launch.Model),
 		Fallback:     l.launch.Fallback,
@@ -115,7 +118,7 @@ func (l *loop) askJob(n *node, task facade.Task) job {
 		WebSearches:  p.Budget.WebSearch,
 		Instructions: textArg(n.call, 0),
 		Schema:       l.script.siteOf(n).Schema,
-		MaxTurns:     n.options.maxTurns,
+		MaxTurns:     n.maxTurns(),
 		MaxCost:      n.options.maxCost,
 		Memory:       l.notebook.notes(),
 		Messages:     slices.Clone(n.messages),

@@ -136,3 +136,9 @@ func (n *node) costLeft(granted float64) float64 {
 	left := n.options.maxCost - n.usage.CostUSD
 	return min(left, cmp.Or(granted, left))
 }
+
+// maxTurns returns the lesser of the ask's own limit on replies and its role's. Zero means none.
+func (n *node) maxTurns() int {
+	own, ofRole := n.options.maxTurns, n.role.persona.MaxTurns
+	return min(cmp.Or(own, ofRole), cmp.Or(ofRole, own))
+}

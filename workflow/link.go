@@ -38,7 +38,7 @@ func (l linker) add(ctx context.Context, call, site facade.Site, path []string) 
 	name := site.Child
 	path = append(path, name)
 	switch {
-	case site.Op != facade.OpWorkflow:
+	case site.Op != facade.OpWorkflow, site.Computed:
 		return nil
 	case name == "":
 		return errors.New("the name of a workflow must not be empty")

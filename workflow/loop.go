@@ -41,6 +41,8 @@ type loop struct {
 	calls *calls
 	// queues decide which nodes start next.
 	queues *queues
+	// timers holds back those of a rehearsal.
+	timers rehearsedTimers
 	// artifacts holds the run's outputs to their rules.
 	artifacts artifacts
 	// budget counts what the run spends, and says who may spend more.
@@ -243,6 +245,16 @@ func (l *loop) conclude(ctx context.Context, m taskEnded) *facade.Outcome {
 			return nil
 		}
 		*outcome = *decided
+	}
+	if n.call.Op == facade.OpWorkflow {
+		var err error
+		if l.status.isOver() {
+			return nil
+		}
+		if outcome.Failure, err = l.reach(ctx, n); err != nil {
+			l.status.halt(err)
+			return nil
+		}
 	}
 	if l.script.isClaude(n) {
 		outcome.InputTokens += n.usage.InputTokens

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/glmflow/glmflow/facade"
 	"github.com/glmflow/glmflow/journal"
 )
 
@@ -53,7 +54,11 @@ func (l *loop) obey(ctx context.Context, request journal.Request) error {
 		if request.Untrusted {
 			l.permissions.untrusted = true
 		}
-		if err := l.reload(ctx, request.Program); err != nil {
+		program, err := l.opts.Journal.Program(request.Program)
+		if err == nil {
+			err = l.reload(ctx, program)
+		}
+		if err != nil {
 			return fmt.Errorf("fill a hole: %w", err)
 		}
 		l.questions.deliverWhere(l.script.isFilled)
@@ -61,13 +66,9 @@ func (l *loop) obey(ctx context.Context, request journal.Request) error {
 	return nil
 }
 
-// reload replaces the script with the program in a blob, which has a hole filled, and brings it to the
+// reload replaces the script with a program that has a hole filled or a workflow added, and brings it to the
 // same point. It makes the same calls on the way, so the tasks that are running go on undisturbed.
-func (l *loop) reload(ctx context.Context, blob string) error {
-	program, err := l.opts.Journal.Program(blob)
-	if err != nil {
-		return err
-	}
+func (l *loop) reload(ctx context.Context, program *facade.Program) error {
 	if err := l.load(ctx, program); err != nil {
 		return err
 	}
@@ -81,7 +82,7 @@ func (l *loop) reload(ctx context.Context, blob string) error {
 		}
 	}
 	if err == nil && step.Done {
-		return errors.New("the filled script ended before it came to the hole")
+		return errors.New("the new script ended before it came to where the run is")
 	}
 	return err
 }

@@ -80,9 +80,10 @@ func endedFirst(a, b *node) bool {
 	return cmp.Or(b.earlier.owner-a.earlier.owner, a.earlier.settled-b.earlier.settled) < 0
 }
 
-// offer notes a node whose input is known.
+// offer notes a node whose input is known. The work of a hole or a computed workflow is to change this run's own
+// program, so none is reused.
 func (m *matcher) offer(n *node) {
-	if m != nil && n.call.Op != facade.OpHole {
+	if m != nil && n.call.Op != facade.OpHole && n.call.Op != facade.OpWorkflow {
 		m.undecided = append(m.undecided, n)
 	}
 }

@@ -48,6 +48,8 @@ type Options struct {
 	// Child is the command, with its arguments, of a program that calls ServeChild. The script then
 	// runs there, under limits of memory and time. Nil runs it in this process, with neither.
 	Child []string
+	// Load is as in CheckOptions, for the workflows whose names a script computes. Nil finds none.
+	Load func(name string) (file, source string, err error)
 	// Rehearsal gives the Executor the calls that would wait, too: sleeps, open holes and questions to a person.
 	Rehearsal bool
 	// Observe, if set, gets each new event once it is committed. The run waits for it.

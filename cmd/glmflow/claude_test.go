@@ -33,7 +33,7 @@ func echo(t *testing.T) *modeltest.Server {
 
 func TestClaudeCodesGlobals(t *testing.T) {
 	for script, want := range map[string]string{
-		`return [args === undefined, typeof setTimeout, typeof world, budget.total, budget.remaining() > 1e99, meta.name]`:                             `[true,"undefined","undefined",null,true,"by-name"]`,
+		`return [args === undefined, typeof setTimeout, typeof world, budget.total, budget.remaining() > 1e99, meta.name]`:                             `[true,"function","undefined",null,true,"by-name"]`,
 		`return parallel([() => agent("a", {label: "same"}), () => agent("refuse", {label: "same"}), () => { throw 1 }])`:                              `["glm-5.3",null,null]`,
 		`return pipeline([1, 2, 3], (n) => n == 2 ? null : n * 10, (last, item, i) => { if (i == 2) throw 1; return [last, item, i] })`:                `[[10,1,0],null,null]`,
 		`return [await agent("a", {model: "opus"}), await agent("a", {model: "haiku"}), await ["a"].map((p) => (0, agent)(p))[0], budget.spent()]`:     `["glm-5.3","small","glm-5.3",21]`,
@@ -75,8 +75,6 @@ func TestAClaudeCodeScriptIsFoundAmendedAndExplained(t *testing.T) {
 	for _, args := range []any{object{"0": "o"}, "one", []string{"o"}, `["o"]`} {
 		c.call("CreateWorkflow", object{"script": meta + "return args[0]", "args": args}).has("result", "o")
 	}
-	u.write("s.js", meta+"await workflow(args.name)")
-	contains(t, u.sh("glmflow check s.js 2>&1 || true"), "s.js:3:16", "must be a literal")
 }
 
 func TestAClaudeCodeScriptSeesTheTokenLimit(t *testing.T) {
@@ -97,12 +95,6 @@ func TestSwallowedErrorsAreToldOnce(t *testing.T) {
 	contains(t, u.sh("glmflow run s.js 2>&1 | grep -c 'gave null for.*nope'"), "1")
 	u.glmflow(1, "run", "s.js", "--strict")
 	u.glmflow(1, "run", "s.js", "--strict", "--dry-run")
-	u.write("s.js", meta+`return parallel([() => agent("a", {agentType: "nobody"}), () => workflow("absent")])`)
-	contains(t, u.sh("glmflow check s.js 2>&1"), `agentType "nobody" throws`, `workflow "absent" throws`)
-	contains(t, u.sh("glmflow run s.js --dry-run"), "line 3: an ask fails", "RoleNotFound")
-	if got := u.glmflow(0, "run", "s.js"); len(got.Failures) != 1 || len(got.Unhandled) != 1 || !strings.Contains(got.Unhandled[0].Message, "absent") {
-		t.Errorf("got %+v", got)
-	}
 }
 
 func TestThePlanOfAClaudeCodeScript(t *testing.T) {
@@ -127,5 +119,5 @@ return seven`, "~", "`"))
 	}
 	contains(t, u.sh("glmflow run s.js --dry-run"), "placeholders: 7")
 	u.write("s.js", meta+`const name = "lib/seven.ts"; return Promise.all(["other"].map((name) => workflow(name)))`)
-	contains(t, u.sh("glmflow check s.js 2>&1 || true"), "declared once")
+	contains(t, u.rehearse(1, "run", "s.js").Error.Message, `"other" cannot be run`)
 }

@@ -76,15 +76,17 @@ func (a *App) pursue(ctx context.Context, g goal.Goal, pursuit Pursuit, launch L
 		return view.Goal{}, err
 	}
 	opts, err := a.env.PrepareGoal(ctx, &g, goal.Options{
-		Journal:  j,
-		Executor: a.env.NewExecutor(),
-		Launch:   launch.Launch,
-		Limits:   goal.LimitsOf(pursuit.Rounds, launch.Budget),
-		Judge:    pursuit.Judge,
-		Warn:     a.env.Warn,
+		Journal: j,
+		Launch:  launch.Launch,
+		Limits:  goal.LimitsOf(pursuit.Rounds, launch.Budget),
+		Judge:   pursuit.Judge,
+		Warn:    a.env.Warn,
 
 		AcceptChanges: pursuit.AcceptChanges,
 	})
+	if err == nil {
+		opts.Executor, err = a.env.ExecutorFor(opts.Launch)
+	}
 	if err != nil {
 		return view.Goal{}, err
 	}

@@ -118,7 +118,10 @@ func (a *App) launch(
 	if err != nil {
 		return nil, err
 	}
-	local := a.env.NewExecutor()
+	local, err := a.env.ExecutorFor(opts.Launch)
+	if err != nil {
+		return nil, err
+	}
 	defer local.EndBackground()
 	executor, closeExecutor, err := a.fleet().executor(j, local, &opts.Launch)
 	if err != nil {

@@ -161,7 +161,7 @@ func (p *pruner) freeSpace(ctx context.Context, sizeBefore int64) error {
 	needed := func() (map[string]bool, error) { return undo.Needed(p.journal) }
 	freed, err := versions.In(p.env.Settings.StateDir).Sweep(needed)
 	p.pruned.FreedBytes += freed
-	return errors.Join(err, p.trimStores(ctx))
+	return errors.Join(err, p.trimStores(ctx), p.trimPlugins())
 }
 
 func goalExists(j *journal.Journal, id string) bool {

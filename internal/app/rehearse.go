@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/glmflow/glmflow/facade"
@@ -23,9 +24,20 @@ const (
 	maxFailedAsks    = 20
 )
 
+// A Trial chooses the branches that a rehearsal takes.
+type Trial = rehearsal.Options
+
+// The values of a Trial's FailCommands.
+const (
+	FailFirst = rehearsal.FailFirst
+	FailAll   = rehearsal.FailAll
+)
+
 // Rehearse runs a script with placeholders for all but its reads, and keeps nothing. Of the launch it
 // heeds the model, the limit on asks, and the limit on tokens as a script sees it.
-func (a *App) Rehearse(ctx context.Context, start Start, launch journal.Launch, seed uint64) (*view.Rehearsal, error) {
+func (a *App) Rehearse(ctx context.Context, start Start, launch journal.Launch, trial Trial) (*view.Rehearsal, error) {
+	var warnings []string
+	a = a.Noting(&warnings)
 	// A model that is not set up is only noted, so that a rehearsal needs no key.
 	program, err := a.env.Check(ctx, start.Script, workflow.CheckOptions{})
 	if err != nil {
@@ -35,12 +47,16 @@ func (a *App) Rehearse(ctx context.Context, start Start, launch journal.Launch, 
 	if input.Args, err = prepare.Bind(program, start.Args); err != nil {
 		return nil, err
 	}
-	return a.rehearse(ctx, prepare.Request{Purpose: prepare.ForRehearsal, Input: input, Launch: launch}, seed)
+	r, err := a.rehearse(ctx, prepare.Request{Purpose: prepare.ForRehearsal, Input: input, Launch: launch}, trial)
+	if err == nil {
+		r.Warnings = warnings
+	}
+	return r, err
 }
 
 // RehearseAmendment is Rehearse for an edited script, with what it inherits from a run. It reuses nothing.
 func (a *App) RehearseAmendment(
-	ctx context.Context, r Resumption, launch journal.Launch, seed uint64,
+	ctx context.Context, r Resumption, launch journal.Launch, trial Trial,
 ) (*view.Rehearsal, error) {
 	j, run, err := a.findResumable(r)
 	if err != nil {
@@ -60,10 +76,10 @@ func (a *App) RehearseAmendment(
 		return nil, err
 	}
 	request := prepare.Request{Purpose: prepare.ForRehearsal, Input: input, Launch: launch, Last: &run.Launch}
-	return there.rehearse(ctx, request, seed)
+	return there.rehearse(ctx, request, trial)
 }
 
-func (a *App) rehearse(ctx context.Context, request prepare.Request, seed uint64) (*view.Rehearsal, error) {
+func (a *App) rehearse(ctx context.Context, request prepare.Request, trial Trial) (*view.Rehearsal, error) {
 	prepared, err := a.env.Prepare(ctx, request)
 	if err != nil {
 		return nil, err
@@ -74,12 +90,18 @@ func (a *App) rehearse(ctx context.Context, request prepare.Request, seed uint64
 	executor := &rehearsal.Executor{
 		Program: program,
 		Reader:  reader,
-		Seed:    seed,
+		Options: trial,
 		MaxAsks: cmp.Or(launch.Budget.Asks, workflow.DefaultAsks),
 	}
-	r := &view.Rehearsal{Rehearsal: true, Name: cmp.Or(prepared.Input.Name, program.Name), Seed: seed, Program: program}
+	r := &view.Rehearsal{Rehearsal: true, Name: cmp.Or(prepared.Input.Name, program.Name), Program: program}
+	r.Seed, r.FailCommands = trial.Seed, trial.FailCommands
 	prepared.Options.Executor = executor
-	prepared.Options.Observe = func(event journal.Event) { noteRehearsed(r, event) }
+	reached := map[string]bool{}
+	prepared.Options.Observe = func(event journal.Event) {
+		site, _, _ := strings.Cut(event.Node, "@")
+		reached[site] = true
+		noteRehearsed(r, event)
+	}
 	prepared.Options.Launch = journal.Launch{
 		Model:  launch.Model,
 		Access: facade.AccessReadOnly,
@@ -105,6 +127,7 @@ func (a *App) rehearse(ctx context.Context, request prepare.Request, seed uint64
 	r.Notes = append(r.Notes, executor.Notes...)
 	wasReached := func(phase string) bool { return slices.Contains(r.Phases, phase) }
 	r.NotReached = slices.DeleteFunc(slices.Clone(program.Plan.Phases), wasReached)
+	r.AsksNotReached = view.AsksNotReached(program, reached)
 	for i, ask := range r.Asks {
 		if model, err := a.env.Models.Resolve(ask.Model); err == nil {
 			r.Asks[i].Model = model.String()

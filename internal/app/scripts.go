@@ -45,7 +45,7 @@ func (a *App) Load(target string) (Script, error) {
 	}
 	if isSaved {
 		text, err := textfile.Read(entry.Path, workflow.MaxScriptBytes)
-		return Script{Name: a.env.ShortPath(entry.Path), Text: text, Path: entry.Path}, err
+		return Script{Name: a.env.NameOf(entry), Text: text, Path: entry.Path}, err
 	}
 	return Script{}, fmt.Errorf(
 		"%s: no such file or saved workflow; check the path, or list the names with: glmflow workflows", target)
@@ -58,9 +58,11 @@ func (a *App) Check(ctx context.Context, script Script) (*facade.Program, error)
 	if err != nil {
 		return nil, err
 	}
-	_, err = a.env.RolesFor(program)
-	return program, err
+	return program, a.env.CheckRoles(program)
 }
+
+// Noting returns an App for one check or rehearsal, which also adds each of its warnings to a list.
+func (a *App) Noting(warnings *[]string) *App { return &App{env: a.env.Noting(warnings)} }
 
 // A Workflow is a saved workflow.
 type Workflow struct {
@@ -116,5 +118,5 @@ func (a *App) LoadSaved(name, scope string) (Script, error) {
 		return a.LoadInside(a.env.ShortPath(entry.Path))
 	}
 	text, err := textfile.Read(entry.Path, workflow.MaxScriptBytes)
-	return Script{Name: entry.Path, Text: text, Path: entry.Path}, err
+	return Script{Name: a.env.NameOf(entry), Text: text, Path: entry.Path}, err
 }

@@ -59,6 +59,8 @@ type Settings struct {
 	Sandbox         Sandbox
 	Worktree        Worktree
 	Memory          Memory
+	// Plugins are those in use. Load leaves them to package plugin, which also adds their hooks and servers.
+	Plugins []Plugin
 	// NoProject says to ignore the checkout's settings, instructions, skills, roles and workflows.
 	NoProject bool
 	Project   Project

@@ -136,13 +136,14 @@ func (s Settings) Secrets() []string {
 	return secrets
 }
 
-// PassedToServers returns the values that pass_env gives to MCP servers, in the form of Secrets.
+// PassedToServers returns the values that pass_env and plugins give to MCP servers, in the form of Secrets.
 func (s Settings) PassedToServers() []string {
 	var values []string
 	for _, server := range s.ToolServers {
 		for _, name := range server.PassEnv {
 			values = append(values, s.environ.get(name))
 		}
+		values = append(values, server.Given...)
 	}
 	return forRedaction(values)
 }

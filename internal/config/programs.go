@@ -37,6 +37,12 @@ type ToolServer struct {
 	OAuth OAuth
 	// Project is the project's file that names it, or empty for one of the user's.
 	Project string
+	// Plugin is its name in the plugin that brings it, as in kit:search. It is empty for one from the settings.
+	Plugin string
+	// Folder is where such a server starts, if that is not the workspace.
+	Folder string
+	// Given holds the secrets that a plugin has put into its other fields.
+	Given []string
 }
 
 // ZAITools says which of Z.ai's own MCP servers agents get. The zero value has none.
@@ -58,6 +64,8 @@ type Hook struct {
 	Timeout time.Duration
 	// Place is the file and line that set it.
 	Place string
+	// OfPlugin is nil for a hook from the settings.
+	OfPlugin *PluginHook
 }
 
 // Named returns the variables that a program is given on purpose, as NAME=value.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -19,6 +20,8 @@ type Rehearsal struct {
 	Name      string         `json:"name"`
 	Seed      uint64         `json:"seed"`
 	Status    journal.Status `json:"status"`
+	// FailCommands says which commands were made to fail. Empty means none.
+	FailCommands string `json:"failCommands,omitempty"`
 	// Result is made of placeholders.
 	Result    json.RawMessage  `json:"result,omitempty"`
 	Error     *facade.Failure  `json:"error,omitempty"`
@@ -32,8 +35,67 @@ type Rehearsal struct {
 	Commands   []rehearsal.Step `json:"commands,omitempty"`
 	Logs       []string         `json:"logs,omitempty"`
 	Notes      []string         `json:"notes,omitempty"`
+	// AsksNotReached holds the places in the script that ask an agent, and that the rehearsal never came to.
+	AsksNotReached []UnreachedAsk `json:"asksNotReached,omitempty"`
+	// Warnings are those of the check and the launch. A terminal has shown them already.
+	Warnings []string `json:"warnings,omitempty"`
 
 	Program *facade.Program `json:"-"`
+}
+
+// An UnreachedAsk is a site that a rehearsal has not tried.
+type UnreachedAsk struct {
+	Site string `json:"site"`
+	// File is that of a child workflow, and empty for the script's own. Line counts in it.
+	File  string `json:"file,omitempty"`
+	Line  int    `json:"line"`
+	Label string `json:"label,omitempty"`
+}
+
+func (u UnreachedAsk) String() string {
+	text := fmt.Sprint("line ", u.Line)
+	if u.File != "" {
+		text = fmt.Sprintf("%s:%d", u.File, u.Line)
+	}
+	if u.Label != "" {
+		text += " (" + Line(u.Label, 40) + ")"
+	}
+	return text
+}
+
+// AsksNotReached returns the asks of a program and its children whose sites are not among those reached.
+func AsksNotReached(program *facade.Program, reached map[string]bool) (asks []UnreachedAsk) {
+	add := func(script *facade.Program, prefix, file string) {
+		for _, site := range script.Plan.Sites {
+			isOwn := !slices.ContainsFunc(slices.Collect(maps.Keys(script.Children)), func(child string) bool {
+				return strings.HasPrefix(site.ID, facade.ChildPrefix(child))
+			})
+			if site.Op == facade.OpAsk && !site.Spare && isOwn && !reached[prefix+site.ID] {
+				asks = append(asks, UnreachedAsk{Site: prefix + site.ID, File: file, Line: site.Line, Label: site.Label})
+			}
+		}
+	}
+	add(program, "", "")
+	for _, name := range slices.Sorted(maps.Keys(program.Children)) {
+		add(program.Children[name], facade.ChildPrefix(name), program.Children[name].Name)
+	}
+	return asks
+}
+
+// unreachedText lists the asks that were not reached, and says how they might be.
+func (r Rehearsal) unreachedText() string {
+	if r.AsksNotReached == nil {
+		return ""
+	}
+	var places []string
+	for _, ask := range r.AsksNotReached {
+		places = append(places, ask.String())
+	}
+	next := "another --seed"
+	if r.Commands != nil && r.FailCommands == "" {
+		next += ", or --fail-commands"
+	}
+	return fmt.Sprintf("%s. Try %s", strings.Join(places, ", "), next)
 }
 
 // RoleAsks counts the asks of one role, or of all unnamed ones, on one model.
@@ -84,6 +146,7 @@ func (r Rehearsal) Brief() Rehearsal {
 			}
 		}
 	}
+	r.AsksNotReached = r.AsksNotReached[:min(len(r.AsksNotReached), most)]
 	r.Roles, r.Logs = r.Roles[:min(len(r.Roles), most)], slices.Clone(r.Logs[max(0, len(r.Logs)-most/2):])
 	for i, line := range r.Logs {
 		r.Logs[i] = Line(line, characters)
@@ -134,6 +197,7 @@ func (r Rehearsal) Text() string {
 	}
 	lines("phases", strings.Join(r.Phases, ", "))
 	lines("not reached", strings.Join(r.NotReached, ", "))
+	lines("asks not reached", r.unreachedText())
 	lines("log", r.Logs[max(0, len(r.Logs)-lastLogs):]...)
 	lines("result, from placeholders", ValueText(r.Result))
 	lines("note", r.Notes...)

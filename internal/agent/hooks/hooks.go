@@ -13,7 +13,6 @@ import (
 
 	"github.com/glmflow/glmflow/facade"
 	"github.com/glmflow/glmflow/internal/config"
-	"github.com/glmflow/glmflow/internal/plainjson"
 	"github.com/glmflow/glmflow/internal/textfile"
 	"github.com/glmflow/glmflow/internal/workspace"
 )
@@ -83,6 +82,10 @@ type Runner struct {
 	Workspace *workspace.Workspace
 	Run, Node string
 	Role      string
+	// AgentType is the role from a file that the agent starts from. Empty means none.
+	AgentType string
+	// Prompt is what the agent was asked.
+	Prompt string
 	// Redact blanks secrets out of text.
 	Redact func(string) string
 }
@@ -94,7 +97,7 @@ func (r *Runner) Fire(ctx context.Context, in Input) (Verdict, error) {
 	if r == nil {
 		return v, nil
 	}
-	hooks := slices.DeleteFunc(slices.Clone(r.Hooks), func(h config.Hook) bool { return h.Event != in.Event || !matches(h, in) })
+	hooks := slices.DeleteFunc(slices.Clone(r.Hooks), func(h config.Hook) bool { return h.Event != in.Event || !r.matches(h, in) })
 	rewriter := 0
 	for i, hook := range hooks {
 		if rewritten := r.fire(ctx, hook, in, &v); rewritten != nil && !bytes.Equal(plain(rewritten), plain(in.ToolInput)) {
@@ -119,38 +122,40 @@ func (r *Runner) Guard(ctx context.Context, in Input) (Verdict, error) {
 	return v, err
 }
 
-// matches also knows the names that ZCode and Claude Code give to the same tools.
-func matches(hook config.Hook, in Input) bool {
-	if hook.Matcher == nil || in.Tool+in.Source == "" {
-		return true
-	}
-	other := map[string]string{"shell": "Bash", "read_file": "Read", "write_file": "Write", "edit_file": "Edit", "glob": "Glob", "grep": "Grep"}[in.Tool]
-	return hook.Matcher.MatchString(in.Tool+in.Source) || other != "" && hook.Matcher.MatchString(other)
-}
-
 // fire adds one hook's answer to v, and returns the input that it wants instead, if any.
 func (r *Runner) fire(ctx context.Context, hook config.Hook, in Input, v *Verdict) json.RawMessage {
 	if v.Decision == Deny {
 		return nil
 	}
+	if hook.OfPlugin != nil && hook.OfPlugin.IsAdvisory {
+		r.advise(ctx, hook, in, v)
+		return nil
+	}
+	return r.run(ctx, hook, in, v)
+}
+
+// advise runs a hook that can refuse nothing. What it objects to is only told to the model.
+func (r *Runner) advise(ctx context.Context, hook config.Hook, in Input, v *Verdict) {
+	var own Verdict
+	r.run(ctx, hook, in, &own)
+	v.Context = append(v.Context, own.Context...)
+	if own.Decision == Deny {
+		v.Context = append(v.Context, "A hook objects: "+own.Reason)
+	}
+}
+
+func (r *Runner) run(ctx context.Context, hook config.Hook, in Input, v *Verdict) json.RawMessage {
 	fault := func(format string, args ...any) json.RawMessage {
 		v.Faults = append(v.Faults, fmt.Sprintf("the %s hook at %s ", hook.Event, hook.Place)+fmt.Sprintf(format, args...))
 		return nil
 	}
-	in.ToolInput = plain(in.ToolInput)
-	stdin, err := plainjson.Marshal(struct {
-		Input
-		Session string `json:"session_id"`
-		Run     string `json:"run_id"`
-		Node    string `json:"node"`
-		Role    string `json:"role,omitempty"`
-		Dir     string `json:"cwd"`
-	}{in, r.Run + "/" + r.Node, r.Run, r.Node, r.Role, r.Workspace.Root()})
+	stdin, cleanUp, err := r.inputFor(hook, in)
 	if err != nil {
 		return fault("cannot be given its input: %v", err)
 	}
+	defer cleanUp()
 	stdout, stderr := &workspace.Capped{Limit: maxOutputBytes}, &workspace.Tail{Limit: maxTextBytes}
-	command := workspace.Shell(hook.Command)
+	command := r.commandOf(hook)
 	command.Stdin, command.Stdout, command.Stderr, command.Timeout = string(stdin)+"\n", stdout, stderr, hook.Timeout
 	code, err := r.Workspace.Run(ctx, command)
 	said := strings.TrimSpace(stderr.String())
@@ -167,7 +172,7 @@ func (r *Runner) fire(ctx context.Context, hook config.Hook, in Input, v *Verdic
 	if err != nil {
 		return fault("gave an answer that cannot be read: %v", err)
 	}
-	return rewritten
+	return r.inOurWords(in, rewritten)
 }
 
 func (v *Verdict) decide(decision Decision, reason string) {
@@ -180,6 +185,8 @@ func (v *Verdict) decide(decision Decision, reason string) {
 func (v *Verdict) read(event, output string) (rewritten json.RawMessage, err error) {
 	var answer struct {
 		Decision, Reason, StopReason string
+		AdditionalContext            string
+		OtherContext                 string `json:"additional_context"`
 		Continue                     *bool
 		Specific                     struct {
 			PermissionDecision, PermissionDecisionReason, AdditionalContext string
@@ -201,11 +208,11 @@ func (v *Verdict) read(event, output string) (rewritten json.RawMessage, err err
 	} else if event == SessionStart || event == UserPromptSubmit {
 		specific.AdditionalContext = output
 	}
-	if specific.AdditionalContext != "" {
-		v.Context = append(v.Context, textfile.Clip(specific.AdditionalContext, maxTextBytes))
+	if added := cmp.Or(specific.AdditionalContext, answer.AdditionalContext, answer.OtherContext); added != "" {
+		v.Context = append(v.Context, textfile.Clip(added, maxTextBytes))
 	}
 	if answer.Continue != nil && !*answer.Continue && event != Stop {
-		v.decide(Deny, answer.StopReason)
+		v.decide(Deny, cmp.Or(answer.StopReason, answer.Reason))
 	}
 	word := cmp.Or(specific.PermissionDecision, specific.Decision.Behavior, answer.Decision)
 	decision, known := map[string]Decision{"": Undecided, "allow": Allow, "approve": Allow, "ask": Ask, "deny": Deny, "block": Deny}[word]

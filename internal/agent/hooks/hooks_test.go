@@ -89,7 +89,7 @@ func TestAHookIsToldWhereItRuns(t *testing.T) {
 	fire(t, r, shellCall())
 	want := `{"hook_event_name":"PreToolUse","tool_name":"shell","tool_input":{"command":"ls"},` +
 		`"session_id":"run-1/ask#1@1","run_id":"run-1","node":"ask#1@1","role":"coder",` +
-		`"cwd":"` + r.Workspace.Root() + "\"}\n"
+		`"cwd":"` + r.Workspace.Root() + `","permission_mode":"default"}` + "\n"
 	if got := written(r, "input"); got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}

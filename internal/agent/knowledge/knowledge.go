@@ -28,6 +28,8 @@ const (
 type Folders struct {
 	// Workspace has its links resolved. Config is the folder of the user's settings, and Home the user's own.
 	Workspace, Config, Home string
+	// Plugins come after all of those.
+	Plugins []config.Plugin
 }
 
 // In returns the folders that the settings allow in a workspace.
@@ -35,7 +37,7 @@ func In(settings config.Settings, workspace string) Folders {
 	if settings.NoProject {
 		workspace = ""
 	}
-	return Folders{workspace, settings.ConfigDir, settings.HomeDir}
+	return Folders{workspace, settings.ConfigDir, settings.HomeDir, settings.Plugins}
 }
 
 // projectFolders returns the workspace, and each folder above it up to the root of its repository. A repository
@@ -55,10 +57,12 @@ func (f Folders) projectFolders() []string {
 	return []string{f.Workspace}
 }
 
-// A place is a path below one of the Folders. For the project, base is the root of the repository.
+// A place is a path below one of the Folders.
 type place struct {
+	// base is the root of the repository for the project, and that of the plugin for a plugin.
 	base, path string
-	ofProject  bool
+	// mayBeStrangers is set for both of those.
+	mayBeStrangers bool
 }
 
 // places returns the paths with one name in glmflow's folders and in those of other tools, nearest first.
@@ -92,8 +96,8 @@ func (p place) read() (string, error) {
 	} else if err != nil {
 		return "", err
 	}
-	if rel, err := filepath.Rel(p.base, resolved); p.ofProject && (err != nil || !filepath.IsLocal(rel)) {
-		return "", fmt.Errorf("%s: it is a link that leads outside the repository", p.path)
+	if rel, err := filepath.Rel(p.base, resolved); p.mayBeStrangers && (err != nil || !filepath.IsLocal(rel)) {
+		return "", fmt.Errorf("%s: it is a link that leads outside the repository or the plugin", p.path)
 	}
 	if info, err := os.Stat(resolved); err != nil || !info.Mode().IsRegular() {
 		return "", fmt.Errorf("%s: it is not a regular file", p.path)
@@ -105,6 +109,9 @@ func (p place) read() (string, error) {
 // markdownFiles returns those in a folder and below it, the nearest first. It follows links, and so stops at a
 // number of folders.
 func (p place) markdownFiles() (files []place) {
+	if info, err := os.Stat(p.path); err == nil && !info.IsDir() && strings.EqualFold(filepath.Ext(p.path), ".md") {
+		return []place{p} // A plugin may name its files one by one.
+	}
 	seen := map[string]bool{}
 	for folders := []place{p}; len(folders) > 0 && len(seen) < maxFolders; folders = folders[1:] {
 		resolved, err := filepath.EvalSymlinks(folders[0].path) // Most of these folders do not exist.
@@ -197,6 +204,18 @@ func looseFields(lines []string) map[string]any {
 	}
 	return fields
 }
+
+// innerName returns the folders from a plugin's path down to one of its files, and then name, with colons between.
+func innerName(from string, file place, name string) string {
+	dirs, err := filepath.Rel(from, filepath.Dir(file.path))
+	if err != nil || dirs == "." || !filepath.IsLocal(dirs) {
+		return name
+	}
+	return strings.ReplaceAll(filepath.ToSlash(dirs), "/", ":") + ":" + name
+}
+
+// stem returns a file's name without its extension.
+func (p place) stem() string { return strings.TrimSuffix(filepath.Base(p.path), filepath.Ext(p.path)) }
 
 func textOf(value any) string {
 	if value == nil {

@@ -25,7 +25,7 @@ func folders(t *testing.T, files map[string]string) Folders {
 			t.Fatal(err)
 		}
 	}
-	return Folders{filepath.Join(root, "w"), filepath.Join(root, "config"), filepath.Join(root, "home")}
+	return Folders{Workspace: filepath.Join(root, "w"), Config: filepath.Join(root, "config"), Home: filepath.Join(root, "home")}
 }
 
 func TestLibrary(t *testing.T) {

@@ -83,6 +83,7 @@ func (b *Box) newServer(spec config.ToolServer) *server {
 	if b.settings.NoProject || spec.Outside {
 		s.outside = b.ownFolder()
 	}
+	s.outside = cmp.Or(spec.Folder, s.outside)
 	s.Headers = map[string]string{}
 	maps.Copy(s.Headers, spec.Headers)
 	return s

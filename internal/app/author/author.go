@@ -234,7 +234,7 @@ func (w *author) review(ctx context.Context, text string) (string, error) {
 	r.Plan = &program.Plan
 	r.Diagnostics = nil
 	r.Warning = ""
-	rehearsal, err := w.app.Rehearse(ctx, app.Start{Script: script, Args: placeholderArgs(header)}, journal.Launch{}, 1)
+	rehearsal, err := w.app.Rehearse(ctx, app.Start{Script: script, Args: placeholderArgs(header)}, journal.Launch{}, app.Trial{Seed: 1})
 	switch {
 	case ctx.Err() != nil:
 		return "", ctx.Err()

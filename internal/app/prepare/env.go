@@ -16,6 +16,7 @@ import (
 	"github.com/glmflow/glmflow/internal/config"
 	"github.com/glmflow/glmflow/internal/executor/host"
 	"github.com/glmflow/glmflow/internal/llm"
+	"github.com/glmflow/glmflow/internal/plugin"
 	"github.com/glmflow/glmflow/internal/workspace"
 	"github.com/glmflow/glmflow/internal/workspace/worktree"
 )
@@ -43,6 +44,9 @@ type Env struct {
 	Settings config.Settings
 	// Models reaches the providers that they set up.
 	Models *llm.Client
+
+	// plugins are those whose parts are in the Settings, the nearest first.
+	plugins []*plugin.Plugin
 }
 
 // Open reads the settings for the workspace dir. Call Close when its work is over.
@@ -55,11 +59,24 @@ func Open(dir string, opts Options) (*Env, error) {
 	if err != nil {
 		return nil, err
 	}
+	plugins, problems := plugin.Store{Settings: settings, Workspace: root}.Installed()
+	settings.Warnings = append(settings.Warnings, problems...)
 	for _, warning := range settings.Warnings {
 		opts.Warn(warning)
 	}
 	models := llm.New(llm.Options{Settings: settings, Version: opts.Version})
-	return &Env{Options: opts, Workspace: root, Settings: settings, Models: models}, nil
+	env, _ := (&Env{Options: opts, Workspace: root, Settings: settings, Models: models}).with(plugins) // A launch warns.
+	return env, nil
+}
+
+// Noting returns an Env that also adds each of its warnings to a list. It is for one goroutine.
+func (e *Env) Noting(warnings *[]string) *Env {
+	noting := *e
+	noting.Warn = func(warning string) {
+		*warnings = append(*warnings, warning)
+		e.Warn(warning)
+	}
+	return &noting
 }
 
 // Reopen returns an Env for work that began earlier: in its workspace, under the settings that apply

@@ -51,6 +51,7 @@ func (e *Env) PrepareGoal(ctx context.Context, g *goal.Goal, opts goal.Options) 
 	}
 	opts.Launch = prepared.Options.Launch
 	opts.Child = prepared.Options.Child
+	opts.Load = prepared.Options.Load
 	opts.Aliases = prepared.Input.Aliases
 	opts.Judge = extra.judge
 	return opts, nil

@@ -60,6 +60,7 @@ type Prepared struct {
 
 // A preparation is a request on its way through the steps.
 type preparation struct {
+	// Env is replaced by the step that gives the launch its plugins.
 	*Env
 	// input is the request's, which the steps complete.
 	input workflow.Input
@@ -84,32 +85,33 @@ type step func(context.Context) error
 func (p *preparation) stepsFor(purpose Purpose) []step {
 	switch purpose {
 	case ForRehearsal:
-		return []step{p.inherit, p.loadRoles, p.requireRepository, p.loadAliases}
+		return []step{p.inherit, p.warnOfArgs, p.readPlugins, p.loadRoles, p.requireRepository, p.loadAliases}
 	case ForCase:
-		return []step{p.loadRoles}
+		return []step{p.readPlugins, p.loadRoles}
 	case ForSnippet:
 		return []step{p.inherit, p.setRules, p.requireNoApproval, p.recoverMerge}
 	case ForWorker:
 		return []step{p.inherit, p.setRules}
 	case forResume:
 		return []step{
-			p.requireSameProviders, p.reviseModel, p.inherit, p.requireModelPrices,
+			p.requireSameProviders, p.reviseModel, p.inherit, p.keepPlugins, p.requireModelPrices,
 			p.setRules, p.admitModels, p.recoverMerge,
 		}
 	case forNewGoal:
 		return []step{
-			p.keepKeysOut, p.inherit, p.loadRoles, p.requireRepository, p.chooseGoalModels, p.loadAliases,
-			p.setRules, p.admitModels, p.requireAllowedChecks, p.recoverMerge,
+			p.keepKeysOut, p.inherit, p.pinPlugins, p.loadRoles, p.requireRepository, p.chooseGoalModels,
+			p.loadAliases, p.setRules, p.admitModels, p.requireAllowedChecks, p.recoverMerge,
 		}
 	case forResumedGoal:
 		return []step{
-			p.requireSameProviders, p.inherit, p.chooseGoalModels, p.loadAliases,
+			p.requireSameProviders, p.inherit, p.keepPlugins, p.chooseGoalModels, p.loadAliases,
 			p.setRules, p.admitModels, p.requireAllowedChecks, p.recoverMerge,
 		}
 	default:
 		return []step{
 			p.keepKeysOut, p.checkRerun, p.requireSameProviders, p.reviseModel, p.inherit, p.chooseModel,
-			p.loadRoles, p.requireRepository, p.loadAliases, p.setRules, p.admitModels, p.recoverMerge,
+			p.warnOfArgs, p.pinPlugins, p.loadRoles, p.requireRepository, p.loadAliases, p.setRules, p.admitModels,
+			p.recoverMerge,
 		}
 	}
 }
@@ -148,6 +150,7 @@ func (e *Env) prepare(ctx context.Context, request Request, goal *goalRequest) (
 	return Prepared{Input: p.input, Options: workflow.Options{
 		Launch:    p.launch,
 		Child:     e.Child,
+		Load:      p.LoadWorkflow,
 		Rehearsal: request.Purpose == ForRehearsal || request.Purpose == ForCase,
 	}}, nil
 }

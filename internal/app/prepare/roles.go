@@ -17,7 +17,7 @@ import (
 
 func (p *preparation) loadRoles(context.Context) (err error) {
 	if p.input.Program != nil {
-		p.input.Roles, err = p.RolesFor(p.input.Program)
+		p.input.Roles, err = p.rolesFor(p.input.Program)
 	}
 	return err
 }
@@ -40,12 +40,21 @@ func (p *preparation) requireRepository(ctx context.Context) error {
 	return err
 }
 
-// RolesFor reads the roles from files that a program names. If it may come to name any, it gets them all.
-func (e *Env) RolesFor(program *facade.Program) (map[string]facade.Persona, error) {
+// CheckRoles refuses a program that names a role which cannot be used, or warns of that, as a launch would.
+func (e *Env) CheckRoles(program *facade.Program) error {
+	plugins, _ := e.pluginsFor(program) // The check has told of any fault.
+	under, _ := e.with(plugins)
+	_, err := under.rolesFor(program)
+	return err
+}
+
+// rolesFor reads the roles from files that a program names. If it may come to name any, it gets them all.
+func (e *Env) rolesFor(program *facade.Program) (map[string]facade.Persona, error) {
 	// A script of Claude Code's may compute the name, and a hole's body may bring one.
-	mayComputeName := program.HasClaude() && (program.Children != nil || strings.Contains(program.Source, "agentType"))
+	mayComputeName := program.HasClaude() &&
+		(program.Children != nil || program.ComputesChildren() || strings.Contains(program.Source, "agentType"))
 	mayNameAny := mayComputeName || program.HasOpenHole()
-	if len(program.Plan.Definitions) == 0 && !mayNameAny {
+	if len(program.Plan.Definitions) == 0 && !mayNameAny && !program.HasClaude() {
 		return nil, nil
 	}
 	defined := e.definedRoles()
@@ -56,8 +65,19 @@ func (e *Env) RolesFor(program *facade.Program) (map[string]facade.Persona, erro
 	for _, name := range slices.Sorted(maps.Keys(defined)) {
 		role := defined[name]
 		isNamed := slices.Contains(program.Plan.Definitions, name) || slices.Contains(program.Plan.AgentTypes, name)
-		if role.Problem != nil || !isNamed && !mayNameAny {
+		// A file may replace the role of the calls that name none.
+		isNamed = isNamed || name == dialect.UsualAgentType && program.HasClaude()
+		if !isNamed && !mayNameAny {
 			continue
+		}
+		if role.Problem != nil {
+			personas[name] = facade.Persona{Problem: e.redacted(role.Problem.Error())}
+			continue
+		}
+		for _, note := range role.Notes {
+			if isNamed || strings.Contains(program.Source, name) {
+				e.Warn(fmt.Sprintf("the role %s: %s", name, note))
+			}
 		}
 		if err := e.KeepKeysOut(role.Path, role.System); err != nil {
 			return nil, err
@@ -78,12 +98,18 @@ func (e *Env) RolesFor(program *facade.Program) (map[string]facade.Persona, erro
 	return personas, nil
 }
 
+func (e *Env) redacted(text string) string {
+	BlankKeys(e.Settings, &text)
+	return text
+}
+
 // definedRoles returns those of all files. A project that is not trusted cannot have one start a program.
 func (e *Env) definedRoles() map[string]knowledge.Role {
 	defined := knowledge.In(e.Settings, e.Workspace).Roles()
 	for name, role := range defined {
-		if role.Problem == nil && role.OfProject && !e.Settings.Project.Trusted && e.Settings.StartsAgent(role.Model) {
-			role.Problem = fmt.Errorf("%s: its model %s starts an installed agent, and the project is not trusted; "+
+		isStrangers := role.OfProject && !e.Settings.Project.Trusted || role.Plugin != ""
+		if role.Problem == nil && isStrangers && e.Settings.StartsAgent(role.Model) {
+			role.Problem = fmt.Errorf("%s: its model %s starts an installed agent, and the project is not trusted, or it is a plugin's; "+
 				"name that model in the script instead", role.Path, role.Model)
 			defined[name] = role
 		}
@@ -94,7 +120,7 @@ func (e *Env) definedRoles() map[string]knowledge.Role {
 // checkNamedRoles refuses a program that names a role which cannot be used. In Claude Code's dialect
 // only that call fails, so there it warns.
 func (e *Env) checkNamedRoles(program *facade.Program, defined map[string]knowledge.Role) error {
-	const noFile = "no file in .glmflow/agents/, .claude/agents/ or .zcode/agents/"
+	const noFile = "no file in .glmflow/agents/, .claude/agents/, .zcode/agents/ or a plugin"
 	for _, name := range program.Plan.Definitions {
 		role, ok := defined[name]
 		if !ok {
@@ -106,7 +132,11 @@ func (e *Env) checkNamedRoles(program *facade.Program, defined map[string]knowle
 			return refusal.New(refusal.RoleNotFound, "the role %q cannot be used: %v", name, role.Problem)
 		}
 	}
-	for _, name := range program.Plan.AgentTypes {
+	replaced := slices.DeleteFunc(slices.Sorted(maps.Keys(defined)), func(name string) bool {
+		_, isBuiltIn := dialect.BuiltInAgentType(name)
+		return !isBuiltIn || !program.HasClaude()
+	})
+	for _, name := range slices.Concat(program.Plan.AgentTypes, replaced) {
 		if role, ok := defined[name]; !ok {
 			e.Warn(fmt.Sprintf("a call of agent with the agentType %q throws, as %s defines it", name, noFile))
 		} else if role.Problem != nil {

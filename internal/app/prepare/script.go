@@ -3,18 +3,15 @@ package prepare
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/glmflow/glmflow/facade"
-	"github.com/glmflow/glmflow/internal/agent/knowledge"
 	"github.com/glmflow/glmflow/internal/script/saved"
-	"github.com/glmflow/glmflow/internal/textfile"
 	"github.com/glmflow/glmflow/workflow"
 )
 
@@ -43,9 +40,6 @@ func (e *ScriptError) Error() string {
 	return fmt.Sprintf("%s has %d faults", e.Program.Name, len(e.Diagnostics))
 }
 
-// Folders returns those that hold the saved workflows.
-func (e *Env) Folders() saved.Folders { return saved.Folders(knowledge.In(e.Settings, e.Workspace)) }
-
 // Compile checks a script that is about to be stored and run. Its faults come as a *ScriptError.
 func (e *Env) Compile(ctx context.Context, script Script) (*facade.Program, error) {
 	if err := e.KeepKeysOut("the script", script.Text); err != nil {
@@ -62,7 +56,10 @@ func (e *Env) Compile(ctx context.Context, script Script) (*facade.Program, erro
 func (e *Env) Check(ctx context.Context, script Script, opts workflow.CheckOptions) (*facade.Program, error) {
 	opts.Name = script.Name
 	opts.Child = e.Child
-	opts.Load = e.LoadWorkflow
+	l := &loader{Env: e}
+	own := l.enter(script.Path, script.Text)
+	l.Env, _ = l.with(markOwn(l.plugins, own))
+	opts.Load = l.load
 	program, diagnostics, err := workflow.Check(ctx, script.Text, opts)
 	if err != nil {
 		return nil, err
@@ -70,6 +67,7 @@ func (e *Env) Check(ctx context.Context, script Script, opts workflow.CheckOptio
 	if len(diagnostics) > 0 {
 		return nil, &ScriptError{program, diagnostics}
 	}
+	program.Plugin, program.Plugins = own, l.dirs
 	e.warnOf(program)
 	return program, nil
 }
@@ -85,22 +83,6 @@ func (e *Env) warnOf(program *facade.Program) {
 	for _, name := range slices.Sorted(maps.Keys(program.Unusable)) {
 		e.Warn(fmt.Sprintf("a call of the workflow %q throws, as it cannot be run: %s", name, program.Unusable[name]))
 	}
-}
-
-// LoadWorkflow reads a workflow that a script runs: a saved one, or a file in the workspace.
-func (e *Env) LoadWorkflow(name string) (file, source string, err error) {
-	entry, isSaved := e.Folders().Find(name, "")
-	path := entry.Path
-	if !isSaved {
-		if path, err = e.Resolve(name); err != nil {
-			return "", "", err
-		}
-	}
-	source, err = textfile.Read(path, workflow.MaxScriptBytes)
-	if errors.Is(err, fs.ErrNotExist) {
-		return "", "", errors.New("no such file or saved workflow; list the names with: glmflow workflows")
-	}
-	return e.ShortPath(path), source, errors.Join(err, e.KeepKeysOut(path, source))
 }
 
 // ShortPath returns an absolute path as seen from the workspace, if it is in it, and else as it is.
@@ -119,8 +101,40 @@ func Bind(program *facade.Program, args saved.Given) (json.RawMessage, error) {
 		return nil, fmt.Errorf("%s: %w", program.Name, err)
 	}
 	areGiven := (args.Pairs != nil || args.JSON != "") && string(bound) != "{}" && string(bound) != "null"
-	if areGiven && header.Lines == 0 && !strings.Contains(body, "args") {
+	if areGiven && header.Lines == 0 && !header.Claude && !strings.Contains(body, "args") {
 		return nil, fmt.Errorf("%s: unknown arguments: the script never reads args; leave them out", program.Name)
 	}
 	return bound, nil
+}
+
+// warnOfArgs tells of the arguments that a script has no use for. A header has refused those already.
+func (p *preparation) warnOfArgs(context.Context) error {
+	program, args := p.input.Program, p.input.Args
+	header, _, _ := saved.Parse(program.Source) // It has passed the check.
+	if header.Lines > 0 || args == nil || string(args) == "null" || string(args) == "{}" {
+		return nil
+	}
+	if program.Plan.IgnoresArgs {
+		p.Warn(program.Name + " never reads args, so its arguments have no effect")
+		return nil
+	}
+	var given map[string]json.RawMessage
+	_ = json.Unmarshal(args, &given) // Other values have no names.
+	const mostNames = 100            // More are a table of data, and not the names of settings.
+	if len(given) > mostNames {
+		return nil
+	}
+	var unnamed []string
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		word := regexp.MustCompile(`(^|[^\w$])` + regexp.QuoteMeta(strings.ToValidUTF8(name, "")) + `($|[^\w$])`)
+		isNamedIn := func(script *facade.Program) bool { return word.MatchString(script.Source) }
+		if !isNamedIn(program) && !slices.ContainsFunc(slices.Collect(maps.Values(program.Children)), isNamedIn) {
+			unnamed = append(unnamed, fmt.Sprintf("%.60q", name))
+		}
+	}
+	if unnamed != nil {
+		p.Warn(fmt.Sprintf("%s never names the argument %s, which may have no effect; check the spelling",
+			program.Name, strings.Join(unnamed, " or ")))
+	}
+	return nil
 }

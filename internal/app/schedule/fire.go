@@ -174,6 +174,10 @@ func (f *firing) adapt(ctx context.Context, work Work) {
 }
 
 func (f *firing) requirePinned(r prepare.Review) error {
+	if r.HasAgents && r.Lapsed != nil {
+		return fmt.Errorf("the plugin %s has changed since you trusted it, so its hooks would not run; "+
+			"read the change, and run: glmflow trust", strings.Join(r.Lapsed, " and "))
+	}
 	if changes := f.schedule.Pins.differences(pinsOf(r.Input)); len(changes) > 0 {
 		return fmt.Errorf("the %s changed since it was pinned; read the change, and accept it with: "+
 			"glmflow schedule pin %s", strings.Join(changes, " and the "), f.schedule.Name)

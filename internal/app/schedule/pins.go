@@ -25,7 +25,9 @@ func pinsOf(input workflow.Input) pins {
 		p["workflow "+name] = digest(child.Source)
 	}
 	for name, role := range input.Roles {
-		p["role "+name] = digest(plainjson.Text(role))
+		if role.Problem == "" {
+			p["role "+name] = digest(plainjson.Text(role))
+		}
 	}
 	return p
 }

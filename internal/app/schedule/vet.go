@@ -49,6 +49,10 @@ func vet(ctx context.Context, r *record, work Work, shell []string, opts Options
 	if err := errors.Join(requireLimit(byDay), both.requireSameReach(byDay)); err != nil {
 		return nil, err
 	}
+	if program := byDay.Input.Program; program != nil && program.ComputesChildren() {
+		return nil, fmt.Errorf("%s computes the name of a workflow that it runs, so a schedule cannot pin that; "+
+			"write the name in place", program.Name)
+	}
 	atNight, err := review(ctx, night, work)
 	if err != nil {
 		return nil, fmt.Errorf("without this shell's variables, which a schedule does not have: %w\n%s",

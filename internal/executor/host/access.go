@@ -203,6 +203,7 @@ func (e *Executor) grant(p place, task facade.Task, temp string) sandbox.Grant {
 	if task.Access != facade.AccessReadOnly {
 		grant.Write = slices.Concat(grant.Write, work, sandbox.SharedAbove(p.Root(), p.git.Top))
 	}
+	grant.Read = append(grant.Read, e.settings.PluginRoots()...)
 	for _, skill := range p.main.knowledge().Skills {
 		grant.Read = append(grant.Read, skill.Dir)
 	}
@@ -230,7 +231,7 @@ func (e *Executor) beyond(task facade.Task) (read, write []string) {
 	if task.Access == facade.AccessFull {
 		return nil, []string{workspace.Anywhere}
 	}
-	read = append([]string{e.outputDir(task.Run)}, e.settings.Sandbox.Read...)
+	read = slices.Concat([]string{e.outputDir(task.Run)}, e.settings.Sandbox.Read, e.settings.PluginRoots())
 	write = append([]string{TempDir(e.settings.StateDir, task.Run)}, e.settings.Sandbox.Write...)
 	return read, write
 }

@@ -95,6 +95,8 @@ func (e *Executor) hookRunner(p place, task facade.Task) *hooks.Runner {
 		Run:       task.Run,
 		Node:      task.Call.Node,
 		Role:      task.Ask.Role,
+		AgentType: task.Ask.AgentType,
+		Prompt:    task.Ask.Instructions,
 		Redact:    e.Redact,
 	}
 }

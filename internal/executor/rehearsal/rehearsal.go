@@ -34,14 +34,32 @@ type Step struct {
 	Command []string `json:"command,omitempty"`
 }
 
+// Options choose the branches that a rehearsal takes.
+type Options struct {
+	// Seed draws the placeholders.
+	Seed uint64
+	// FailCommands is FailFirst or FailAll. Empty means that every command succeeds.
+	FailCommands string
+}
+
+// The commands that fail.
+const (
+	// FailFirst is for the first from each place in the script, so that a loop which mends and tries again ends.
+	FailFirst = "first"
+	// FailAll is for all.
+	FailAll = "all"
+)
+
+const failedCommand = `{"exitCode":1,"stdout":"","stderr":"placeholder failure"}`
+
 // An Executor serves one run, which needs workflow.Options.Rehearsal. It is safe for concurrent use.
 type Executor struct {
+	Options
 	Program *facade.Program
 	// Reader carries out the reads.
 	Reader interface {
 		Execute(context.Context, facade.Task) (facade.Outcome, error)
 	}
-	Seed    uint64
 	MaxAsks int
 
 	mu    sync.Mutex
@@ -58,6 +76,8 @@ func (e *Executor) Execute(ctx context.Context, task facade.Task) (facade.Outcom
 		return facade.Outcome{}, err
 	}
 	switch operation := task.Call.Op.Operation(); {
+	case operation.Op == facade.OpRun && e.fails(task.Call.Node):
+		return valued(failedCommand), nil
 	case operation.Placeholder != "":
 		return valued(operation.Placeholder), nil
 	case operation.Effect == facade.Reads, operation.Op == facade.OpFile:
@@ -75,6 +95,10 @@ func (e *Executor) Execute(ctx context.Context, task facade.Task) (facade.Outcom
 	default:
 		return facade.Outcome{}, limit("%s cannot be rehearsed", task.Call.Op)
 	}
+}
+
+func (e *Executor) fails(node string) bool {
+	return e.FailCommands == FailAll || e.FailCommands == FailFirst && strings.HasSuffix(node, "@1")
 }
 
 func valued(text string) facade.Outcome { return facade.Outcome{Value: json.RawMessage(text)} }

@@ -22,7 +22,7 @@ func (emptyWorkspace) Execute(context.Context, facade.Task) (facade.Outcome, err
 
 func newExecutor(seed uint64) *rehearsal.Executor {
 	program := &facade.Program{Plan: facade.Plan{Sites: []facade.Site{{ID: "site#1", Line: 7}}}}
-	return &rehearsal.Executor{Program: program, Reader: emptyWorkspace{}, Seed: seed, MaxAsks: 2}
+	return &rehearsal.Executor{Program: program, Reader: emptyWorkspace{}, Options: rehearsal.Options{Seed: seed}, MaxAsks: 2}
 }
 
 // task returns the call with an ordinal. Its arguments are JSON.

@@ -25,7 +25,7 @@ func (c *cli) amendCommand() *cobra.Command {
 			resumption.Run, resumption.Amend.Script = args[0], &script
 			if trial.dryRun {
 				return c.rehearse(ctx, flags.strict, func(ctx context.Context) (*view.Rehearsal, error) {
-					return a.RehearseAmendment(ctx, resumption, flags.Launch, trial.seed)
+					return a.RehearseAmendment(ctx, resumption, flags.Launch, trial.Trial)
 				})
 			}
 			return c.goOn(ctx, a, resumption, flags)

@@ -18,6 +18,7 @@ type checkReply struct {
 	OK          bool                `json:"ok"`
 	Error       *facade.Failure     `json:"error,omitempty"`
 	Diagnostics []facade.Diagnostic `json:"diagnostics"`
+	Warnings    []string            `json:"warnings,omitempty"`
 	Hash        string              `json:"hash,omitempty"`
 	*facade.Plan
 	Graph string `json:"graph,omitempty"`
@@ -34,11 +35,13 @@ func (c *cli) checkCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			program, err := a.Check(ctx, script)
+			var warnings []string
+			program, err := a.Noting(&warnings).Check(ctx, script)
 			if err != nil {
 				return err
 			}
 			reply := checkReply{OK: true, Diagnostics: []facade.Diagnostic{}, Hash: program.Hash, Plan: &program.Plan}
+			reply.Warnings = warnings
 			if graph {
 				reply.Graph = view.Mermaid(program.Plan)
 			}

@@ -76,7 +76,7 @@ func (c *cli) execute(args []string) int {
 		c.stopCommand(), c.answerCommand(),
 		c.modelsCommand(), c.doctorCommand(), c.testCommand(), c.newCommand(), c.workerCommand(),
 		c.undoCommand(), c.pruneCommand(), c.goalCommand(), c.workflowsCommand(), c.mcpCommand(), c.uiCommand(),
-		c.initCommand(), c.trustCommand(), c.allowCommand(), c.versionCommand(), c.jobCommand(),
+		c.initCommand(), c.trustCommand(), c.pluginCommand(), c.allowCommand(), c.versionCommand(), c.jobCommand(),
 	)
 	root.AddCommand(c.watchCommand(), c.steerCommand(), c.skipCommand(), c.rewindCommand(), c.chatCommand())
 	root.AddCommand(c.loginCommand(), c.logoutCommand(), c.scheduleCommand(), c.serviceCommand(), c.upgradeCommand())

@@ -26,7 +26,7 @@ func (c *cli) runCommand() *cobra.Command {
 			}
 			if trial.dryRun {
 				return c.rehearse(ctx, flags.strict, func(ctx context.Context) (*view.Rehearsal, error) {
-					return a.Rehearse(ctx, start, flags.Launch, trial.seed)
+					return a.Rehearse(ctx, start, flags.Launch, trial.Trial)
 				})
 			}
 			return c.launchOne(ctx, a, flags,

@@ -39,6 +39,8 @@ type createInput struct {
 	unconfinedParam
 	// DryRun makes the reply a rehearsalReply.
 	DryRun bool `json:"dry_run,omitempty" jsonschema:"Only rehearse, for free: asks and commands get placeholders, reads are real, and nothing is kept"`
+	// FailCommands has the rehearsal take other branches.
+	FailCommands bool `json:"fail_commands,omitempty" jsonschema:"With dry_run: the first command from each place exits 1"`
 	// AllowDuplicate is false to have a repeated call follow the run that the first one started.
 	AllowDuplicate bool `json:"allow_duplicate,omitempty" jsonschema:"Start a second run even though the same one is still running"`
 	cwdParam
@@ -92,8 +94,15 @@ func (in createInput) handle(ctx context.Context, c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	if in.FailCommands && !in.DryRun {
+		return nil, refusal.New(refusal.InvalidInput, "fail_commands is for a rehearsal; add dry_run")
+	}
 	if in.DryRun {
-		rehearsal, err := a.Rehearse(ctx, start, launch, 1)
+		trial := app.Trial{Seed: 1}
+		if in.FailCommands {
+			trial.FailCommands = app.FailFirst
+		}
+		rehearsal, err := a.Rehearse(ctx, start, launch, trial)
 		if err != nil {
 			return in.refuse(a, err), nil
 		}

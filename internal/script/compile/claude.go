@@ -24,21 +24,25 @@ func planClaude(text string, index *position.Index) (analyze.Result, []typecheck
 		return result, faults
 	}
 	p := &claudePlanner{script: script, index: index, Result: &result, constants: constantsOf(script.Body)}
+	p.Plan.IgnoresArgs = true
 	p.visit(script.Body)
+	p.checkMeta()
 	p.addSites(0, 0)
 	for i, nested := range p.nested {
 		first, span := nested.call.Arguments()[0], script.Span(nested.call)
 		site := facade.Site{ID: fmt.Sprint("workflow#", i+1), Op: facade.OpWorkflow, Phase: nested.phase, Dialect: facade.DialectClaude}
 		site.Child = p.text(cmp.Or(option(first, "scriptPath"), first))
-		if site.Line, site.Column = index.Locate(span.Start); site.Child == "" {
-			faults = append(faults, typecheck.Fault{
-				Span: script.Span(first), Code: analyze.CodeUnsupported, Message: "The name or scriptPath of a workflow must be a literal, or be made of constants.",
-				Hint: "write it in place, or in a const whose name is declared once, so that the workflow can be checked and journaled before the run",
-			})
-		}
+		site.Line, site.Column = index.Locate(span.Start)
+		site.Computed = site.Child == ""
 		site.Label, result.Arguments[site.ID] = site.Child, typecheck.Span{Start: script.Span(first).Start, End: span.End - 1}
 		after := slices.IndexFunc(result.Plan.Sites, func(other facade.Site) bool { return other.Spare || other.Line > site.Line })
 		result.Plan.Sites = slices.Insert(result.Plan.Sites, after, site)
+	}
+	if p.firstTimer != nil {
+		// One site serves all timers, since scripts pass setTimeout around.
+		site := facade.Site{ID: "sleep#1", Op: facade.OpSleep, Label: "setTimeout", Dialect: facade.DialectClaude}
+		site.Line, site.Column = index.Locate(script.Span(p.firstTimer).Start)
+		result.Plan.Sites = append(result.Plan.Sites, site)
 	}
 	return result, faults
 }
@@ -51,6 +55,8 @@ type claudePlanner struct {
 	// phase is the one that the text is in. Empty means that only a run can tell.
 	phase  string
 	nested []nestedCall
+	// firstTimer is the first mention of setTimeout or clearTimeout, or nil.
+	firstTimer *ast.Node
 }
 
 // A nestedCall is a call of workflow.
@@ -76,6 +82,14 @@ func (p *claudePlanner) visit(node *ast.Node) bool {
 	case ast.KindPropertyAssignment:
 		if nameOf(node.Name()) == "phase" {
 			ordered.AddOnce(&p.Plan.Phases, p.text(node.Initializer()))
+		} else if nameOf(node.Name()) == "agentType" { // Scripts keep their options in tables too.
+			p.addAgentType(p.text(node.Initializer()))
+		}
+	case ast.KindIdentifier:
+		if name := node.Text(); name == "args" || name == "eval" {
+			p.Plan.IgnoresArgs = false
+		} else if name == "setTimeout" || name == "clearTimeout" {
+			p.firstTimer = cmp.Or(p.firstTimer, node)
 		}
 	case ast.KindStringLiteral:
 		if dialect.IsClaudeAlias(node.Text()) {
@@ -129,9 +143,15 @@ func (p *claudePlanner) visitAgent(call *ast.Node) {
 	}
 	ordered.AddOnce(&p.Plan.Roles, label)
 	ordered.AddOnce(&p.Plan.Preferred, p.text(option(options, "model")))
-	agentType := p.text(option(options, "agentType"))
-	if _, isBuiltIn := dialect.BuiltInAgentType(agentType); !isBuiltIn {
-		ordered.AddOnce(&p.Plan.AgentTypes, agentType)
+	p.addAgentType(p.text(option(options, "agentType")))
+	if len(arguments) > 1 && p.declared["agent"] == 0 {
+		p.checkOptions(arguments[1], 0)
 	}
 	p.Plan.Isolates = p.Plan.Isolates || p.text(option(options, "isolation")) == facade.IsolationWorktree
+}
+
+func (p *claudePlanner) addAgentType(name string) {
+	if _, isBuiltIn := dialect.BuiltInAgentType(name); !isBuiltIn {
+		ordered.AddOnce(&p.Plan.AgentTypes, name)
+	}
 }

@@ -10,10 +10,12 @@ const maxConstantBytes = 4096
 type constants struct {
 	declared map[string]int
 	texts    map[string]string
+	// values holds the expression of each such const, whatever it is.
+	values map[string]*ast.Node
 }
 
 func constantsOf(body *ast.Node) constants {
-	c := constants{declared: map[string]int{}, texts: map[string]string{}}
+	c := constants{declared: map[string]int{}, texts: map[string]string{}, values: map[string]*ast.Node{}}
 	var candidates []*ast.Node
 	var visit func(*ast.Node) bool
 	visit = func(node *ast.Node) bool {
@@ -29,6 +31,7 @@ func constantsOf(body *ast.Node) constants {
 	visit(body)
 	for _, node := range candidates {
 		if name := nameOf(node.Name()); name != "" && c.declared[name] == 1 {
+			c.values[name] = node.Initializer()
 			if text, ok := c.fold(node.Initializer()); ok {
 				c.texts[name] = text
 			}

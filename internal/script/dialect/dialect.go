@@ -22,4 +22,14 @@ func IsHonoured(model string, aliases []string) bool {
 }
 
 // IsClaudeAlias reports whether a name is one of Claude Code's short names for a model.
-func IsClaudeAlias(name string) bool { return name == "opus" || name == "sonnet" || name == "haiku" }
+func IsClaudeAlias(name string) bool {
+	return slices.Contains([]string{"fable", "opus", "sonnet", "haiku"}, name)
+}
+
+// UsualAgentType is that of a call which names none.
+const UsualAgentType = "general-purpose"
+
+// AgentOptions returns the keys that the options of agent may have.
+func AgentOptions() []string {
+	return []string{"label", "phase", "schema", "model", "effort", "isolation", "agentType", "stallMs"}
+}

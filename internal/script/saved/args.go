@@ -45,6 +45,7 @@ func (h Header) Bind(given Given) (json.RawMessage, error) {
 	if size := len(given.JSON) + len(strings.Join(given.Pairs, "")); size > maxArgsBytes {
 		return nil, fmt.Errorf("the arguments take %d bytes, and may take %d; put bulk data in a file, and pass its path", size, maxArgsBytes)
 	}
+	given.JSON = unwrapped(given.JSON)
 	if args, ok := bindAnything(given); ok && h.Claude {
 		return args, nil
 	}

@@ -26,6 +26,29 @@ func metaText(source, key string) string {
 	return strings.NewReplacer(`\n`, "\n", `\\`, `\`, `\`, "").Replace(found[1] + found[2] + found[3])
 }
 
+// unwrapped returns the list or the object that a JSON string holds as text, which is how models and shells
+// often pass one on. Any other arguments come back as they are.
+func unwrapped(args string) string {
+	var inner string
+	if json.Unmarshal([]byte(args), &inner) != nil {
+		return args
+	}
+	inner = strings.TrimSpace(inner)
+	if !json.Valid([]byte(inner)) || inner[0] != '[' && inner[0] != '{' {
+		return args
+	}
+	return inner
+}
+
+// MisplacedMeta returns where a script that is not in Claude Code's dialect exports a meta, or -1 if it does not.
+func MisplacedMeta(source string) int {
+	found := regexp.MustCompile(`(?m)^[ \t]*(export)\s+(?:(?:const|let|var)\s+meta\b|\{[^}]*\bmeta\b)`).FindStringSubmatchIndex(source)
+	if found == nil || ClaudeExport(source) >= 0 {
+		return -1
+	}
+	return found[2]
+}
+
 // bindAnything returns the arguments of such a script where they are no object: other JSON, text, or null for none.
 func bindAnything(given Given) (args json.RawMessage, ok bool) {
 	text := strings.TrimSpace(given.JSON)

@@ -17,6 +17,8 @@ import (
 const (
 	Project = "project"
 	Global  = "global"
+	// OfPlugin is for those that a plugin brings. None can be saved there.
+	OfPlugin = "plugin"
 )
 
 // An Entry is a workflow that can be run by name.
@@ -31,6 +33,17 @@ type Folders struct {
 	Workspace string
 	// Config is the folder of the user's settings, and Home the user's own.
 	Config, Home string
+	// Plugins come after all of those.
+	Plugins []Plugin
+}
+
+// A Plugin brings workflows, whose names start with its own and a colon.
+type Plugin struct {
+	Name string
+	// Root is its folder, which no link may lead out of.
+	Root string
+	// Paths holds the absolute paths of scripts, and of folders with scripts.
+	Paths []string
 }
 
 // List returns the workflows of a scope, or with an empty one all, nearest first. One hides those
@@ -50,14 +63,13 @@ func (f Folders) List(scope string) []Entry {
 		dir := filepath.Join(folder.base, filepath.FromSlash(folder.path))
 		files, _ := os.ReadDir(dir) // Most of these folders do not exist.
 		for _, file := range files {
-			name, isScript := strings.CutSuffix(file.Name(), ".ts")
-			if name = strings.TrimSuffix(name, ".dwf"); isScript && !file.IsDir() && !strings.HasSuffix(file.Name(), ".d.ts") && !seen[name] {
+			if name := nameOfTyped(file.Name()); name != "" && !file.IsDir() && !seen[name] {
 				seen[name] = true
 				entries = append(entries, Entry{Name: name, Scope: folder.scope, Path: filepath.Join(dir, file.Name())})
 			}
 		}
 	}
-	for _, entry := range f.ofClaude(scope) {
+	for _, entry := range append(f.ofClaude(scope), f.ofPlugins(scope)...) {
 		if !seen[entry.Name] {
 			seen[entry.Name], entries = true, append(entries, entry)
 		}
@@ -74,12 +86,9 @@ func (f Folders) ofClaude(scope string) (entries []Entry) {
 		dir := filepath.Join(base, ".claude", "workflows")
 		files, _ := os.ReadDir(dir) // Most have none.
 		for _, file := range files {
-			path, extension := filepath.Join(dir, file.Name()), filepath.Ext(file.Name())
-			if extension != ".js" && extension != ".mjs" {
-				continue
-			}
-			if text, err := textfile.Read(path, maxListedBytes); err == nil && ClaudeExport(text) >= 0 {
-				entries = append(entries, Entry{Name: cmp.Or(metaText(text, "name"), strings.TrimSuffix(file.Name(), extension)), Scope: of, Path: path})
+			path := filepath.Join(dir, file.Name())
+			if name := nameOfClaude(path); name != "" {
+				entries = append(entries, Entry{Name: name, Scope: of, Path: path})
 			}
 		}
 	}
@@ -90,7 +99,60 @@ func (f Folders) ofClaude(scope string) (entries []Entry) {
 	return entries
 }
 
+func (f Folders) ofPlugins(scope string) (entries []Entry) {
+	if scope != "" && scope != OfPlugin {
+		return nil
+	}
+	for _, plugin := range f.Plugins {
+		for _, path := range plugin.files() {
+			if name := cmp.Or(nameOfTyped(filepath.Base(path)), nameOfClaude(path)); name != "" {
+				name = plugin.Name + ":" + strings.TrimPrefix(name, plugin.Name+":")
+				entries = append(entries, Entry{Name: name, Scope: OfPlugin, Path: path})
+			}
+		}
+	}
+	return entries
+}
+
+// files returns the regular files at the plugin's Paths that lie inside it.
+func (p Plugin) files() (files []string) {
+	for _, path := range p.Paths {
+		files = append(files, path)
+		inner, _ := os.ReadDir(path) // It may be a file.
+		for _, file := range inner {
+			files = append(files, filepath.Join(path, file.Name()))
+		}
+	}
+	return slices.DeleteFunc(files, func(path string) bool {
+		target, _ := filepath.EvalSymlinks(path)
+		info, err := os.Stat(target)
+		return err != nil || !info.Mode().IsRegular() || !strings.HasPrefix(target, p.Root+string(filepath.Separator))
+	})
+}
+
+// nameOfTyped returns the name of the workflow in a TypeScript file, or "" for any other file.
+func nameOfTyped(file string) string {
+	name, isScript := strings.CutSuffix(file, ".ts")
+	if !isScript || strings.HasSuffix(file, ".d.ts") {
+		return ""
+	}
+	return strings.TrimSuffix(name, ".dwf")
+}
+
 const maxListedBytes = 1 << 20
+
+// nameOfClaude returns the name of the script in Claude Code's dialect that a file holds, or else "".
+func nameOfClaude(path string) string {
+	extension := filepath.Ext(path)
+	if extension != ".js" && extension != ".mjs" {
+		return ""
+	}
+	text, err := textfile.Read(path, maxListedBytes)
+	if err != nil || ClaudeExport(text) < 0 {
+		return ""
+	}
+	return cmp.Or(metaText(text, "name"), strings.TrimSuffix(filepath.Base(path), extension))
+}
 
 // upToTop returns a folder, and those above it in its repository.
 func upToTop(start string) (dirs []string) {
