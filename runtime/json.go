@@ -3,7 +3,9 @@ package runtime
 import (
 	_ "embed"
 	"regexp"
+	"slices"
 	"strings"
+	"unicode/utf16"
 
 	"github.com/dop251/goja"
 )
@@ -20,7 +22,7 @@ func (s *Script) correctJSON() {
 	exact := s.runInstaller(jsonCode, holder.Get("parse"), holder.Get("stringify")).ToObject(s.vm)
 	var parse, stringify nativeFunc
 	parse = s.replaceMethod(holder, "parse", func(call goja.FunctionCall) goja.Value {
-		if asFunction(call.Argument(1)) != nil || mayHaveLoneSurrogate(call.Argument(0)) {
+		if mayReadSource(call.Argument(1)) || mayHaveLoneSurrogate(call.Argument(0)) {
 			return asFunction(exact.Get("parse"))(call)
 		}
 		return parse(call)
@@ -33,14 +35,27 @@ func (s *Script) correctJSON() {
 	})
 }
 
+// mayReadSource reports whether a reviver may look at its third argument.
+func mayReadSource(reviver goja.Value) bool {
+	if asFunction(reviver) == nil {
+		return false
+	}
+	parameters := reviver.(*goja.Object).Get("length")
+	return parameters == nil || parameters.ToInteger() == 0 || parameters.ToInteger() > 2
+}
+
 // mayHaveLoneSurrogate finds half of a pair in a JSON text, as is left where a string was cut inside an emoji.
 func mayHaveLoneSurrogate(value goja.Value) bool {
 	if !goja.IsString(value) {
 		return false
 	}
 	text := value.String()
-	if strings.Contains(text, "\uFFFD") { // This is what Go makes of one that is not escaped.
+	// Go makes U+FFFD of one that is not escaped, so the text then comes back from Go as another.
+	if strings.Contains(text, "\uFFFD") && !slices.Equal(unitsOf(value.(goja.String)), utf16.Encode([]rune(text))) {
 		return true
+	}
+	if !strings.Contains(text, `\ud`) && !strings.Contains(text, `\uD`) {
+		return false
 	}
 	for _, span := range surrogateEscape.FindAllStringIndex(text, -1) {
 		if span[1]-span[0] == len(`\ud800`) {

@@ -14,29 +14,18 @@ import (
 //go:embed regexp.js
 var regExpCode string
 
-// maxKeptPatterns bounds the compiled patterns that are kept. A literal in a loop is constructed on each turn.
-const maxKeptPatterns = 256
-
 // correctRegExp has the package pattern match the regular expressions that are beyond goja.
 func (s *Script) correctRegExp() {
 	s.errorClasses["SyntaxError"] = s.vm.Get("SyntaxError")
-	kept := map[string]*pattern.Pattern{}
-	newMatcher := func(call goja.FunctionCall) goja.Value {
+	compile := func(call goja.FunctionCall) goja.Value {
 		source, flags := sourceText(call.Argument(0).(goja.String)), call.Argument(1).String()
-		literal := "/" + source + "/" + flags
-		if kept[literal] == nil {
-			compiled, err := pattern.Compile(source, flags, 0)
-			if err != nil {
-				panic(s.newError("SyntaxError", "Invalid regular expression: %s: %v", literal, err))
-			}
-			if len(kept) == maxKeptPatterns {
-				clear(kept)
-			}
-			kept[literal] = compiled
+		compiled, err := pattern.Compile(source, flags, 0)
+		if err != nil {
+			panic(s.newError("SyntaxError", "Invalid regular expression: /%s/%s: %v", source, flags, err))
 		}
-		return s.matcher(kept[literal])
+		return s.matcher(compiled)
 	}
-	s.runInstaller(regExpCode, s.vm.ToValue(pattern.IsBeyondGoja), s.function(newMatcher))
+	s.runInstaller(regExpCode, s.vm.ToValue(pattern.IsBeyondGoja), s.function(compile))
 }
 
 // matcher gives a function from a text and a position to the groups of the next match, each as

@@ -1,10 +1,26 @@
 // Replaces the global RegExp with one that gives an Extended for a pattern that is beyond goja.
 // All others stay goja's own, and keep its fast paths.
-(function (isBeyondGoja, newMatcher) {
+(function (isBeyondGoja, compile) {
   "use strict";
   const Native = globalThis.RegExp;
   const prototype = Native.prototype;
   const define = (holder, name, descriptor) => Object.defineProperty(holder, name, { configurable: true, ...descriptor });
+
+  // remembered keeps the latest results of make. A literal in a loop may be constructed on each turn.
+  function remembered(make) {
+    const maxKept = 256;
+    const kept = new Map();
+    return (source, flags) => {
+      const key = `${flags.length} ${flags} ${source}`;
+      if (!kept.has(key)) {
+        if (kept.size === maxKept) kept.clear();
+        kept.set(key, make(source, flags));
+      }
+      return kept.get(key);
+    };
+  }
+  const matcherOf = remembered(compile);
+  const nativeOf = remembered((source, flags) => (isBeyondGoja(source, flags) ? null : new Native(source, flags)));
 
   // The methods of strings reach a subclass through its exec and flags.
   class Extended extends Native {
@@ -14,7 +30,7 @@
 
     constructor(pattern, flags) {
       [pattern, flags] = partsOf(pattern, flags);
-      const find = newMatcher(pattern, flags);
+      const find = matcherOf(pattern, flags);
       super("", flags.replace(/[dv]/g, ""));
       this.#source = pattern;
       this.#flags = [...flags].sort().join("");
@@ -93,7 +109,8 @@
     if (!new.target && pattern instanceof Native && flags === undefined) return pattern;
     const parts = partsOf(pattern, flags);
     if (new.target && new.target !== RegExp) return Reflect.construct(Native, parts, new.target);
-    return isBeyondGoja(...parts) ? new Extended(...parts) : new Native(...parts);
+    const native = nativeOf(...parts);
+    return native ? new Native(native) : new Extended(...parts);
   }
   RegExp.prototype = prototype;
   define(RegExp, "escape", { value: Native.escape, writable: true });
