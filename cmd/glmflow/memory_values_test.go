@@ -69,6 +69,8 @@ func TestValuesKeepTheirOrderAndTheirLimits(t *testing.T) {
 	contains(t, strings.Join(got.Warnings, ""), "did not wait for has failed")
 	u.prints("glmflow memory list --values", "KEY   VALUE\n../i  5\nnull  null\n")
 	u.gives("2", "run", "own")
+	lossy := u.script(`await memory.set("any", JSON.parse("1")); await memory.set("set", args.x ? undefined : {seen: new Set([1])})`)
+	contains(t, u.sh("! glmflow check "+lossy), "1 fault", "the value of memory.set has no JSON form: $.seen is a Set")
 
 	// A value that cannot be read must not look like one that was never set.
 	u.sh("for f in ~/memory/*/values/*; do echo broken > $f; done")

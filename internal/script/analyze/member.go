@@ -67,7 +67,7 @@ func ruleOf(operation facade.Operation) func(*analyzer, *call) {
 	case facade.OpReport:
 		return (*analyzer).checkReport
 	case facade.OpMemorySet:
-		return (*analyzer).labelKey
+		return (*analyzer).checkMemorySet
 	case facade.OpHole:
 		return (*analyzer).checkHole
 	}
@@ -125,9 +125,19 @@ func (a *analyzer) symbolAt(node *ast.Node) *ast.Symbol {
 	return nil
 }
 
-// labelKey labels a memory.set with its key.
-func (a *analyzer) labelKey(c *call) {
+// checkMemorySet labels the call with its key, and refuses a value such as a Set, which would be stored as {}.
+func (a *analyzer) checkMemorySet(c *call) {
 	if key := c.arg(0); key != nil {
 		c.site.Label = a.label(key)
+	}
+	value := c.arg(1)
+	if value == nil || value.Kind == ast.KindSpreadElement || a.script.HasFault(value) {
+		return
+	}
+	for _, t := range a.checker.GetTypeAtLocation(value).Distributed() {
+		if refusal := a.script.CheckJSON(t); refusal != nil && refusal.IsLost {
+			a.notJSON(value, "the value of memory.set", refusal)
+			return
+		}
 	}
 }

@@ -20,12 +20,17 @@ type Refusal struct {
 	Path   string
 	Reason string
 	Hint   string
+	// IsLost says that JSON would keep nothing of what that part holds.
+	IsLost bool
 }
 
 // refuse says why no value of type t itself can be JSON, whatever its parts are, or returns nil.
 func (s *Script) refuse(t *checker.Type, path string) *Refusal {
 	const plain = "use plain data: strings, numbers, booleans, null, arrays and objects"
-	refusal := func(reason, hint string) *Refusal { return &Refusal{path, reason, hint} }
+	refusal := func(reason, hint string) *Refusal { return &Refusal{Path: path, Reason: reason, Hint: hint} }
+	loss := func(reason, hint string) *Refusal {
+		return &Refusal{Path: path, Reason: reason, Hint: hint, IsLost: true}
+	}
 	switch flags := t.Flags(); {
 	case flags&checker.TypeFlagsAny != 0:
 		return refusal("is any", "name the type, or write unknown to allow any JSON, as in JSON.parse(text) as unknown")
@@ -38,9 +43,9 @@ func (s *Script) refuse(t *checker.Type, path string) *Refusal {
 	case flags&(checker.TypeFlagsObject|checker.TypeFlagsIntersection) == 0, s.Checker.IsArrayType(t), t.IsTupleType():
 		return nil
 	case s.Checker.TypeHasCallOrConstructSignatures(t):
-		return refusal("is a function", plain)
+		return loss("is a function", plain)
 	case s.isThenable(t):
-		return refusal("is a promise", "await it, and use the value that it gives")
+		return loss("is a promise", "await it, and use the value that it gives")
 	}
 	symbol := t.Symbol()
 	if symbol != nil && symbol.Flags&ast.SymbolFlagsClass != 0 {
@@ -53,11 +58,11 @@ func (s *Script) refuse(t *checker.Type, path string) *Refusal {
 	case name == "Date":
 		return refusal("is a Date", "use a string in ISO 8601")
 	case name == "RegExp":
-		return refusal("is a RegExp", "use a string that holds the pattern")
+		return loss("is a RegExp", "use a string that holds the pattern")
 	case strings.HasSuffix(name, "Set"):
-		return refusal("is a "+name, "use an array; [...set] converts one")
+		return loss("is a "+name, "use an array; [...set] converts one")
 	case strings.HasSuffix(name, "Map"):
-		return refusal("is a "+name, "use Record<string, V>; Object.fromEntries(map) converts one")
+		return loss("is a "+name, "use Record<string, V>; Object.fromEntries(map) converts one")
 	case strings.HasSuffix(name, "Error"):
 		return refusal("is an Error", "use a string, such as its message")
 	case strings.HasSuffix(name, "Array"), strings.HasSuffix(name, "Buffer"), name == "DataView":

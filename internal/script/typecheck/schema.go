@@ -53,8 +53,8 @@ func (s *Script) Schema(t *checker.Type) (json.RawMessage, *Refusal) {
 		}
 	}
 	if cache.bytes += len(built.text); built.refusal == nil && cache.bytes > maxScriptSchemaBytes {
-		return nil, &Refusal{"$", fmt.Sprintf("takes the script's schemas past %d MiB in all", maxScriptSchemaBytes>>20),
-			"use smaller result types, or make the asks that share a type from one function"}
+		return nil, &Refusal{Path: "$", Reason: fmt.Sprintf("takes the script's schemas past %d MiB in all", maxScriptSchemaBytes>>20),
+			Hint: "use smaller result types, or make the asks that share a type from one function"}
 	}
 	return built.text, built.refusal
 }
@@ -95,7 +95,7 @@ func declaredAs(t *checker.Type) *ast.Symbol {
 
 func (b *schemaBuilder) fail(path, reason, hint string) object {
 	if b.refusal == nil {
-		b.refusal = &Refusal{path, reason, hint}
+		b.refusal = &Refusal{Path: path, Reason: reason, Hint: hint}
 	}
 	return nil
 }
