@@ -49,6 +49,8 @@ const (
 	FactSkill FactKind = "skill"
 	// FactNote is a note in memory that an agent read or wrote, as in [Note.Digest]. Name is the note's.
 	FactNote FactKind = "note"
+	// FactFreshNote is that a note which an agent read was not stale, as in [Note.Freshness]. Name is the note's.
+	FactFreshNote FactKind = "fresh-note"
 	// FactModel is the model that an ask was sent to. Name is what the script or the launch calls it, and
 	// Digest is its full name.
 	FactModel FactKind = "model"

@@ -31,14 +31,14 @@ type Memory struct {
 	Problems []string `json:"-"`
 }
 
-// Find returns the note with a name, in any case, or nil.
-func (m *Memory) Find(name string) *Note {
+// Find returns the note with a name, or else one whose name differs only in case, or nil.
+func (m *Memory) Find(name string) (found *Note) {
 	for i := range m.Notes {
-		if strings.EqualFold(m.Notes[i].Name, name) {
-			return &m.Notes[i]
+		if m.Notes[i].Name == name || found == nil && strings.EqualFold(m.Notes[i].Name, name) {
+			found = &m.Notes[i]
 		}
 	}
-	return nil
+	return found
 }
 
 // A Note is something that an agent has kept for later runs, or that a person has written for them.
@@ -52,6 +52,8 @@ type Note struct {
 	Sources map[string]string `json:"sources,omitempty"`
 	// Stale says why it may no longer hold. Empty means that no such reason is known.
 	Stale string `json:"stale,omitempty"`
+	// Changed lists the files in the workspace that make it stale.
+	Changed []string `json:"changed,omitempty"`
 }
 
 // Digest returns that of a [FactNote] about the note. It is empty for nil.
@@ -59,7 +61,15 @@ func (n *Note) Digest() string {
 	if n == nil {
 		return ""
 	}
-	return fmt.Sprintf("%.12x", sha256.Sum256(fmt.Appendf(nil, "%q %t", n.Text, n.Stale != "")))
+	return fmt.Sprintf("%.12x", sha256.Sum256([]byte(n.Text)))
+}
+
+// Freshness returns the digest of a [FactFreshNote] about the note. It is empty for nil.
+func (n *Note) Freshness() string {
+	if n == nil || n.Stale != "" {
+		return ""
+	}
+	return "fresh"
 }
 
 // MemorySettings say what runs do with notes. The zero value turns them off.

@@ -22,7 +22,7 @@ const (
 	// RunStopping says that the launch starts nothing more, and lets running work finish. Text says why.
 	RunStopping Kind = "run-stopping"
 	// RunSettled is the last event of a launch that was not killed. It has Ending. If a pass has looked for notes
-	// to distil, it also has Subagent, and that pass's Usage, Notes and Warning.
+	// to distil, it also has Subagent, and that pass's Usage, Notes, Footprint and Warning.
 	RunSettled Kind = "run-settled"
 
 	// WorkspaceChanged says that files have changed. It has Change, and for a change from outside the

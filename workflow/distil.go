@@ -5,7 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -36,13 +36,16 @@ const distilPrompt = "<record>\n%s\n</record>\n\n" +
 	"at most %d times and all in this one reply. Leave out what the index has already, unless it is marked stale, " +
 	"and leave out the progress and the results of this run. Most runs leave nothing: then answer only \"Nothing.\""
 
+// recordFence matches what would end the record before its end.
+var recordFence = regexp.MustCompile(`(?i)<(\s*/\s*record)`)
+
 // A distilling is one pass. The run's loop has ended, and the executor makes one call of it at a time.
 type distilling struct {
 	// notebook takes its notes.
 	notebook *notebook
 	// budget is the run's.
 	budget *budget
-	// sources holds the digests of the files that the asks in the record had read.
+	// sources holds the digests of the files that the roles in the record had read.
 	sources map[string]string
 	// event is the run's last, and collects what the pass has spent and written.
 	event *journal.Event
@@ -76,9 +79,11 @@ func (l *loop) distil(ctx context.Context, settled *journal.Event) {
 	}
 }
 
-// readRecord returns the end of the run's conversations, in short. It notes the files that those asks had read.
+// readRecord returns the end of the run's conversations, in short. It notes the files that their roles had read,
+// also in the asks that it leaves out.
 func (d *distilling) readRecord(j *journal.Journal) (string, error) {
-	var lines []string // The last comes first.
+	var lines []string  // The last comes first.
+	var starts []string // These are the turns after which the shown part of a conversation starts.
 	size := 0
 	for _, ask := range slices.Backward(d.notebook.finished) {
 		if size >= maxRecordBytes {
@@ -88,12 +93,9 @@ func (d *distilling) readRecord(j *journal.Journal) (string, error) {
 		if err != nil {
 			return "", err
 		}
+		d.addEarlierSources(turns)
+		starts = append(slices.DeleteFunc(starts, func(start string) bool { return start == ask.head }), ask.since)
 		for i, turn := range slices.Backward(turns) {
-			for path, digest := range turn.Sources {
-				if _, hasLater := d.sources[path]; !hasLater {
-					d.sources[path] = digest
-				}
-			}
 			// The first turn says what the ask was for, and is never left out.
 			if line := lineOfRecord(turn); line != "" && (size < maxRecordBytes || i == 0) {
 				lines = append(lines, line)
@@ -101,8 +103,26 @@ func (d *distilling) readRecord(j *journal.Journal) (string, error) {
 			}
 		}
 	}
+	for _, start := range starts {
+		turns, err := j.Turns("", start)
+		if err != nil {
+			return "", err
+		}
+		d.addEarlierSources(turns)
+	}
 	slices.Reverse(lines)
-	return strings.ReplaceAll(strings.Join(lines, "\n"), "</record", "&lt;/record"), nil
+	return recordFence.ReplaceAllString(strings.Join(lines, "\n"), "&lt;$1"), nil
+}
+
+// addEarlierSources takes in those of turns that came before all that it has been given.
+func (d *distilling) addEarlierSources(turns []facade.Turn) {
+	for _, turn := range slices.Backward(turns) {
+		for path, digest := range turn.Sources {
+			if _, hasLater := d.sources[path]; !hasLater {
+				d.sources[path] = digest
+			}
+		}
+	}
 }
 
 func lineOfRecord(turn facade.Turn) string {
@@ -121,7 +141,8 @@ func lineOfRecord(turn facade.Turn) string {
 			line += " " + call.Name + " " + textfile.Clip(call.Arguments, maxToolBytes)
 		}
 	}
-	return textfile.Clip(line, 2*maxSaidBytes)
+	// Only a turn starts at the margin, so that a file or an output cannot pass for what the user said.
+	return textfile.Clip(strings.NewReplacer("\n", "\n  ", "\r", "").Replace(line), 2*maxSaidBytes)
 }
 
 func (d *distilling) ask(ctx context.Context, executor abilities, ask *facade.Ask) error {
@@ -166,8 +187,11 @@ func (d *distilling) record(ctx context.Context, step facade.Progress) error {
 		// The pass has seen only the index, so it may not replace a note that still holds.
 		known := d.notebook.atStart.Find(note.Name)
 		if len(d.event.Notes) < maxDistilled && (known == nil || known.Stale != "") {
-			note.Sources = maps.Clone(d.sources)
+			note.Sources = d.sources
 			d.notebook.store(ctx, []facade.Note{note}, d.event)
+			d.event.Footprint = cmp.Or(d.event.Footprint, &facade.Footprint{})
+			d.event.Footprint.Facts = append(d.event.Footprint.Facts,
+				facade.Fact{Kind: facade.FactNote, Name: note.Name, Digest: note.Digest(), Made: true})
 		}
 	}
 	return nil

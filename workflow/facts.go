@@ -28,7 +28,7 @@ type factID struct {
 type madeFact struct {
 	// digest is that of the state.
 	digest string
-	// by is the work.
+	// by is the work. It is nil for a note that the pass after a run has written.
 	by *work
 }
 
@@ -38,16 +38,26 @@ func (l *loop) witnessFunc() func(facade.Fact) string {
 		return nil
 	}
 	return func(fact facade.Fact) string {
-		if fact.Kind == facade.FactNote {
-			return l.notebook.digestOf(fact)
+		switch fact.Kind {
+		case facade.FactNote:
+			return l.notebook.find(fact.Name).Digest()
+		case facade.FactFreshNote:
+			return l.notebook.find(fact.Name).Freshness()
 		}
 		// A stop must not look like a change.
 		return l.executor.witness.DigestOf(context.WithoutCancel(l.work), l.header.Folder(), fact)
 	}
 }
 
-// filesOfFact returns the paths that a fact about instructions is read from, or nil if the executor cannot tell.
+// filesOfFact returns the paths that a fact about instructions is read from, or that have made a note stale.
+// It returns nil if the executor cannot tell.
 func (l *loop) filesOfFact(fact facade.Fact) []string {
+	if fact.Kind == facade.FactFreshNote {
+		if note := l.notebook.find(fact.Name); note != nil {
+			return note.Changed
+		}
+		return nil
+	}
 	if l.executor.witness == nil {
 		return nil
 	}
@@ -96,6 +106,13 @@ func (h *history) addFacts(w *work, facts []facade.Fact) {
 	}
 }
 
+// addDistilled notes what the pass after an earlier run has written. settled is that run's last event.
+func (h *history) addDistilled(settled *journal.Event) {
+	for _, fact := range settled.Footprint.Facts {
+		h.made[factID{fact.Kind, fact.Name}] = madeFact{digest: fact.Digest}
+	}
+}
+
 // hasFact reports whether the work has recorded a fact of a kind.
 func (w *work) hasFact(kind facade.FactKind) bool {
 	return slices.ContainsFunc(w.facts, func(fact facade.Fact) bool { return fact.Kind == kind })
@@ -116,6 +133,9 @@ func (h *history) hasChanged(w *work, fact facade.Fact) bool {
 		return false
 	}
 	made, ok := h.made[factID{fact.Kind, fact.Name}]
+	if fact.Kind == facade.FactNote { // A run never sees the notes that it writes, so their order does not count.
+		return !ok || made.digest != now
+	}
 	isAsLeft := ok && made.digest == now && made.by.done >= w.done
 	// If the successor has reused that work already, its script has put it first.
 	return !isAsLeft || made.by.reused
@@ -158,7 +178,9 @@ func (h *history) whyOutdating(w *work, fact facade.Fact) string {
 	case fact.Kind == facade.FactSkill:
 		return "the skill " + fact.Name + " has changed"
 	case fact.Kind == facade.FactNote && !fact.Made:
-		return "the note " + fact.Name + " has changed, or become stale"
+		return "the note " + fact.Name + " has changed"
+	case fact.Kind == facade.FactFreshNote && !h.isRunsOwnEdit(fact, w):
+		return "the note " + fact.Name + " has become stale"
 	}
 	return ""
 }

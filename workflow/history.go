@@ -16,7 +16,7 @@ type history struct {
 	journal *journal.Journal
 	// digestOf returns the digest that a fact has now. It is nil if the executor cannot tell.
 	digestOf func(facade.Fact) string
-	// filesOf returns the paths that a fact about instructions is read from.
+	// filesOf returns the paths that a fact about instructions is read from, or that have made a note stale.
 	filesOf func(facade.Fact) []string
 	// clock counts the events so far. Every "when" in a history is a reading of it.
 	clock int
@@ -205,6 +205,8 @@ func (h *history) apply(event *journal.Event) {
 		h.applySteering(event)
 	case kind == journal.NodeSteered:
 		h.applySteering(event)
+	case kind == journal.RunSettled && event.Footprint != nil:
+		h.addDistilled(event)
 	case kind == journal.RunSettled && event.Ending.Status == journal.Errored:
 		for _, w := range h.suspects {
 			w.fault = cmp.Or(w.fault, "the script failed after it")

@@ -89,12 +89,12 @@ func (b *notebook) notes() *facade.Memory {
 	return b.atStart
 }
 
-// digestOf returns the digest that a facade.FactNote has for this run.
-func (b *notebook) digestOf(fact facade.Fact) string {
+// find returns the note that had a name when the run began, or nil.
+func (b *notebook) find(name string) *facade.Note {
 	if b == nil {
-		return ""
+		return nil
 	}
-	return b.atStart.Find(fact.Name).Digest()
+	return b.atStart.Find(name)
 }
 
 // store keeps the notes that a step has written, and says in the step's event what became of them. A note that

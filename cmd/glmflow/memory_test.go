@@ -3,10 +3,13 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/glmflow/glmflow/internal/llm/modeltest"
@@ -180,6 +183,51 @@ func TestANoteOutdatesOnlyTheAsksThatReadIt(t *testing.T) {
 	amends(reads)
 	u.undoesMemory("removed own", id)
 	amends("remember own Mine.")
+}
+
+func TestWhatARunDoesToANoteOutdatesNoneOfItsAsks(t *testing.T) {
+	u, m := newRememberingUser(t)
+	u.asks("read a | remember n First.")
+	reads := "read " + u.hasNotes("n First.")[0].Path
+	u.write("s.ts", fmt.Sprintf(`for (const p of ["remember n Second.", %q, "write a 1"]) await agent().ask(p)`, reads))
+	id := u.glmflow(0, "run", "s.ts").RunID
+	u.hasNotes("n! Second.")
+	m.forget()
+	u.glmflow(0, "amend", id, "s.ts")
+	m.wasAsked(t)
+}
+
+func TestANoteRestsOnWhatItsRoleHasSeen(t *testing.T) {
+	explored, changed := make(chan struct{}), make(chan struct{})
+	call := modeltest.Call
+	remember := func(name string) modeltest.Reply { return call("remember", object{"name": name, "text": "x"}) }
+	done := modeltest.Reply{Text: "ok"}
+	replies := []modeltest.Reply{
+		call("read_file", object{"path": "a"}), call("shell", object{"command": "echo 1 >> a"}),
+		call("grep", object{"pattern": "0", "path": "a"}),
+		call("edit_file", object{"path": "a", "old_string": "0", "new_string": "2"}), remember("glimpsed"),
+		call("read_file", object{"path": "a"}), remember("reread"), done,
+		call("read_file", object{"path": "link"}), remember("linked"), done,
+		{ToolCalls: slices.Concat(call("read_file", object{"path": "b"}).ToolCalls, call("explore", object{"task": "wait"}).ToolCalls)},
+		call("glob", object{"pattern": "*"}), done, remember("overtaken"), done,
+	}
+	var next atomic.Int32
+	m := modeltest.Start(t, func(_ context.Context, request modeltest.Request) modeltest.Reply {
+		if request.Prompt() == "wait" && request.Last().Role == "tool" {
+			close(explored)
+			<-changed
+		}
+		return replies[next.Add(1)-1]
+	})
+	u := newUser(t, m.URL, "ln -s a link\n"+twoFiles)
+	u.settings(notesOn)
+	p := u.start("run", u.script(`for (let i = 0; i < 3; i++) await agent().ask("work")`))
+	<-explored
+	u.hasNotes("glimpsed! x; linked x; reread x")
+	u.sh("echo 1 > b; ln -sf b link")
+	close(changed)
+	p.wait(0, &view.Summary{})
+	u.hasNotes("glimpsed! x; linked! x; overtaken! x; reread x")
 }
 
 func TestUndoRetractsNotes(t *testing.T) {

@@ -95,7 +95,10 @@ func (l *loop) answer(ctx context.Context, s state) error {
 	for _, j := range jobs {
 		j.ran = j.err == nil && j.tool.run != nil
 		if j.ran {
-			running.Go(func() { j.result.Text, j.err = j.tool.run(ctx, j.invocation) })
+			running.Go(func() {
+				j.result.Text, j.err = j.tool.run(ctx, j.invocation)
+				l.addSourcesRead(j) // A file may change while the other calls are still at work.
+			})
 		}
 	}
 	running.Wait()
@@ -121,7 +124,7 @@ func (l *loop) answer(ctx context.Context, s state) error {
 			j.result.Mark = facade.MarkInterrupted
 		}
 		result := l.resultOf(ctx, s, j)
-		result.Sources = l.sourcesOf(j.invocation.touched)
+		l.addSourcesWritten(j, &result) // A hook may have formatted them.
 		l.addInstructions(ctx, j, &result, turns)
 		result.Text = l.clean(result.Text) // It is compared with recorded results, which are clean.
 		s.rut.note(s.modelTurns, j.call, result, i+1 == len(s.open))

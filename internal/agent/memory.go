@@ -56,17 +56,42 @@ func (n *notebook) learn(turns []facade.Turn) {
 	}
 }
 
-// sourcesOf returns the Sources of the turn that answers a tool call.
-func (l *loop) sourcesOf(touched *facade.Footprint) map[string]string {
-	names := slices.Concat(touched.Read, touched.Wrote)
-	if l.opts.notebook == nil || len(names) == 0 {
-		return nil
+// addSourcesRead gives a call's result the digests of the files that it read, and of the links that led there.
+func (l *loop) addSourcesRead(j *job) {
+	n, touched := l.opts.notebook, j.invocation.touched
+	if n == nil {
+		return
 	}
-	sources := map[string]string{}
-	for _, name := range names {
-		sources[name] = memory.DigestOf(l.opts.Workspace.Root(), name)
+	j.result.Sources = map[string]string{}
+	for _, name := range slices.Concat(touched.Read, touched.Via) {
+		// A search or an edit shows too little of a file to correct what the role knows of it.
+		if j.tool.Name != "read_file" && n.hasSource(name) {
+			continue
+		}
+		// Via also has folders, which have no digest.
+		if digest := memory.DigestOf(l.opts.Workspace.Root(), name); digest != "" || slices.Contains(touched.Read, name) {
+			j.result.Sources[name] = digest
+		}
 	}
-	return sources
+}
+
+// addSourcesWritten adds those of the files that the call wrote, if the role knows what they now hold.
+func (l *loop) addSourcesWritten(j *job, result *facade.Turn) {
+	if result.Sources == nil {
+		return
+	}
+	for _, name := range j.invocation.touched.Wrote {
+		if result.Seen != nil || !l.opts.notebook.hasSource(name) {
+			result.Sources[name] = memory.DigestOf(l.opts.Workspace.Root(), name)
+		}
+	}
+}
+
+func (n *notebook) hasSource(name string) bool {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	_, has := n.sources[name]
+	return has
 }
 
 // memoryPrompt returns what the system prompt says of memory, or "" if the agent has no use for it.
@@ -94,7 +119,8 @@ type rememberInput struct {
 func (l *loop) rememberTool() tool {
 	const description = "Keep a note for agents in later runs on this project. Use it for a lasting fact that took " +
 		"work to find, such as how to build, a trap or a decision. Do not keep progress, secrets, or what one look at " +
-		"the code shows. The note is marked stale when a file that you have read changes."
+		"the code shows. The note is marked stale when a file that you have read changes. Before you replace a " +
+		"stale note, read the files that have changed, or it stays stale."
 	t := newTool(rememberName, description, l.remember)
 	t.redo = true
 	return t
@@ -154,9 +180,14 @@ func (n *notebook) read(file string, call invocation) (string, error) {
 	}
 	name := strings.TrimSuffix(file, ".md")
 	note := n.Find(name)
-	call.touched.Facts = []facade.Fact{{Kind: facade.FactNote, Name: name, Digest: note.Digest()}}
 	if note == nil {
+		call.touched.Facts = []facade.Fact{{Kind: facade.FactNote, Name: name}}
 		return "", fmt.Errorf("there was no note %.100q when this run began; the index lists those that there were", name)
 	}
+	facts := []facade.Fact{{Kind: facade.FactNote, Name: note.Name, Digest: note.Digest()}}
+	if fresh := note.Freshness(); fresh != "" {
+		facts = append(facts, facade.Fact{Kind: facade.FactFreshNote, Name: note.Name, Digest: fresh})
+	}
+	call.touched.Facts = facts
 	return memory.NotePrompt(*note), nil
 }

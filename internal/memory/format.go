@@ -81,6 +81,19 @@ func parse(file string) (front frontMatter, text string, err error) {
 	return front, strings.TrimSpace(file[marks[1][1]:]), nil
 }
 
+// withoutFrontMatter returns the text of a note whose writer has put front matter on it, as models learn to in other
+// tools. The description becomes its first line.
+func withoutFrontMatter(text string) string {
+	front, body, _ := parse(text) // If it cannot be taken apart, it is all text.
+	if front.Name == "" && front.Description == "" {
+		return text
+	}
+	if strings.HasPrefix(body, front.Description) {
+		return body
+	}
+	return front.Description + "\n\n" + body
+}
+
 // mend makes YAML of front matter as people type it.
 func mend(fields string) string {
 	return prose.ReplaceAllStringFunc(strings.ReplaceAll(fields, "\t", "    "), func(line string) string {

@@ -72,6 +72,9 @@ func indexOf(file string, notes []Note) string {
 	}
 	list := func(note Note, line string) {
 		isListed[note.Name] = true
+		if line == lineOf(note.Name, note.formerDescription) { // A person has edited the note, and not its line.
+			line = lineOf(note.Name, note.Description)
+		}
 		if note.Stale { // The mark comes first, where no cut reaches it.
 			line = "- (stale: " + note.WhyStale() + ") " + strings.TrimLeft(line, "-* \t")
 		}

@@ -3,8 +3,10 @@ package memory_test
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -131,6 +133,62 @@ func TestANoteIsStaleWhenAMissingFileAppears(t *testing.T) {
 	must(t, os.WriteFile(filepath.Join(root, "Makefile"), nil, 0o600))
 	if after := snapshotOf(t, s).Notes[0].Stale; before != "" || after != "Makefile has changed" {
 		t.Errorf("got %q, and then %q", before, after)
+	}
+}
+
+func TestAReplacedNoteIsFreshOnlyIfItsWriterHasLooked(t *testing.T) {
+	for _, c := range []struct{ reads, text, want string }{
+		{"other", "New.", "[changed other]: changed has changed"},
+		{"changed", "New.", "[changed]: "},
+		{"changed", "Old.\nMore.", "[changed same]: "},
+	} {
+		s, root := newStore(t, nil)
+		for _, name := range []string{"changed", "same", "other"} {
+			must(t, os.WriteFile(filepath.Join(root, name), nil, 0o600))
+		}
+		empty := memory.DigestOf(root, "same")
+		old := map[string]string{"changed": "1", "gone": "1", "same": empty}
+		must(t, s.Remember("r", facade.Note{Name: "n", Text: "Old.", Sources: old}))
+		must(t, s.Remember("r", facade.Note{Name: "n", Text: c.text, Sources: map[string]string{c.reads: empty}}))
+		note, err := s.Note("n")
+		must(t, err)
+		if got := fmt.Sprint(slices.Sorted(maps.Keys(note.Files)), ": ", note.WhyStale()); got != c.want {
+			t.Errorf("%+v gives %q", c, got)
+		}
+	}
+}
+
+func TestTheIndexFollowsAnEditToAnAgentsNote(t *testing.T) {
+	for _, c := range []struct{ old, edited, want string }{
+		{"\nRun make.", "\nRun just.", "Run just."},
+		{"description: Run make.", "description: How to build", "How to build"},
+		{"Details.", "More details.", "Run make."},
+	} {
+		s, _ := newStore(t, nil)
+		must(t, s.Remember("r", facade.Note{Name: "n", Text: "---\nname: n\ndescription: Run make.\n---\nDetails."}))
+		path := filepath.Join(s.Folder, "n.md")
+		file, err := os.ReadFile(path)
+		must(t, err)
+		must(t, os.WriteFile(path, []byte(strings.Replace(string(file), c.old, c.edited, 1)), 0o600))
+		if got := snapshotOf(t, s).Index; got != "- [n](n.md) — "+c.want {
+			t.Errorf("%+v gives %q", c, got)
+		}
+	}
+}
+
+func TestKeysInWellKnownFormsAreBlanked(t *testing.T) {
+	a := strings.Repeat("a", 16)
+	for _, key := range []string{a + a + "." + a, "hf_" + a + a, "sk_live_" + a + a, "eyJ" + a + ".eyJ" + a + "." + a} {
+		if note, err := memory.NewNote("n", "Use "+key+"."); err != nil || note.Text != "Use [redacted]." {
+			t.Errorf("got %+v, %v", note, err)
+		}
+	}
+}
+
+func TestNamesThatDifferInCaseAreTwoNotes(t *testing.T) {
+	m := facade.Memory{Notes: []facade.Note{{Name: "N"}, {Name: "n"}, {Name: "O"}}}
+	if got := m.Find("n").Name + m.Find("N").Name + m.Find("o").Name; got != "nNO" {
+		t.Errorf("got %s", got)
 	}
 }
 

@@ -43,6 +43,9 @@ type Note struct {
 	Path string `json:"path"`
 	// Text is all of it but the front matter.
 	Text string `json:"text,omitempty"`
+
+	// formerDescription is the one that an agent gave it, if a person has edited it since.
+	formerDescription string
 }
 
 // WhyStale says in a few words why the note is stale, or returns "".
@@ -57,8 +60,9 @@ var (
 	validName = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_. -]*$`)
 	// credential matches those whose form gives them away, whoever they belong to.
 	credential = regexp.MustCompile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(-----END [A-Z ]*-----|$)|\b(` +
-		`sk-(ant|proj|or)-[\w-]{20,}|sk-[A-Za-z0-9]{32,}|gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{30,}|` +
-		`glpat-[\w-]{20,}|xox[abprs]-[\w-]{20,}|AKIA[A-Z0-9]{16}|AIza[\w-]{35})`)
+		`sk-(ant|proj|or|svcacct|admin)-[\w-]{20,}|sk-[A-Za-z0-9]{32,}|gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{30,}|` +
+		`glpat-[\w-]{20,}|xox[abprs]-[\w-]{20,}|AKIA[A-Z0-9]{16}|AIza[\w-]{35}|` +
+		`[0-9a-f]{32}\.[A-Za-z0-9]{16}\b|(hf|npm)_[A-Za-z0-9]{30,}|[sr]k_live_\w{20,}|eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]+)`)
 )
 
 func blankCredentials(text string) string { return credential.ReplaceAllString(text, "[redacted]") }
@@ -75,7 +79,7 @@ func NewNote(name, text string) (facade.Note, error) {
 		return facade.Note{}, errors.New("that is the name of the index, which is kept up for you; choose another")
 	}
 	text, err := textfile.Clean([]byte(text))
-	text = strings.TrimSpace(blankCredentials(text))
+	text = strings.TrimSpace(blankCredentials(withoutFrontMatter(text)))
 	switch {
 	case err != nil || text == "":
 		return facade.Note{}, errors.New("the text must be plain text that is not blank")
@@ -115,7 +119,7 @@ func among(names []string, name string) string {
 // Notes returns all that there are, in the order of their names.
 func (s *Store) Notes() ([]Note, error) {
 	names, err := s.names()
-	now := digests{top: s.top, known: map[string]string{}}
+	now := s.newDigests()
 	notes := []Note{}
 	for _, name := range names {
 		notes = append(notes, s.load(name, now))
@@ -129,7 +133,7 @@ func (s *Store) Note(name string) (*Note, error) {
 	if name = among(names, name); err != nil || name == "" {
 		return nil, err
 	}
-	return new(s.load(name, digests{top: s.top, known: map[string]string{}})), nil
+	return new(s.load(name, s.newDigests())), nil
 }
 
 func (s *Store) load(name string, now digests) Note {
@@ -145,12 +149,29 @@ func (s *Store) load(name string, now digests) Note {
 	if err != nil {
 		note.Problem = strings.TrimPrefix(err.Error(), note.Path+": ")
 	}
+	if front.Metadata.Run != "" {
+		note.formerDescription = s.formerDescription(name, file)
+	}
+	if front.Description == note.formerDescription { // It only repeats a first line that may be gone.
+		front.Description = ""
+	}
 	note.Text = blankCredentials(note.Text)
 	note.Description = describe(blankCredentials(front.Description), note.Text)
 	note.Run, note.Files = front.Metadata.Run, front.Metadata.Files
 	note.Changed = now.changedAmong(note.Files)
 	note.Stale = note.WhyStale() != ""
 	return note
+}
+
+// formerDescription returns the one that an agent last gave a note, unless its file is still as the agent wrote it.
+func (s *Store) formerDescription(name, file string) string {
+	h, _ := s.historyOf(name + noteSuffix) // Without one, the file is taken as it is.
+	written := slices.DeleteFunc(h, func(v version) bool { return v.Run == "" }).standing().Text
+	if written == file {
+		return ""
+	}
+	front, _, _ := parse(written) // It is as format has made it.
+	return front.Description
 }
 
 // Snapshot returns the notes as agents are to be given them from now on.
@@ -179,8 +200,10 @@ func (s *Store) Snapshot() (*facade.Memory, error) {
 		}
 		if note.Text != "" || note.Description != "" {
 			given = append(given, note)
-			snapshot.Notes = append(snapshot.Notes,
-				facade.Note{Name: note.Name, Text: textfile.Clip(note.Text, maxGivenBytes), Stale: note.WhyStale()})
+			snapshot.Notes = append(snapshot.Notes, facade.Note{
+				Name: note.Name, Text: textfile.Clip(note.Text, maxGivenBytes),
+				Stale: note.WhyStale(), Changed: s.inWorkspace(note.Changed),
+			})
 		}
 	}
 	index, err := s.read(IndexFile, maxIndexFileBytes)
@@ -208,14 +231,11 @@ func (s *Store) Remember(run string, written facade.Note) error {
 			return fmt.Errorf("memory has %d notes, which is the limit; delete some with: glmflow memory forget NAME",
 				len(names))
 		}
+		note.Sources = written.Sources
 		front := frontMatter{
 			Name:        note.Name,
 			Description: describe("", note.Text),
-			Metadata:    metadata{Type: "project", Run: run, Files: s.filesOf(written)},
-		}
-		if len(written.Sources) == 0 {
-			// A writer that has read no file has checked nothing, so a stale note does not become fresh by it.
-			front.Metadata.Files = s.load(note.Name, digests{top: s.top, known: map[string]string{}}).Files
+			Metadata:    metadata{Type: "project", Run: run, Files: s.filesOf(note, s.load(note.Name, s.newDigests()))},
 		}
 		file, err := format(front, note.Text)
 		if err != nil {
