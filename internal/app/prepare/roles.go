@@ -74,8 +74,8 @@ func (e *Env) rolesFor(program *facade.Program) (map[string]facade.Persona, erro
 			personas[name] = facade.Persona{Problem: e.redacted(role.Problem.Error())}
 			continue
 		}
-		for _, note := range role.Notes {
-			if isNamed || strings.Contains(program.Source, name) {
+		if isNamed || isQuotedIn(program, name) {
+			for _, note := range role.Notes {
 				e.Warn(fmt.Sprintf("the role %s: %s", name, note))
 			}
 		}
@@ -96,6 +96,13 @@ func (e *Env) rolesFor(program *facade.Program) (map[string]facade.Persona, erro
 		personas[name] = role.Persona
 	}
 	return personas, nil
+}
+
+// isQuotedIn reports whether a script has a name as a string, as in a table of the roles that it may ask for.
+func isQuotedIn(program *facade.Program, name string) bool {
+	return slices.ContainsFunc([]string{`"`, "'", "`"}, func(quote string) bool {
+		return strings.Contains(program.Source, quote+name+quote)
+	})
 }
 
 func (e *Env) redacted(text string) string {

@@ -77,7 +77,7 @@ func firstComputed(node *ast.Node) (found *ast.Node) {
 	switch node.Kind {
 	case ast.KindPropertyAssignment:
 		return firstComputed(node.Initializer())
-	case ast.KindIdentifier, ast.KindCallExpression, ast.KindTemplateExpression, ast.KindSpreadAssignment:
+	case ast.KindIdentifier, ast.KindCallExpression, ast.KindTemplateExpression, ast.KindBinaryExpression, ast.KindSpreadAssignment:
 		return node
 	default:
 		node.ForEachChild(func(child *ast.Node) bool {
