@@ -17,13 +17,13 @@ var layers = []string{
 	`journal config process/child process/procfs process/sandbox process/self process/supervisor scheduler
 	 script/analyze script/compile script/dialect script/intl script/pattern script/saved script/transpile
 	 script/transpile/position script/typecheck script/validate`,
-	`runtime memory workspace workspace/guard workspace/ripgrep workspace/undo workspace/versions workspace/worktree
+	`runtime plugin memory workspace workspace/guard workspace/ripgrep workspace/undo workspace/versions workspace/worktree
 	 llm llm/catalog llm/catalog/generate llm/modeltest llm/toolschema`,
 	`workflow goal agent agent/acp agent/answer agent/hooks agent/knowledge agent/mcptools agent/toolname`,
 	`executor/host executor/rehearsal executor/testcase
 	 executor/remote executor/remote/bridge executor/remote/temporal`,
 	`app app/author app/chat app/doctor app/guide app/prepare app/refusal app/setup view local
-	 app/mcpserver app/schedule app/service app/upgrade`,
+	 app/mcpserver app/plugins app/schedule app/service app/upgrade`,
 	`front/bearer front/cli front/live front/mcp front/web`,
 	`cmd/glmflow cmd/glmflow-temporal`,
 }

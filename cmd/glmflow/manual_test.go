@@ -22,6 +22,8 @@ const readerSetup = changedRepository + `
 	printf '#!/bin/sh\n' > ~/bin/go; chmod +x ~/bin/go
 	printf '[acp.claude]\ncommand = "scripted-agent"\n' > ~/config.toml
 	echo 'await world.run("touch", ["made"])' > .glmflow/workflows/fix.ts
+	mkdir -p ~/src/shop/kit/workflows; echo 'return 1' > ~/src/shop/kit/workflows/review.ts
+	echo '{"name": "shop", "plugins": [{"name": "kit", "source": "./kit"}]}' > ~/src/shop/marketplace.json
 	printf 'examples\nreview.ts\n.glmflow\n' > .git/info/exclude`
 
 // serve starts a server for the rest of the commands, and waits for its address.
@@ -85,7 +87,7 @@ func demandNamedTests(t *testing.T, page, block string) {
 func TestCommandsInSentencesExist(t *testing.T) {
 	u, helps := newUser(t, "", ""), map[string]string{}
 	for _, page := range docPages() {
-		for _, command := range regexp.MustCompile("`(glmflow(?: goal| schedule| service)?(?: [a-z]+)?)( [^`]*)?`").FindAllStringSubmatch(readFile(t, "../..", page), -1) {
+		for _, command := range regexp.MustCompile("`(glmflow(?: goal| schedule| service| plugin(?: marketplace)?)?(?: [a-z]+)?)( [^`]*)?`").FindAllStringSubmatch(readFile(t, "../..", page), -1) {
 			if helps[command[1]] == "" {
 				helps[command[1]] = u.follow(u.dir, command[1]+" --help")
 			}

@@ -44,14 +44,14 @@ func kit(version string) map[string]string {
 	}
 }
 
-const commitAll = "git init -qb main .; git add -A; git commit -qm change; "
+const commitTree = "git init -qb main .; git add -A; git commit -qm change; "
 
 func TestAPluginIsPinnedTrustedAndKeptThroughAnUpdate(t *testing.T) {
 	m := newLiteral(t)
 	u := newUser(t, m.URL, "")
 	source := t.TempDir()
 	u.writeAll(source, kit("v1"))
-	commit := strings.TrimSpace(u.sh("cd " + source + "; " + commitAll + "git rev-parse HEAD"))
+	commit := strings.TrimSpace(u.sh("cd " + source + "; " + commitTree + "git rev-parse HEAD"))
 	contains(t, u.sh("glmflow plugin install file://"+source+" 2>&1"), "Installed kit v1", "kit:child, kit:main", "glmflow trust")
 	contains(t, u.sh("glmflow run kit:main 2>&1; rm a b"), "ignored until", "glmflow trust --plugin kit")
 	u.ran("")
@@ -63,7 +63,7 @@ func TestAPluginIsPinnedTrustedAndKeptThroughAnUpdate(t *testing.T) {
 	u.killAt(m, "write b 1", "run", "kit:main")
 	u.ran("v1")
 	u.writeAll(source, kit("v2"))
-	contains(t, u.sh("cd "+source+"; "+commitAll+"glmflow plugin update 2>&1"), "Updated kit v2")
+	contains(t, u.sh("cd "+source+"; "+commitTree+"glmflow plugin update 2>&1"), "Updated kit v2")
 	u.sh("touch -d '2 days ago' ~/plugins/copies/*; glmflow prune --older-than 1h")
 	if got := compact(u.glmflow(0, "resume").Result); got != `"v1"` {
 		t.Errorf("the resumed run has %s", got)
@@ -77,7 +77,7 @@ func TestAPluginIsPinnedTrustedAndKeptThroughAnUpdate(t *testing.T) {
 	u.ran("v2 v2")
 
 	// Any file counts, and not only those that a hook names.
-	u.sh("glmflow trust; cd " + source + "; echo > README; " + commitAll + "glmflow plugin update kit")
+	u.sh("glmflow trust; cd " + source + "; echo > README; " + commitTree + "glmflow plugin update kit")
 	if u.plugins()[0].Trusted {
 		t.Error("an update has kept the trust")
 	}
@@ -186,12 +186,12 @@ func TestMarketplacesAndTheListOfAProject(t *testing.T) {
 	u := newUser(t, echo(t).URL, "")
 	market, other := t.TempDir(), t.TempDir()
 	u.writeAll(other, map[string]string{"deep/extra/SKILL.md": "---\ndescription: d\n---\nold"})
-	sha := strings.TrimSpace(u.sh("cd " + other + "; " + commitAll + "git rev-parse HEAD; git rm -qr deep; git commit -qm gone"))
+	sha := strings.TrimSpace(u.sh("cd " + other + "; " + commitTree + "git rev-parse HEAD; git rm -qr deep; git commit -qm gone"))
 	u.writeAll(filepath.Join(market, "plugins/kit"), kit("v1"))
 	u.writeAll(market, map[string]string{".claude-plugin/marketplace.json": `{"name": "shop", "plugins": [
 		{"name": "kit", "source": "./plugins/kit"}, {"name": "out", "source": "../x"}, {"name": "packed", "source": {"source": "npm", "package": "p"}},
 		{"name": "far", "skills": ["./extra"], "source": {"source": "git-subdir", "url": "file://` + other + `", "path": "deep", "sha": "` + sha + `"}}]}`})
-	u.sh("cd " + market + "; " + commitAll)
+	u.sh("cd " + market + "; " + commitTree)
 	contains(t, u.refusal("plugin", "install", "kit@shop"), "marketplace add")
 	contains(t, u.refusal("plugin", "install", market), "is a marketplace")
 	contains(t, u.sh("glmflow plugin marketplace add file://"+market+"; glmflow plugin marketplace list"), "kit, out, packed, far", "shop")
@@ -204,7 +204,7 @@ func TestMarketplacesAndTheListOfAProject(t *testing.T) {
 
 	// Someone else has the project's list, and nothing else. The source has moved on since.
 	u.writeAll(filepath.Join(market, "plugins/kit"), kit("v2"))
-	u.sh("cd " + market + "; " + commitAll + "rm -r ~/plugins")
+	u.sh("cd " + market + "; " + commitTree + "rm -r ~/plugins")
 	contains(t, u.sh("glmflow workflows 2>&1"), "the plugin kit is left out", "glmflow plugin install")
 	u.prints("mkdir sub; glmflow plugin install >/dev/null 2>&1; glmflow -C sub run kit:child 2>/dev/null", "v1\n")
 }

@@ -115,7 +115,7 @@ func (f folder) declared(key string, values ...json.RawMessage) (paths []string,
 			}
 			path, err := f.resolve(withoutRootVariable(name))
 			if err != nil {
-				return nil, nil, fmt.Errorf("the manifest's %s: %v; name a path in the plugin", key, err)
+				return nil, nil, fmt.Errorf("the manifest's %s: %w; name a path in the plugin", key, err)
 			}
 			if !slices.Contains(paths, path) {
 				paths = append(paths, path)

@@ -99,7 +99,7 @@ func Describe(env *prepare.Env, record plugin.Record, scope string) Info {
 		info.Problems = []string{err.Error()}
 	}
 	info.Version, info.Scope, info.Digest = record.Version, scope, record.Digest
-	info.Source, info.Commit = cmp.Or(record.Listing, record.Location.String()), record.Commit
+	info.Source, info.Commit = cmp.Or(record.Listing, record.String()), record.Commit
 	return info
 }
 
