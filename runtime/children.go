@@ -32,7 +32,7 @@ type scope struct {
 }
 
 func (s *Script) install(in scope) {
-	s.texts.add(s, in.args)
+	s.texts.add(s, in)
 	if s.installHooks(in); in.program.Plan.Dialect == facade.DialectClaude {
 		s.installClaude(in)
 	} else {
@@ -81,7 +81,7 @@ func (s *Script) runChild(parent scope, site *facade.Site, name string, given js
 		given, err = header.Bind(saved.Given{JSON: string(given)})
 	}
 	if err != nil {
-		panic(s.workflowError(facade.Failf(facade.DriverError, "%s: %v", name, err), site))
+		panic(s.workflowError(s.unresolvedf(facade.DriverError, "%s: %v", name, err), site))
 	}
 	var names []string
 	var values []goja.Value

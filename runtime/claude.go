@@ -71,6 +71,22 @@ func (s *Script) isUnresolved(thrown goja.Value) bool {
 	return ok && object.GetSymbol(s.unresolved) != nil
 }
 
+// takeUnresolved takes the first such failure out of those that nothing has awaited, or returns nil. A script in
+// Claude Code's dialect does not end well with one, as it would not in Node.
+func (s *Script) takeUnresolved() *facade.Failure {
+	var first *goja.Promise
+	for promise, order := range s.unhandled {
+		if s.isUnresolved(promise.Result()) && (first == nil || order < s.unhandled[first]) {
+			first = promise
+		}
+	}
+	if first == nil || !s.program.HasClaude() {
+		return nil
+	}
+	delete(s.unhandled, first)
+	return s.uncaught(first.Result())
+}
+
 // claudeAgent opens a role, and asks it once. labels counts the uses of each name.
 func (s *Script) claudeAgent(in scope, call goja.FunctionCall, labels map[string]int) goja.Value {
 	site := s.sites[s.site]
@@ -113,7 +129,9 @@ func (s *Script) claudeAgent(in scope, call goja.FunctionCall, labels map[string
 		name = in.rolePrefix + name
 	}
 	arguments := []json.RawMessage{s.codec.encode(call.Argument(0))}
-	if schema, ok := options.Get("schema").(*goja.Object); ok {
+	// The loop refuses a schema that is no object. The first edition dropped it.
+	schema := options.Get("schema")
+	if _, isObject := schema.(*goja.Object); isObject || s.program.BuiltIns > 0 && text("schema") != "" {
 		arguments = append(arguments, s.codec.encode(schema))
 	}
 	if phase := text("phase"); phase != "" {

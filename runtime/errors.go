@@ -125,7 +125,7 @@ func (s *Script) abortFailure(err error) *facade.Failure {
 	} else {
 		errors.As(err, &failure)
 	}
-	if line, column := place(stackOf(err)); line > 0 {
+	if line, column := place(stackOf(err)); line > 0 && failure.Line == 0 {
 		failure.Line, failure.Column = line, column
 	}
 	return failure

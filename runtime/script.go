@@ -241,6 +241,8 @@ func (s *Script) ending() Step {
 		if thrown := s.vm.Try(func() { step.Result = s.codec.encode(s.main.Result()) }); thrown != nil {
 			step.Failure = s.uncaught(thrown.Value())
 			step.Failure.Message = "the script's result cannot be stored as JSON: " + step.Failure.Message
+		} else if step.Failure = s.takeUnresolved(); step.Failure != nil {
+			step.Result = nil
 		}
 	}
 	step.Unhandled = s.unhandledFailures()

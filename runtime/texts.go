@@ -9,13 +9,16 @@ import (
 
 	"github.com/glmflow/glmflow/facade"
 	"github.com/glmflow/glmflow/internal/plainjson"
+	"github.com/glmflow/glmflow/internal/script/saved"
 )
 
 const (
 	// maxTexts bounds the arguments that are watched.
 	maxTexts = 1000
-	// tellingAsks is how many asks in a row must spell the start of a text.
-	tellingAsks = 5
+	// tellingAsks is how many asks must spell the start of a text. A shorter text needs fewestAsks characters.
+	tellingAsks, fewestAsks = 5, 3
+	// maxAsksPerItem is how many asks a site may make for each character, and still be found out.
+	maxAsksPerItem = 6
 )
 
 // argumentTexts watches the texts among a script's arguments. JavaScript goes through a text as it does through
@@ -23,17 +26,22 @@ const (
 type argumentTexts struct {
 	// all holds those of two characters or more.
 	all []string
-	// walked holds those that a loop is going through just now.
-	walked []string
-	// prompts holds the first ones of each site.
+	// begun holds those at whose first character a loop is just now. A loop that asks only later is a parser's.
+	begun []string
+	// prompts holds the latest ones of each site.
 	prompts map[*facade.Site][]string
 }
 
-// add watches the texts in the arguments of the script, or of a workflow that it runs.
-func (t *argumentTexts) add(s *Script, args json.RawMessage) {
+// add watches the texts in the arguments of the script, or of a workflow that it runs, but for those that its header
+// declares as strings.
+func (t *argumentTexts) add(s *Script, in scope) {
 	var value any
-	if s.program.BuiltIns == 0 || json.Unmarshal(args, &value) != nil {
+	header, _, _ := saved.Parse(in.program.Source) // It has passed the check.
+	if s.program.BuiltIns == 0 || json.Unmarshal(in.args, &value) != nil {
 		return
+	}
+	if named, isObject := value.(map[string]any); isObject {
+		maps.DeleteFunc(named, func(name string, _ any) bool { return header.Args[name].Type == "string" })
 	}
 	if t.collect(value); t.all != nil && t.prompts == nil {
 		t.prompts = map[*facade.Site][]string{}
@@ -55,35 +63,33 @@ func (t *argumentTexts) collect(value any) {
 	}
 }
 
-// watchLoops keeps walked up to date.
+// watchLoops keeps begun up to date.
 func (t *argumentTexts) watchLoops(s *Script) {
-	const source = `(function (begin, end) {
+	const source = `(function (isWatched, begin, end) {
   const own = String.prototype[Symbol.iterator];
   function* watched(text) {
+    const characters = own.call(text);
+    begin(text);
     try {
-      yield* own.call(text);
+      yield characters.next().value;
     } finally {
       end(text);
     }
+    yield* characters;
   }
   String.prototype[Symbol.iterator] = function () {
-    return begin(this) ? watched(this) : own.call(this);
+    return isWatched(this) ? watched(this) : own.call(this);
   };
 })`
-	begin := func(text string) bool {
-		isWatched := slices.Contains(t.all, text)
-		if isWatched {
-			t.walked = append(t.walked, text)
-		}
-		return isWatched
-	}
+	isWatched := func(text string) bool { return slices.Contains(t.all, text) }
+	begin := func(text string) { t.begun = append(t.begun, text) }
 	end := func(text string) {
-		i := slices.Index(t.walked, text)
-		t.walked = slices.Delete(t.walked, i, i+1)
+		i := slices.Index(t.begun, text)
+		t.begun = slices.Delete(t.begun, i, i+1)
 	}
 	install, err := s.vm.RunScript(codeName, source)
 	must(err)
-	s.invoke(s.callable(install), s.vm.ToValue(begin), s.vm.ToValue(end))
+	s.invoke(s.callable(install), s.vm.ToValue(isWatched), s.vm.ToValue(begin), s.vm.ToValue(end))
 }
 
 // checkAsk ends the script if an ask is one of those for each character of a text.
@@ -91,14 +97,10 @@ func (t *argumentTexts) checkAsk(s *Script, site *facade.Site, prompt json.RawMe
 	if t.prompts == nil {
 		return
 	}
-	taken := t.walked
-	if len(t.prompts[site]) < tellingAsks {
-		text, _ := plainjson.Unquote(prompt)
-		t.prompts[site] = append(t.prompts[site], text)
-		if i := slices.IndexFunc(t.all, func(text string) bool { return spell(t.prompts[site], text) }); i >= 0 {
-			taken = t.all[i:]
-		}
-	}
+	text, _ := plainjson.Unquote(prompt)
+	prompts := append(t.prompts[site], strings.ReplaceAll(text, `\"`, `"`)) // A quote may come as JSON.
+	t.prompts[site] = prompts[max(0, len(prompts)-tellingAsks*maxAsksPerItem):]
+	taken := slices.Concat(t.begun, t.speltBy(prompts))
 	if len(taken) == 0 {
 		return
 	}
@@ -106,36 +108,57 @@ func (t *argumentTexts) checkAsk(s *Script, site *facade.Site, prompt json.RawMe
 	s.calls = slices.DeleteFunc(s.calls, func(call facade.Call) bool { return call.Site == site.ID })
 	failure := facade.Failf(facade.DriverError, "the script starts an agent for each character of the argument %.80q, "+
 		`which it takes for a list; give a JSON list, as in --args '["a", "b"]' or --args '{"files": ["a", "b"]}'`, taken[0])
+	failure.Line, failure.Column = site.Line, site.Column
 	s.vm.Interrupt(failure)
 	panic(s.workflowError(failure, site))
 }
 
-// spell reports whether the prompts have the first characters of a text at one place, each in its turn. That is how
-// a text shows once it has been spread into a list, split, or read by an index.
-func spell(prompts []string, text string) bool {
-	var start []rune
-	for _, r := range text {
-		if start = append(start, r); len(start) == tellingAsks {
-			break
+// speltBy returns the texts whose start the latest prompts spell, or every second of them, or every third, and so on.
+// That is how a text shows once it has been spread into a list, split, or read by an index.
+func (t *argumentTexts) speltBy(prompts []string) (texts []string) {
+	for stride := 1; stride <= maxAsksPerItem; stride++ {
+		var row []string
+		for i := len(prompts) - 1; i >= 0 && len(row) < tellingAsks; i -= stride {
+			if row = slices.Insert(row, 0, prompts[i]); len(row) < fewestAsks {
+				continue
+			}
+			word := spelling(row)
+			// A few capitals may well be the labels of a fan-out.
+			if word == "" || strings.HasPrefix("ABCDE", word) {
+				continue
+			}
+			for _, text := range t.all {
+				if text == word || len(row) == tellingAsks && strings.HasPrefix(text, word) {
+					texts = append(texts, text)
+				}
+			}
 		}
 	}
-	// A count, or a few letters, may well be the labels of a fan-out.
-	isLabels := strings.Contains("0123456789 abcde ABCDE", string(start))
-	if len(prompts) != len(start) || len(start) < 3 || isLabels || strings.Count(string(start), string(start[0])) == len(start) {
-		return false
-	}
-	letters := make([][]rune, len(prompts))
-	for i, prompt := range prompts {
-		letters[i] = []rune(prompt)
-	}
-	for place := range letters[0] {
-		spelt := 0
-		for spelt < len(start) && place < len(letters[spelt]) && letters[spelt][place] == start[spelt] {
-			spelt++
+	return texts
+}
+
+// spelling returns the one character in which the prompts differ, from each in turn. They may differ in numbers
+// too. If they differ in more, any word may be found in them by chance, and it returns "".
+func spelling(prompts []string) (word string) {
+	rest := slices.Clone(prompts)
+	column := make([]rune, len(rest))
+	for rest[0] != "" {
+		for i := range rest {
+			r, size := utf8.DecodeRuneInString(rest[i])
+			column[i], rest[i] = r, rest[i][size:]
 		}
-		if spelt == len(start) {
-			return true
+		isSame := !slices.ContainsFunc(column, func(r rune) bool { return r != column[0] })
+		isNumber := !slices.ContainsFunc(column, func(r rune) bool { return r < '0' || r > '9' })
+		if isSame || isNumber {
+			continue
 		}
+		if word != "" && word != string(column) {
+			return ""
+		}
+		word = string(column)
 	}
-	return false
+	if strings.Join(rest, "") != "" {
+		return ""
+	}
+	return word
 }
