@@ -4,6 +4,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -36,6 +37,19 @@ func TestWhatCannotBeResolvedIsNoCleanExit(t *testing.T) {
 		if got := compact(u.glmflow(0, "run", "s.js").Result); got != "[1,[2]]" {
 			t.Errorf("%s: a catch gives %s", call, got)
 		}
+	}
+}
+
+func TestNorIsWhatNothingAwaitsOrCannotBePassedOn(t *testing.T) {
+	u := newUser(t, echo(t).URL, "")
+	u.write("typed.ts", "/* zcode-workflow\ndescription: d\nargs:\n  n: {type: number}\n*/\nreturn 1")
+	for script, cause := range map[string]string{
+		`parallel([() => agent("a", {agentType: "nobody"})]); return agent("b")`: `"nobody"`,
+		`return parallel([() => workflow({scriptPath: "typed.ts"}, {n: "x"})])`:  "must be of type number",
+		`return parallel([() => agent("a", {schema: '{"type": "object"}'})])`:    "the schema cannot be used",
+	} {
+		u.write("s.js", meta+script)
+		contains(t, u.glmflow(1, "run", "s.js").Error.Message, cause)
 	}
 }
 
@@ -82,6 +96,25 @@ func TestTextForAListStartsNoAgentForEachCharacter(t *testing.T) {
 	}
 	u.write("s.js", meta+"return args.length")
 	u.prints(`glmflow run s.js --args '"[\"a\", \"b\"]"' 2>/dev/null`, "2\n")
+}
+
+func TestOnlyAnAgentForEachCharacterEndsAScript(t *testing.T) {
+	u := newUser(t, "", "")
+	for script, status := range map[string]int{
+		meta + "const ask = (p) => agent(p); await ask('plan'); for (const f of [...args.files]) await ask(f)": 1,
+		meta + "for (const f of args.files.split('')) for (const d of ['bugs', 'style']) await agent(d + f)":   1,
+		meta + "await parallel(Array.from(args.files, (f, i) => () => agent(`${i}: ${JSON.stringify(f)}`)))":   1,
+		meta + "let w = ''; for (const c of args.files) if (c === ',') { await agent(w); w = '' } else w += c": 0,
+		meta + "for (const diff of ['is not', 'or two', 'ice no']) await agent(`Review ${args.dir}: ${diff}`)": 0,
+		"/* zcode-workflow\ndescription: d\nargs:\n  files: {type: string}\n  dir: {type: string}\n*/\n" +
+			"for (const c of args.files as string) await agent().ask(c)": 0,
+	} {
+		u.write("s.js", script)
+		got := u.rehearse(status, "run", "s.js", "--arg", `files=["a.go","b.go"]`, "--arg", "dir=src")
+		if status == 1 && (!strings.Contains(got.Error.Message, "each character") || got.Error.Line != 3) {
+			t.Errorf("%s: got %+v", script, got.Error)
+		}
+	}
 }
 
 func TestTimersFireAsInNode(t *testing.T) {
@@ -177,6 +210,30 @@ func TestTheLimitsOfARolesFileHold(t *testing.T) {
 	} {
 		u.write(".claude/agents/brief.md", "---\n"+keys+"\n---\n")
 		contains(t, u.refusal("run", "s.ts"), "brief.md", cause)
+	}
+	u.write(".claude/agents/brief.md", "<!-- generated -->\n---\npermissionMode: plan\n---\n")
+	contains(t, u.refusal("run", "s.ts"), "brief.md", "not at the top")
+}
+
+func TestALimitHoldsHoweverItIsTyped(t *testing.T) {
+	m := echo(t)
+	u := newUser(t, m.URL, "mkdir -p .claude/agents")
+	spellings := []string{
+		"description: d\n  permissionMode: plan", "description: d\npermissionMode：plan", "description: a: b\n\"permissionMode\" : plan",
+		"  description: a: b\n  disallowedTools:\n    - Write\n  model: inherit", "readonly: yes", "disallowedTools: Edit，Write",
+	}
+	for i, keys := range spellings {
+		u.write(fmt.Sprintf(".claude/agents/r%d.md", i), "---\n"+keys+"\n---\nI look.")
+	}
+	u.write("s.js", meta+"return parallel(Array.from({length: args}, (_, i) => () => agent(`${i}`, {agentType: `r${i}`})))")
+	u.glmflow(0, "run", "s.js", "--args", fmt.Sprint(len(spellings)))
+	for _, r := range m.Requests() {
+		if r.Offers("write_file") {
+			t.Errorf("the role r%s may write", r.Prompt())
+		}
+	}
+	if asked := len(m.Requests()); asked != len(spellings) {
+		t.Errorf("%d roles were asked", asked)
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 
@@ -189,21 +190,32 @@ func splitFrontMatter(text string) (fields map[string]any, body string, err erro
 	return nil, "", errors.New("its front matter has no closing line of ---")
 }
 
-// looseFields reads front matter that is not YAML, most often for a colon in a description.
+// looseFields reads front matter that is not YAML, most often for a colon in a description. An indented line goes
+// on with the value above it. Unless that is a block, the line may as well be a key that has slipped, so it is both.
 func looseFields(lines []string) map[string]any {
-	fields, key := map[string]any{}, ""
+	fields := map[string]any{}
+	key, keyIndent, isBlock := "", 0, false
 	for _, line := range lines {
-		if line, _, _ = strings.Cut(line, " # "); strings.HasPrefix(strings.TrimSpace(line), "#") {
+		line, _, _ = strings.Cut(line, " # ")
+		text := strings.TrimSpace(line)
+		if text == "" || text[0] == '#' {
 			continue
 		}
-		if name, value, ok := strings.Cut(line, ":"); ok && name != "" && !strings.ContainsAny(name, " \t") {
-			key, fields[name] = name, strings.TrimSpace(value)
+		indent, pair := strings.Index(line, text), looseKey.FindStringSubmatch(text)
+		if pair != nil && (key == "" || indent <= keyIndent) {
+			key, keyIndent, fields[pair[1]] = pair[1], indent, pair[2]
+			isBlock = strings.Trim(pair[2], "|>+-") == ""
 		} else if key != "" {
-			fields[key] = strings.TrimSpace(textOf(fields[key]) + " " + strings.TrimSpace(line))
+			fields[key] = strings.TrimSpace(textOf(fields[key]) + " " + text)
+			if pair != nil && !isBlock && fields[pair[1]] == nil {
+				fields[pair[1]] = pair[2]
+			}
 		}
 	}
 	return fields
 }
+
+var looseKey = regexp.MustCompile(`^["']?([^\s"':：]+)["']?\s*[:：][\s\pZ]*(.*)$`)
 
 // innerName returns the folders from a plugin's path down to one of its files, and then name, with colons between.
 func innerName(from string, file place, name string) string {

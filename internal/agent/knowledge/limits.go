@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -33,6 +34,18 @@ func (f roleFields) text(key string) string {
 		return strings.Trim(textOf(values[0]), `"'`)
 	}
 	return ""
+}
+
+// lateLimit matches a limit under a line of dashes, as in front matter with a title or a comment above it.
+var lateLimit = regexp.MustCompile(
+	`(?im)^---+[ \t]*\n(.+\n)*?(((dis)?allowed.?)?tools|permission.?mode|max.?turns|read.?only|access):.*\n(.*\n)*?---`)
+
+// checkNoLimits is for the text of a role with no front matter.
+func checkNoLimits(text string) error {
+	if lateLimit.MatchString(text) {
+		return errors.New("its limits would not hold, as its front matter is not at the top; start the file with a line of ---")
+	}
+	return nil
 }
 
 // readLimits sets all by which a role's file narrows what its agent may do. A limit that cannot hold is an error.
@@ -76,7 +89,7 @@ func (r *Role) readAccess(name string, fields roleFields) error {
 	default:
 		return fmt.Errorf("permissionMode is %.40q; write plan, default, acceptEdits, auto, dontAsk or bypassPermissions", mode)
 	}
-	if strings.EqualFold(fields.text("readonly"), "true") {
+	if !slices.Contains([]string{"", "false", "no", "off", "0"}, strings.ToLower(fields.text("readonly"))) {
 		r.Access = facade.AccessReadOnly
 	}
 	return nil

@@ -21,7 +21,8 @@ type Role struct {
 	Hides     string
 	// Plugin is the name of the one that supplies it, or empty.
 	Plugin string
-	// Notes tell of the keys in its file that have no effect here. None of those is a limit.
+	// Notes tell of the keys in its file that have no effect here, none of which is a limit, and of a plugin's role
+	// that it hides.
 	Notes []string
 	// Problem says why it cannot be used.
 	Problem error
@@ -56,8 +57,12 @@ func (f Folders) Roles() map[string]Role {
 				name, role := readRole(file, plugin, skills)
 				name = innerName(path, file, strings.TrimPrefix(name, plugin.Name+":"))
 				add(plugin.Name+":"+name, role)
-				if _, isTaken := roles[name]; plugin.IsOwn && !isTaken {
+				if near, isTaken := roles[name]; plugin.IsOwn && !isTaken {
 					roles[name] = role
+				} else if plugin.IsOwn && near.Plugin == "" {
+					near.Notes = append(near.Notes, fmt.Sprintf("it comes from %s; for the plugin's own, write %s:%s",
+						near.Path, plugin.Name, name))
+					roles[name] = near
 				}
 			}
 		}
@@ -73,6 +78,9 @@ func readRole(file place, plugin config.Plugin, skills func() []Skill) (name str
 		return file.stem(), role
 	}
 	written, body, err := splitFrontMatter(text)
+	if written == nil && err == nil {
+		err = checkNoLimits(body)
+	}
 	fields := roleFields(written)
 	name = cmp.Or(fields.text("name"), file.stem())
 	role.System = plugin.Expand(body)

@@ -72,7 +72,7 @@ func namesIn(value any) (names []string) {
 		case r == ')':
 			depth = max(0, depth-1)
 		case depth > 0 && balanced:
-		case !strings.ContainsRune(" \t\r\n,;:[]{}\"'", r):
+		case !strings.ContainsRune(" \t\r\n,;:[]{}\"'，、；", r):
 			name.WriteRune(r)
 		case name.Len() > 0:
 			names = append(names, strings.TrimPrefix(name.String(), "-"))
