@@ -70,7 +70,7 @@ type Started struct {
 	ID string
 	// Duplicate says that nothing was started, because the same was running already.
 	Duplicate bool
-	// Warnings are those that came before it had a log, for a goal.
+	// Warnings are those that came before it had a log.
 	Warnings []string
 }
 
@@ -217,7 +217,7 @@ func serveJob(ctx context.Context, environ []string, in io.Reader, answer func(j
 	launch.Launched = func(id string) {
 		a.openLog(id, logger)
 		started := Started{ID: id}
-		for work.Goal != nil && len(early) > 0 {
+		for len(early) > 0 {
 			if warning := <-early; !slices.Contains(a.env.Settings.Warnings, warning) { // The caller has had those.
 				logger.Print("warning: ", view.Clean(warning))
 				started.Warnings = append(started.Warnings, warning)

@@ -56,6 +56,7 @@ func checkups() []checkup {
 	return []checkup{
 		{"settings", false, (*examination).checkSettings},
 		{"trust", true, (*examination).checkTrust},
+		{"plugin", true, (*examination).checkPlugins},
 		{"journal", false, (*examination).checkJournal},
 		{"disk", false, (*examination).checkDisk},
 		{"git", false, (*examination).checkGit},

@@ -28,6 +28,18 @@ func (e *examination) checkSettings(context.Context) (findings []view.Finding) {
 	return findings
 }
 
+func (e *examination) checkPlugins(context.Context) (findings []view.Finding) {
+	for _, p := range e.env.Plugins() {
+		finding := fine("it is in use")
+		if p.NeedsTrust() && !e.env.PluginStore().IsTrusted(p) {
+			finding = warning("its hooks and servers are new or have changed, and are ignored",
+				"Read them, and if you agree, run: "+p.TrustCommand())
+		}
+		findings = append(findings, about(p.Name, finding)...)
+	}
+	return findings
+}
+
 func (e *examination) checkTrust(context.Context) []view.Finding {
 	switch project := e.settings.Project; {
 	case e.settings.NoProject:

@@ -92,6 +92,9 @@ func (c *cli) detached(a *app.App, detach func() (app.Started, error)) (*app.Rep
 	if err != nil {
 		return nil, err
 	}
+	for _, warning := range started.Warnings {
+		c.warn(warning)
+	}
 	c.note(fmt.Sprintf("%s runs on its own. See it with: glmflow show %s\nIts log is %s",
 		started.ID, view.ShortID(started.ID), a.LogFile(started.ID)))
 	return a.Show(started.ID)

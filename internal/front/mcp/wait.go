@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/glmflow/glmflow/internal/app"
+	"github.com/glmflow/glmflow/internal/view"
 	"github.com/glmflow/glmflow/journal"
 )
 
@@ -82,6 +83,13 @@ func (c *call) follow(ctx context.Context, a *app.App, started app.Started, opts
 		return refusalAbout(journal.Run{ID: started.ID, Ending: journal.Ending{Status: journal.Running}}, err)
 	}
 	reply.Limits = report.Limits
+	for i, warning := range started.Warnings {
+		if i == listed {
+			reply.Warnings = append(reply.Warnings, "more warnings are in "+a.LogFile(started.ID))
+			break
+		}
+		reply.Warnings = append(reply.Warnings, view.Line(warning, 2*lineChars))
+	}
 	if opts.withPlan {
 		if confined := a.Confined(report); len(confined) > 0 {
 			reply.Confined = "The commands run confined, with " + string(report.Access) +
