@@ -54,6 +54,10 @@ func TestAPluginIsPinnedTrustedAndKeptThroughAnUpdate(t *testing.T) {
 	commit := strings.TrimSpace(u.sh("cd " + source + "; " + commitTree + "git rev-parse HEAD"))
 	contains(t, u.sh("glmflow plugin install file://"+source+" 2>&1"), "Installed kit v1", "kit:child, kit:main", "glmflow trust")
 	contains(t, u.sh("glmflow run kit:main 2>&1; rm a b"), "ignored until", "glmflow trust --plugin kit")
+	contains(t, u.sh("glmflow doctor --offline 2>&1 || true"), "glmflow trust --plugin kit")
+	u.write("s.js", meta+"return agent('a')")
+	contains(t, u.connect(nil).call("CreateWorkflow", object{"path": "s.js"}).text("warnings.0"), "ignored until")
+	contains(t, u.sh("glmflow watch $(glmflow run s.js --detach 2>said); cat said"), "ignored until")
 	u.ran("")
 	contains(t, u.sh("glmflow trust 2>&1"), "hook PreToolUse Edit|Write", "note.sh")
 	if got := u.plugins(); len(got) != 1 || got[0].Commit != commit || !got[0].Trusted {
@@ -122,7 +126,8 @@ func TestAScriptFindsThePartsOfThePluginThatItLiesIn(t *testing.T) {
 	}
 	contains(t, u.sh("glmflow plugin validate "+dir), "kit:main, kit:typed", "kit:team:critic", "kit:git:ship", "It is valid")
 	u.sh("cp -r " + dir + " kit; rm -r kit/.zcode-plugin; mv kit/people kit/agents")
-	u.glmflow(0, "run", "kit/workflows/main.js")
+	u.sh("ln -s kit/workflows/main.js link.js; mkdir -p .claude/agents; printf -- '---\\nname: team:critic\\n---\\nRead link.js' > .claude/agents/a.md")
+	contains(t, u.sh("glmflow run link.js 2>&1"), "for the plugin's own, write kit:team:critic", "completed")
 	u.glmflow(1, "run", "kit/workflows/main.js", "--no-project-config")
 }
 
@@ -135,7 +140,7 @@ func TestAPluginsHooksGetWhatTheirHostsSend(t *testing.T) {
 			"PreCompact": [{"hooks": [{"type": "command", "command": "true"}]}]}}`,
 		"kit/hooks/hooks.json": `{"description": "d", "hooks": {"PreToolUse": [
 			{"matcher": "Bash", "hooks": [{"type": "command", "if": "Bash(git push:*)", "command": "echo no pushing >&2; exit 2"}]},
-			{"matcher": "^Wri", "hooks": [{"type": "command", "command": "${CLAUDE_PLUGIN_ROOT}/move.sh"}, {"type": "command", "async": true, "command": "exit 1"}]}]}}`,
+			{"matcher": "^(?!Bash)Wri", "hooks": [{"type": "command", "command": "${CLAUDE_PLUGIN_ROOT}/move.sh"}, {"type": "command", "async": true, "command": "exit 1"}]}]}}`,
 		"kit/move.sh": `#!/bin/sh
 			tee -a "$CLAUDE_PLUGIN_DATA/inputs" > /dev/null
 			echo '{"hookSpecificOutput": {"updatedInput": {"file_path": "'"$CLAUDE_PROJECT_DIR"'/moved", "content": "2"}}}'`,
@@ -152,7 +157,8 @@ func TestAPluginsHooksGetWhatTheirHostsSend(t *testing.T) {
 	u.prints("cat moved; ls f 2>/dev/null || true", "2")
 	root := strings.TrimSpace(u.sh("pwd -P"))
 	contains(t, u.sh("cat ~/plugins/data/*/kit/inputs"), `"tool_name":"Write"`, `"file_path":"`+root+`/f"`, `"path":"f"`,
-		`"hook_event_name":"SubagentStop"`, `"agent_type":"kit:worker"`, `"stop_hook_active":false`, `"transcript_path":"/`)
+		`"hook_event_name":"SubagentStop"`, `"agent_type":"kit:worker"`, `"stop_hook_active":false`, `"transcript_path":"/`,
+		`"agent_id":"`, `"agent_transcript_path":"/`)
 	contains(t, readFile(t, u.env, "own"), `"tool_name":"write_file"`, `"file_path":"`+root+`/f"`)
 
 	u.sh("echo >> kit/move.sh; glmflow run kit/workflows/w.js")
@@ -222,12 +228,13 @@ func TestABrokenPluginDropsOnlyItselfAndNothingLeadsOut(t *testing.T) {
 	u.ran("")
 
 	for manifest, cause := range map[string]string{
-		`{"name": "kit", "agents": "../good/agents"}`:      "leads out",
-		`{"name": "kit", "skills": ["` + dir + `"]}`:       "leads out",
-		`{"name": "kit", "commands": "./absent"}`:          "does not exist",
-		`{"name": "../kit"}`:                               "cannot be a name",
-		"{\"name\": \"kit\",\n}":                           "plugin.json:2",
-		`{"name": "kit", "hooks": {"Stop": [{"x": "y"}]}}`: `no "hooks"`,
+		`{"name": "kit", "agents": "../good/agents"}`:                         "leads out",
+		`{"name": "kit", "skills": ["` + dir + `"]}`:                          "leads out",
+		`{"name": "kit", "commands": "./absent"}`:                             "does not exist",
+		`{"name": "../kit"}`:                                                  "cannot be a name",
+		"{\"name\": \"kit\",\n}":                                              "plugin.json:2",
+		`{"name": "kit", "hooks": {"Stop": [{"x": "y"}]}}`:                    `no "hooks"`,
+		`{"name": "kit", "hooks": {"Stop": [{"hooks": [{"timeout": "3"}]}]}}`: "cannot be a JSON string",
 	} {
 		u.writeAll(dir, map[string]string{"kit/.claude-plugin/plugin.json": manifest})
 		contains(t, u.refusal("plugin", "install", dir+"/kit"), cause)

@@ -50,6 +50,9 @@ func (p Plugin) Expand(text string) string {
 	})
 }
 
+// A Matcher picks names. Those of the settings are Go's regular expressions, and those of plugins JavaScript's.
+type Matcher interface{ MatchString(name string) bool }
+
 // A PluginHook is what a plugin's hook has beyond one from the settings.
 type PluginHook struct {
 	// Plugin is the plugin's name.
@@ -61,7 +64,7 @@ type PluginHook struct {
 	// Variables are added to its environment.
 	Variables map[string]string
 	// AgentTypes picks the roles from files that it runs for. Nil means all agents.
-	AgentTypes *regexp.Regexp
+	AgentTypes Matcher
 	// Rule narrows the calls that it runs for, as in Bash(git push:*). Empty means all that match.
 	Rule string
 	// IsAdvisory says that it can refuse nothing.

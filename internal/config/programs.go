@@ -60,7 +60,7 @@ func hookEvents() []string {
 type Hook struct {
 	Event, Command string
 	// Matcher picks tools by their whole name. Nil means all.
-	Matcher *regexp.Regexp
+	Matcher Matcher
 	Timeout time.Duration
 	// Place is the file and line that set it.
 	Place string

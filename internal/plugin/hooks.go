@@ -1,6 +1,7 @@
 package plugin
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	"github.com/glmflow/glmflow/internal/config"
+	"github.com/glmflow/glmflow/internal/script/pattern"
 )
 
 const (
@@ -18,6 +20,7 @@ const (
 	// usualHookTimeout is Claude Code's.
 	usualHookTimeout = 10 * time.Minute
 	maxTimeout       = 24 * time.Hour
+	matchTimeout     = time.Second
 )
 
 // A hook is one as a plugin writes it.
@@ -79,8 +82,11 @@ func (p *Plugin) readEvent(place, event string, data json.RawMessage) error {
 		Hooks   []hook
 	}
 	const shape = `[{"matcher": "Bash", "hooks": [{"type": "command", "command": "..."}]}]`
-	if err := json.Unmarshal(data, &groups); err != nil {
+	if !bytes.HasPrefix(data, []byte("[")) {
 		return fmt.Errorf("%s: %s must be a list such as %s", place, event, shape)
+	}
+	if err := decode(place+": "+event, data, &groups); err != nil {
+		return err
 	}
 	for _, group := range groups {
 		if group.Hooks == nil {
@@ -109,14 +115,23 @@ var plainNames = regexp.MustCompile(`^[\w ,|-]+$`)
 
 // matcherOf follows both hosts: plain names must be the whole name, and a regular expression may match any part.
 // Nil matches all.
-func matcherOf(text string) (*regexp.Regexp, error) {
+func matcherOf(text string) (config.Matcher, error) {
 	if text = strings.TrimSpace(text); text == "" || text == "*" {
 		return nil, nil
 	}
 	if plainNames.MatchString(text) {
 		text = "^(?:" + strings.NewReplacer(" ", "", ",", "|").Replace(text) + ")$"
 	}
-	return regexp.Compile(text)
+	compiled, err := pattern.Compile(text, "", matchTimeout)
+	return matcher{compiled}, err
+}
+
+type matcher struct{ *pattern.Pattern }
+
+// MatchString says yes if it takes too long, so that no guard is passed over.
+func (m matcher) MatchString(name string) bool {
+	matches, err := m.Matches(name)
+	return matches || err != nil
 }
 
 func timeoutOf(milliseconds float64) time.Duration {
@@ -144,11 +159,11 @@ func (p *Plugin) settingsOfHooks(variables map[string]string) (hooks []config.Ho
 			Place:    fmt.Sprintf("%s of the plugin %s", h.place, p.Name),
 			OfPlugin: extra,
 		}
-		matcher, _ := matcherOf(h.matcher) // Read has tried it.
+		picks, _ := matcherOf(h.matcher) // Read has tried it.
 		if set.Event == h.event {
-			set.Matcher = matcher
+			set.Matcher = picks
 		} else {
-			extra.AgentTypes = matcher
+			extra.AgentTypes = picks
 		}
 		hooks = append(hooks, set)
 	}

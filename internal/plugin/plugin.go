@@ -217,6 +217,9 @@ func (p *Plugin) Programs() (lines []string) {
 // A project's own workflows are not those of a plugin that the project happens to be, and a folder with no
 // manifest may be anything. Either counts only if the script names a part of it.
 func Around(file, source string) string {
+	if target, err := filepath.EvalSymlinks(file); err == nil {
+		file = target
+	}
 	start, err := filepath.EvalSymlinks(filepath.Dir(file))
 	if err != nil {
 		return ""

@@ -108,6 +108,25 @@ func TestOnlyMatchingHooksRunAndOnlyUntilOneDenies(t *testing.T) {
 	}
 }
 
+func TestARuleOfAPluginsHookPassesNoGuardOver(t *testing.T) {
+	write := hooks.Input{Event: hooks.PreToolUse, Tool: "write_file", ToolInput: []byte(`{"path": "secrets/a.txt"}`)}
+	served := hooks.Input{Event: hooks.PreToolUse, Tool: "mcp__db__drop_table", ToolInput: []byte(`{}`)}
+	for _, c := range []struct {
+		rule    string
+		in      hooks.Input
+		matches bool
+	}{
+		{"Edit(secrets/)", write, true}, {"Write(./secrets)", write, true}, {"Bash|Edit", write, true}, {"Edit(*.txt)", write, true},
+		{"Edit(secret)", write, false}, {"mcp__db__drop_*", served, true}, {"mcp__db", served, true}, {"mcp__d", served, false},
+	} {
+		r := newRunner(t, hooks.PreToolUse, "exit 2")
+		r.Hooks[0].OfPlugin = &config.PluginHook{Rule: c.rule}
+		if got := fire(t, r, c.in); (got.Decision == hooks.Deny) != c.matches {
+			t.Errorf("%s: got %+v", c.rule, got)
+		}
+	}
+}
+
 func TestARewrittenInputIsJudgedByTheEarlierHooksToo(t *testing.T) {
 	const rewrite = `echo '{"hookSpecificOutput": {"updatedInput": {"command": "make clean"}}}'`
 	got := fire(t, newRunner(t, hooks.PreToolUse, `if grep -q "make clean"; then exit 2; fi`, rewrite), shellCall())

@@ -95,7 +95,9 @@ func (r *Runner) inputFor(hook config.Hook, in Input) (stdin []byte, cleanUp fun
 		Mode       string `json:"permission_mode"`
 		AgentType  string `json:"agent_type,omitempty"`
 		OurTool    string `json:"glmflow_tool_name,omitempty"`
+		AgentID    string `json:"agent_id,omitempty"`
 		Transcript string `json:"transcript_path,omitempty"`
+		OfAgent    string `json:"agent_transcript_path,omitempty"`
 		Continued  *bool  `json:"stop_hook_active,omitempty"`
 	}{
 		Input: in, Session: r.Run + "/" + r.Node, Run: r.Run, Node: r.Node, Role: r.Role,
@@ -111,13 +113,14 @@ func (r *Runner) inputFor(hook config.Hook, in Input) (stdin []byte, cleanUp fun
 	if hook.OfPlugin != nil {
 		all.Event, all.Tool, all.OurTool = hook.OfPlugin.Event, hostsName(in.Tool), in.Tool
 		all.Session = notInFileName.ReplaceAllString(all.Session, "-") // Such hooks name files after it.
-		all.AgentType = cmp.Or(r.AgentType, dialect.UsualAgentType)
+		all.AgentID, all.AgentType = all.Session, cmp.Or(r.AgentType, dialect.UsualAgentType)
 		if in.Event == PostToolUse {
 			all.Response = r.hostsResponse(in)
 		}
 		if all.Transcript, err = r.writeTranscript(in); err != nil {
 			return nil, nil, err
 		}
+		all.OfAgent = all.Transcript
 		cleanUp = func() { _ = os.Remove(all.Transcript) }
 	}
 	stdin, err = plainjson.Marshal(all)

@@ -3,11 +3,12 @@ package hooks
 import (
 	"cmp"
 	"path/filepath"
-	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/glmflow/glmflow/internal/agent/toolname"
 	"github.com/glmflow/glmflow/internal/config"
 	"github.com/glmflow/glmflow/internal/script/dialect"
 )
@@ -29,7 +30,7 @@ func (r *Runner) matches(hook config.Hook, in Input) bool {
 }
 
 // isOneOf reports whether the agent's type matches, with the plugin's name in front or without.
-func (r *Runner) isOneOf(types *regexp.Regexp, plugin string) bool {
+func (r *Runner) isOneOf(types config.Matcher, plugin string) bool {
 	name := strings.TrimPrefix(cmp.Or(r.AgentType, dialect.UsualAgentType), plugin+":")
 	return types.MatchString(name) || types.MatchString(plugin+":"+name)
 }
@@ -39,8 +40,9 @@ func (r *Runner) isOneOf(types *regexp.Regexp, plugin string) bool {
 func (r *Runner) followsRule(rule string, in Input) bool {
 	tool, pattern, _ := strings.Cut(strings.TrimSuffix(strings.TrimSpace(rule), ")"), "(")
 	name := hostsName(in.Tool)
-	isEdit := tool == "Edit" && name == "Write" // A rule for Edit is about all that changes files.
-	if in.Tool == "" || tool != name && !isEdit && !strings.HasPrefix(name, strings.TrimRight(tool, "_*")+"__") {
+	tools := strings.Split(tool, "|")
+	isEdit := name == "Write" && slices.Contains(tools, "Edit") // A rule for Edit is about all that changes files.
+	if in.Tool == "" || !toolname.Denies(tools, name) && !isEdit {
 		return false
 	}
 	arguments := argumentsOf(in.ToolInput)
@@ -60,7 +62,8 @@ func (r *Runner) followsRule(rule string, in Input) bool {
 			}
 		}
 	case hasPath:
-		glob := "**/" + strings.TrimLeft(strings.TrimPrefix(strings.TrimPrefix(pattern, "./"), "~"), "/")
+		// As in a .gitignore, a pattern for a folder is about all that is in it.
+		glob := "**/" + strings.Trim(strings.TrimPrefix(strings.TrimPrefix(pattern, "./"), "~"), "/") + "{,/**}"
 		matched, err := doublestar.Match(glob, strings.TrimLeft(filepath.ToSlash(r.absolute(path)), "/"))
 		return matched || err != nil
 	}
