@@ -43,6 +43,8 @@ type matcher struct {
 	due heapOf[*node]
 	// newOnce holds the once commands that matched nothing, until findRepeats has seen them.
 	newOnce []*node
+	// rivals holds the nodes that run anew, and so may be in a race with a sleep. Some may have settled since.
+	rivals []*node
 }
 
 func newMatcher(h *history, rerun []string, modelOf func(*node) facade.Fact) *matcher {
@@ -83,9 +85,30 @@ func endedFirst(a, b *node) bool {
 // offer notes a node whose input is known. The work of a hole or a computed workflow is to change this run's own
 // program, so none is reused.
 func (m *matcher) offer(n *node) {
-	if m != nil && n.call.Op != facade.OpHole && n.call.Op != facade.OpWorkflow {
+	switch {
+	case m == nil:
+	case n.call.Op == facade.OpHole, n.call.Op == facade.OpWorkflow:
+		m.rivals = append(m.rivals, n)
+	default:
 		m.undecided = append(m.undecided, n)
 	}
+}
+
+// noteRival takes a node that has been matched. One whose earlier work never ended had lost its race then too.
+func (m *matcher) noteRival(n *node) {
+	hadLost := n.earlier != nil && !n.earlier.isFinished() && n.earlier != m.history.cut
+	if !n.isPublish() && n.match.Verdict != journal.Reused && !hadLost {
+		m.rivals = append(m.rivals, n)
+	}
+}
+
+// mustWaitAgain reports whether a node that is due is a sleep which cannot be reused after all. A reused sleep ends
+// at once, so as a deadline it would beat any work that has yet to run.
+func (m *matcher) mustWaitAgain(n *node) bool {
+	for len(m.rivals) > 0 && m.rivals[0].settled {
+		m.rivals = m.rivals[1:]
+	}
+	return n.call.Op == facade.OpSleep && len(m.rivals) > 0 && !n.earlier.isPinned
 }
 
 // isUndecided reports whether some nodes wait for a survey before they can be matched.
@@ -121,7 +144,11 @@ func (l *loop) reuse() {
 			break
 		}
 		n := m.due.takeFirst()
-		if !n.settled {
+		switch {
+		case n.settled:
+		case m.mustWaitAgain(n):
+			n.match.Verdict, n.match.Reason = journal.Ran, "work beside it runs again"
+		default:
 			l.settleReused(n)
 		}
 	}
@@ -140,6 +167,7 @@ func (l *loop) matchUndecided() bool {
 				return false
 			}
 			m.match(n)
+			m.noteRival(n)
 			l.inheritSteering(n)
 		}
 		m.undecided = m.undecided[1:]

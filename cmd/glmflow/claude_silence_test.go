@@ -145,6 +145,27 @@ func TestTimersFireAsInNode(t *testing.T) {
 	}
 }
 
+// A reused sleep ends at once, and would win any race.
+func TestASleepIsNotReusedBesideWorkThatRunsAgain(t *testing.T) {
+	u := newUser(t, echo(t).URL, "")
+	u.write("child.js", meta+"return 1")
+	const timer = meta + "await Promise.all([new Promise((go) => setTimeout(go, 20)), "
+	for script, reused := range map[string]int{
+		timer + "agent('a')])":                                 2,
+		timer + "agent('a').then(() => agent('b'))])":          1,
+		timer + "agent('b')])":                                 0,
+		timer + "workflow({scriptPath: String('child.js')})])": 0,
+		"await Promise.all([sleep(20), agent().ask('b')])":     0,
+	} {
+		u.write("s.js", meta+"await agent('a'); await new Promise((go) => setTimeout(go, 20))")
+		first := u.glmflow(0, "run", "s.js")
+		u.write("s.js", script)
+		if got := u.glmflow(0, "amend", first.RunID, "s.js").Reused; got != reused {
+			t.Errorf("%s has reused %d nodes, and should have %d", script, got, reused)
+		}
+	}
+}
+
 func TestAComputedChildIsKeptOnceItIsReached(t *testing.T) {
 	m := newLiteral(t)
 	u := newUser(t, m.URL, "mkdir -p .claude/workflows .glmflow/workflows; echo 'await world.run(\"touch\", [\"x\"])' > .glmflow/workflows/step-typed.ts")
