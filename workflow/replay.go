@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"iter"
 	"sync"
+	"time"
 
 	"github.com/glmflow/glmflow/facade"
 	"github.com/glmflow/glmflow/journal"
@@ -24,10 +25,12 @@ func (l *loop) replay() error {
 	l.log.replaying = true
 	defer func() { l.log.replaying = false }()
 	l.accept(l.script.Start())
+	var lastAt time.Time
 	for event, err := range l.recorded() {
 		if err != nil {
 			return err
 		}
+		lastAt = event.At
 		if err := l.log.history.read(&event); err != nil {
 			return err
 		}
@@ -41,6 +44,7 @@ func (l *loop) replay() error {
 			return l.failureOf(mismatch, &event)
 		}
 	}
+	l.postponeDeadlines(time.Since(lastAt))
 	return l.checkConversations()
 }
 

@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"maps"
 	"slices"
 	"sort"
 	"time"
@@ -17,6 +18,20 @@ func sleepOf(call facade.Call) (time.Duration, *facade.Failure) {
 		return 0, facade.Failf(facade.DriverError, "sleep needs a number of milliseconds, up to a year's")
 	}
 	return time.Duration(max(0, *ms) * float64(time.Millisecond)), nil
+}
+
+// postponeDeadlines gives the timers of setTimeout back the time in which the run was stopped, if an ask is
+// unfinished. A timer may be that ask's deadline, and would otherwise beat it as soon as the run is resumed.
+func (l *loop) postponeDeadlines(stopped time.Duration) {
+	open := slices.Collect(maps.Values(l.calls.open))
+	if !slices.ContainsFunc(open, func(n *node) bool { return n.call.Op == facade.OpAsk }) {
+		return
+	}
+	for _, n := range open {
+		if !n.until.IsZero() && l.script.siteOf(n).Dialect == facade.DialectClaude {
+			n.until = n.until.Add(max(0, stopped))
+		}
+	}
 }
 
 // rehearsedTimers are the calls of setTimeout in a rehearsal or a test case. No time passes there, and yet a

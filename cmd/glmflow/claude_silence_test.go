@@ -166,6 +166,17 @@ func TestASleepIsNotReusedBesideWorkThatRunsAgain(t *testing.T) {
 	}
 }
 
+func TestADeadlineDoesNotPassWhileItsAskIsStopped(t *testing.T) {
+	m := newLiteral(t)
+	u := newUser(t, m.URL, "")
+	u.write("s.js", meta+`return Promise.race([agent("slow").then(() => "answered"), new Promise((go) => setTimeout(go, 3000, "late"))])`)
+	u.killAt(m, "slow", "run", "s.js")
+	u.sh("sleep 3")
+	if got := compact(u.glmflow(0, "resume").Result); got != `"answered"` {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestAComputedChildIsKeptOnceItIsReached(t *testing.T) {
 	m := newLiteral(t)
 	u := newUser(t, m.URL, "mkdir -p .claude/workflows .glmflow/workflows; echo 'await world.run(\"touch\", [\"x\"])' > .glmflow/workflows/step-typed.ts")
