@@ -11,6 +11,9 @@ import (
 type Header struct {
 	// Name is the run's label for people.
 	Name string `json:"name"`
+	// Workflow is the same for all runs of one script, whatever its edits: the path of its file in the workspace,
+	// or else its name. Older runs lack it.
+	Workflow string `json:"workflow,omitempty"`
 	// Workspace is the absolute path of the folder that the run works in.
 	Workspace string `json:"workspace"`
 	// Checkout is the folder that it works in instead, if it is a goal's. Empty means the Workspace itself.

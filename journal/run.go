@@ -12,6 +12,8 @@ type Run struct {
 	ID string `json:"id"`
 	// Name is its label for people.
 	Name string `json:"name"`
+	// Workflow is the Header's.
+	Workflow string `json:"workflow,omitempty"`
 	// Workspace is the absolute path of the folder that it works in.
 	Workspace string `json:"workspace"`
 	// Checkout is the folder that it works in instead, if it is a goal's. Empty means the Workspace itself.

@@ -50,6 +50,7 @@ func (s *summary) apply(event *Event) {
 	case RunCreated:
 		s.Created = event.At
 		s.Name = event.Header.Name
+		s.Workflow = event.Header.Workflow
 		s.Workspace = event.Header.Workspace
 		s.Checkout = event.Header.Checkout
 		s.Goal = event.Header.Goal

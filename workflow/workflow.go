@@ -17,6 +17,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"path/filepath"
 	goruntime "runtime"
 	"slices"
 	"sync"
@@ -125,6 +126,9 @@ type Input struct {
 	Rewind *journal.Rewind
 }
 
+// Workflow returns what all runs of the script have as their journal.Header.Workflow.
+func (in Input) Workflow() string { return cmp.Or(in.ScriptPath, filepath.Base(in.Program.Name)) }
+
 // A DuplicateError names the run that a Single start would have doubled.
 type DuplicateError struct {
 	// Run is the id of the one that is running.
@@ -209,6 +213,7 @@ func headerOf(input Input, model string) *journal.Header {
 	start := fmt.Appendf(nil, "%q", []string{input.Name, input.Workspace, input.Program.Hash, model})
 	return &journal.Header{
 		Name:          cmp.Or(input.Name, input.Program.Name),
+		Workflow:      input.Workflow(),
 		Workspace:     input.Workspace,
 		Checkout:      input.Checkout,
 		ScriptHash:    input.Program.Hash,

@@ -43,7 +43,7 @@ func (a *App) Rehearse(ctx context.Context, start Start, launch journal.Launch, 
 	if err != nil {
 		return nil, err
 	}
-	input := workflow.Input{Program: program, Name: start.Name}
+	input := workflow.Input{Program: program, Name: start.Name, ScriptPath: a.pathInside(start.Script.Path)}
 	if input.Args, err = prepare.Bind(program, start.Args); err != nil {
 		return nil, err
 	}
