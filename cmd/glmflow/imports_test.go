@@ -22,7 +22,7 @@ var layers = []string{
 	`workflow goal agent agent/acp agent/answer agent/hooks agent/knowledge agent/mcptools agent/toolname`,
 	`executor/host executor/rehearsal executor/testcase
 	 executor/remote executor/remote/bridge executor/remote/temporal`,
-	`app app/author app/chat app/doctor app/guide app/prepare app/refusal app/setup view local
+	`app app/author app/chat app/doctor app/estimate app/guide app/prepare app/refusal app/setup view local
 	 app/mcpserver app/plugins app/schedule app/service app/upgrade`,
 	`front/bearer front/cli front/live front/mcp front/web`,
 	`cmd/glmflow cmd/glmflow-temporal`,

@@ -71,7 +71,7 @@ func (a *App) RehearseAmendment(
 		return nil, err
 	}
 	defer there.Close()
-	input := workflow.Input{Program: stored.Program, Args: stored.Args}
+	input := workflow.Input{Program: stored.Program, Args: stored.Args, ScriptPath: stored.ScriptPath}
 	if err := there.amend(ctx, &input, *r.Amend); err != nil {
 		return nil, err
 	}
@@ -96,11 +96,14 @@ func (a *App) rehearse(ctx context.Context, request prepare.Request, trial Trial
 	r := &view.Rehearsal{Rehearsal: true, Name: cmp.Or(prepared.Input.Name, program.Name), Program: program}
 	r.Seed, r.FailCommands = trial.Seed, trial.FailCommands
 	prepared.Options.Executor = executor
+	quote := a.newQuote(prepared.Input, launch, reader)
+	prepared.Options.Around = quote.measure
 	reached := map[string]bool{}
 	prepared.Options.Observe = func(event journal.Event) {
 		site, _, _ := strings.Cut(event.Node, "@")
 		reached[site] = true
 		noteRehearsed(r, event)
+		quote.observe(event)
 	}
 	prepared.Options.Launch = journal.Launch{
 		Model:  launch.Model,
@@ -136,6 +139,7 @@ func (a *App) rehearse(ctx context.Context, request prepare.Request, trial Trial
 		}
 	}
 	r.Roles = view.CountAsks(r.Asks)
+	r.Estimate = quote.estimate(r, run)
 	return r, nil
 }
 

@@ -37,6 +37,8 @@ type Rehearsal struct {
 	Notes      []string         `json:"notes,omitempty"`
 	// AsksNotReached holds the places in the script that ask an agent, and that the rehearsal never came to.
 	AsksNotReached []UnreachedAsk `json:"asksNotReached,omitempty"`
+	// Estimate is what a real run would take. It is nil if that would ask no model.
+	Estimate *Estimate `json:"estimate,omitempty"`
 	// Warnings are those of the check and the launch. A terminal has shown them already.
 	Warnings []string `json:"warnings,omitempty"`
 
@@ -207,6 +209,7 @@ func (r Rehearsal) Text() string {
 	} else if r.Error != nil {
 		lines("cause", r.Error.Message)
 	}
+	b.WriteString(r.Estimate.Text())
 	fmt.Fprintf(&b,
 		"The rehearsal %s, with %s and %s.\n", r.Status, count(len(r.Asks), "ask"), count(len(r.Commands), "command"))
 	return b.String()
