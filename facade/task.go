@@ -111,6 +111,9 @@ type Ask struct {
 	Schema json.RawMessage `json:",omitempty"`
 	// Exact takes a result only with the JSON types of the schema, and mends none.
 	Exact bool `json:",omitempty"`
+	// MixedResults says that the role, or one that shares its conversation through a fork, may be asked for results
+	// of several types. Its requests then offer one tool for all of them, so that they keep their start.
+	MixedResults bool `json:",omitempty"`
 	// MaxTurns, unless it is zero, is how many replies the model gets. The ask then fails with TooManyTurns.
 	MaxTurns int `json:",omitempty"`
 	// MaxCost is the limit in dollars that Permit and Allow hold the ask to. Zero means none.
@@ -128,4 +131,15 @@ type Ask struct {
 	History []Turn
 	// Turns holds what an earlier attempt at this ask recorded. The ask goes on from there.
 	Turns []Turn
+	// Earlier holds the turns of an earlier run's ask that is being rechecked. The model's replies are then taken
+	// from them, and no model is asked.
+	Earlier []Turn `json:"-"`
+}
+
+// A Recheck is what became of going through an earlier ask again, with its recorded replies and today's files.
+type Recheck struct {
+	// Differs says what is not as it was, or cannot be compared. Empty means that the earlier answer holds.
+	Differs string
+	// Outcome is then the ask's, with the Footprint of all its steps.
+	Outcome Outcome
 }

@@ -37,6 +37,8 @@ type Ending struct {
 	// Unhandled holds the errors that the script never saw: those of branches that nothing awaited, and those
 	// that were turned into null.
 	Unhandled []facade.Failure `json:"unhandled,omitempty"`
+	// Reusable says that the launch has paid for an ask whose earlier answer still held, as it lacked Reuse.
+	Reusable bool `json:"reusable,omitempty"`
 	// Released says that the checkouts of the run's isolated roles have been cleaned up, or kept for a resume.
 	Released bool `json:"released,omitempty"`
 	// Branches are the git branches that hold those roles' work which was not merged.

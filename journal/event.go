@@ -157,8 +157,10 @@ type Event struct {
 	// Footprint holds the files that the step read or wrote. Nil means that none are known.
 	Footprint *facade.Footprint `json:"footprint,omitempty"`
 	// Match says whether a successor reused earlier work for the node. It is nil in a run that is no
-	// successor.
+	// successor, unless its launch has Reuse.
 	Match *Match `json:"match,omitempty"`
+	// Answer is set on the NodeSettled of an ask that later runs of the workflow may reuse.
+	Answer *Answer `json:"answer,omitempty"`
 	// Change says which files of the workspace have changed, and who changed them.
 	Change *Change `json:"change,omitempty"`
 	// Dispatch says how far a worker on another machine has got with the node. Nil means no news of that.

@@ -12,6 +12,7 @@ func (l Launch) Or(last Launch) Launch {
 	l.Concurrency = cmp.Or(l.Concurrency, last.Concurrency)
 	l.MaxCommands = cmp.Or(l.MaxCommands, last.MaxCommands)
 	l.Budget = l.Budget.Or(last.Budget)
+	l.Reuse = l.Reuse || last.Reuse
 	l.Access = cmp.Or(l.Access, last.Access)
 	l.Confirm = cmp.Or(l.Confirm, last.Confirm)
 	return l

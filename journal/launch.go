@@ -21,6 +21,8 @@ type Launch struct {
 	MaxCommands int `json:"maxCommands"`
 	// Budget is the most that the run may use. When launching, a limit that is zero stays as it was.
 	Budget Budget `json:"budget,omitzero"`
+	// Reuse takes the answers of the workflow's earlier runs that still hold. Later launches keep it.
+	Reuse bool `json:"reuse,omitempty"`
 	// Workers is zero for a run on one machine.
 	Workers Workers `json:"workers,omitzero"`
 	// NoWait stops the launch where it would wait for a quota, the network or a person.
@@ -35,6 +37,8 @@ type Launch struct {
 	// ApprovalTimeout is how long the run waits for an approval. Zero means DefaultApprovalTimeout. Like the
 	// fields after it, it is not inherited by the next launch.
 	ApprovalTimeout time.Duration `json:"approvalTimeout,omitempty"`
+	// WarnCost is the projected cost, in US dollars, past which a run with no limit on spend warns. Zero means never.
+	WarnCost float64 `json:"warnCost,omitempty"`
 	// Commands says which of the script's commands may run, and which are confined.
 	Commands CommandRules `json:"commands,omitzero"`
 	// Plugins holds those that the run or goal began with.

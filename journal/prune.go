@@ -97,6 +97,9 @@ const markReachable = `
 // Compact deletes the turns and blobs that no run needs. With shrink it also gives the free space back
 // to the file system, which makes every run wait while the journal is copied.
 func (j *Journal) Compact(ctx context.Context, shrink bool) error {
+	if err := j.dropLostAnswers(); err != nil {
+		return err
+	}
 	conn, err := j.db.Conn(ctx)
 	if err != nil {
 		return j.fault("compact", err)

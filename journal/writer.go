@@ -103,6 +103,9 @@ func (w *Writer) Commit(batch *Batch) error {
 		if err := writeContents(c, batch); err != nil {
 			return err
 		}
+		if err := writeAnswers(c, eventKey(number, w.summary.Events), batch.Events); err != nil {
+			return err
+		}
 		return writeEvents(c, eventKey(number, w.summary.Events), events)
 	})
 	if err != nil {

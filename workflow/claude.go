@@ -41,5 +41,7 @@ func failIfRefused(outcome facade.Outcome, err error) (facade.Outcome, error) {
 	if !ok || stop.Provider == nil || stop.Provider.Kind != "invalid_request" {
 		return outcome, err
 	}
-	return facade.Outcome{Failure: facade.Failf(facade.DriverError, "%s", stop.Message), State: outcome.State}, nil
+	failure := facade.Failf(facade.DriverError, "%s", stop.Message)
+	failure.ProviderStop = stop.Provider
+	return facade.Outcome{Failure: failure, State: outcome.State}, nil
 }

@@ -35,6 +35,9 @@ func (l *loop) dispatch() []*node {
 // recordStart adds a node's start to the batch, if its kind has one, and reports whether it may start.
 func (l *loop) recordStart(n *node) bool {
 	n.fixInput(l.script.siteOf(n))
+	if l.beginRecheck(n) {
+		return true // It is free, and only an answer that holds is journaled.
+	}
 	if n.isCostly() {
 		l.tracker.noteControls(l.work, l.executor.releaser)
 	}

@@ -59,6 +59,17 @@ type NoteKeeper interface {
 	Remember(ctx context.Context, workspace, run string, note facade.Note) error
 }
 
+// A Rechecker is an Executor that can tell whether an earlier run's answer still holds. Without one, a run records no
+// answers, and journal.Launch.Reuse has no effect.
+type Rechecker interface {
+	// Circumstances returns a digest of all that an ask to a model is told besides the script's own text. The run
+	// waits for the answer.
+	Circumstances(ctx context.Context, workspace, model string) string
+	// Recheck goes through task.Ask.Earlier again, and uses none of the task's callbacks. It changes nothing, but with
+	// hooks it runs the user's.
+	Recheck(ctx context.Context, task facade.Task, hooks bool) (facade.Recheck, error)
+}
+
 // A quickExecutor says which tasks end at once, and use none of their callbacks.
 type quickExecutor interface{ IsQuick(facade.Op) bool }
 
@@ -76,6 +87,8 @@ type abilities struct {
 	keeper BranchKeeper
 	// noteKeeper is nil if the Executor is none.
 	noteKeeper NoteKeeper
+	// rechecker is nil if the Executor is none, or if Options.Around could make an ask of another task.
+	rechecker Rechecker
 	// quick is nil if no task may run on the loop's own goroutine.
 	quick quickExecutor
 }
@@ -89,6 +102,7 @@ func abilitiesOf(opts Options) abilities {
 	can.noteKeeper, _ = opts.Executor.(NoteKeeper)
 	if opts.Around == nil {
 		can.quick, _ = opts.Executor.(quickExecutor)
+		can.rechecker, _ = opts.Executor.(Rechecker)
 	}
 	can.execute = func(ctx context.Context, task facade.Task) (facade.Outcome, error) {
 		if opts.Around != nil {

@@ -64,12 +64,18 @@ func (l *loop) filesOfFact(fact facade.Fact) []string {
 	return l.executor.witness.FilesOf(context.WithoutCancel(l.work), l.header.Folder(), fact)
 }
 
-// modelOf returns the fact of which model an ask goes to.
-func (l *loop) modelOf(n *node) facade.Fact {
+// modelNameOf returns what the script or the launch calls the model that an ask goes to.
+func (l *loop) modelNameOf(n *node) string {
 	name := cmp.Or(n.role.persona.Model, l.launch.Model)
 	if l.script.isClaude(n) && !dialect.IsHonoured(name, l.header.Aliases) {
-		name = l.launch.Model
+		return l.launch.Model
 	}
+	return name
+}
+
+// modelOf returns the fact of which model an ask goes to.
+func (l *loop) modelOf(n *node) facade.Fact {
+	name := l.modelNameOf(n)
 	fact := facade.Fact{Kind: facade.FactModel, Name: name, Digest: name}
 	if digestOf := l.log.history.digestOf; digestOf != nil {
 		fact.Digest = digestOf(fact)

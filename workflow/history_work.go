@@ -80,6 +80,8 @@ type work struct {
 	taken bool
 	// reused says that the loop's run has taken its outcome.
 	reused bool
+	// isRetried says that it has failed before, and gone on from its last good turn.
+	isRetried bool
 	// isRewound says that a rewind is its fault.
 	isRewound bool
 	// isPinned says that the rewind of the loop's own run keeps it, whatever has changed.
@@ -135,8 +137,14 @@ func (h *history) workOf(event *journal.Event) *work {
 		w = &work{op: event.Op, label: event.Label, settledIn: map[int]int{}}
 		w.launched = h.launched
 		w.launchModel = h.launchModel
+		if event.Answer != nil && event.Match != nil { // It comes from a run outside the line.
+			w.usage = event.Match.Usage
+		}
 		h.works = append(h.works, w)
 	} else { // The node takes that work over.
+		if event.Match.Verdict == journal.Continued && w.fault == failedReason {
+			w.seq, w.outcome, w.isRetried = 0, nil, true
+		}
 		w.fault = ""
 		w.doubt = event.Match.Doubt
 	}
@@ -217,7 +225,7 @@ func (h *history) applyOutcome(w *work, event *journal.Event) {
 		w.outcome = event.Outcome
 	}
 	if event.Outcome.Failure != nil {
-		w.fault = "it failed"
+		w.fault = failedReason
 	}
 	if event.Role != "" {
 		h.readyAt[event.Role] = h.clock

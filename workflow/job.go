@@ -135,6 +135,9 @@ func (l *loop) askJob(n *node, task facade.Task) job {
 		return given(facade.Outcome{Failure: failure})
 	}
 
+	if n.recheck != nil {
+		return l.recheckJob(n, task)
+	}
 	j, execute := l.opts.Journal, l.execution(task)
 	// The role's earlier asks end at the first turn, and an earlier try of this one at the second.
 	historyEnd, ownEnd := n.role.head, n.head

@@ -89,7 +89,7 @@ func (n *node) keyedArgs() []json.RawMessage {
 
 // watchTime has a running ask ended when its time is up, and returns what stops the watch.
 func (n *node) watchTime() (stop func()) {
-	if n.options.timeout == 0 {
+	if n.options.timeout == 0 || n.recheck != nil {
 		return func() {}
 	}
 	cancel := n.cancel

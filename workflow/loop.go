@@ -55,6 +55,8 @@ type loop struct {
 	tracker *tracker
 	// matcher finds earlier work to reuse. It is nil unless the run is a successor.
 	matcher *matcher
+	// standing finds the answers of the workflow's other runs.
+	standing standing
 	// notebook holds the project's notes. It is nil unless the run has memory.
 	notebook *notebook
 	// values holds what the script has given to memory.set.
@@ -92,6 +94,9 @@ func newLoop(writer *journal.Writer, header *journal.Header, opts Options) (*loo
 		values:      ownValues{},
 		inbox:       make(chan message, inboxSize),
 		active:      map[*node]struct{}{},
+	}
+	if l.standing, err = newStanding(opts); err != nil {
+		return nil, err
 	}
 	l.budget = newBudget(run, launch, l.status)
 	l.questions = newQuestions(launch, l.log, l.queues, l.status, l.tellOverdue)
@@ -228,6 +233,9 @@ func (l *loop) conclude(ctx context.Context, m taskEnded) *facade.Outcome {
 	l.budget.release(n)
 	l.queues.release(n)
 	l.questions.withdraw(n)
+	if n.recheck != nil && !l.endRecheck(n, &m) {
+		return nil
+	}
 	if n.hasNews() && !outcome.Failure.EndsEarly() && (m.err == nil || n.calledOff) {
 		l.startAgain(n)
 		return nil

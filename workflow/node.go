@@ -67,6 +67,16 @@ type node struct {
 	match *journal.Match
 	// earlier is the work that match names, or nil.
 	earlier *work
+	// answerKey is that under which an ask's answer is filed for later runs. Empty means that it is not.
+	answerKey string
+	// recheck is set while the task does not ask a model, but tries an earlier run's answer.
+	recheck *recheck
+	// rechecked holds the last turns of the answers that did not hold.
+	rechecked []string
+	// answer is what is filed.
+	answer *journal.Answer
+	// switched says that a fallback has served the ask.
+	switched bool
 	// repeats says that an earlier run started the same command.
 	repeats bool
 	// asking says that the task does not run the command or merge, but asks a person whether to.

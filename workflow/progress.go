@@ -38,6 +38,7 @@ func (l *loop) recordProgress(ctx context.Context, n *node, progress facade.Prog
 	l.notebook.store(ctx, progress.Notes, &event)
 	n.dispatch.State = cmp.Or(progress.State, n.dispatch.State)
 	n.usage = n.usage.Add(progress.Usage)
+	n.switched = n.switched || progress.Switch != nil
 	n.idle = progress.Wait != nil || progress.Notice != "" && !n.isAway()
 	n.actsFreely = n.actsFreely || progress.Acts
 	if n.call.Op == facade.OpMerge && progress.Footprint != nil {

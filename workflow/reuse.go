@@ -217,7 +217,7 @@ func (m *matcher) match(n *node) {
 	n.earlier = w
 	n.repeats = true
 	n.match = &journal.Match{Verdict: journal.Ran, Run: w.run, Node: w.node}
-	switch {
+	switch good := m.lastGoodTurn(n, w); {
 	case w == m.history.cut && !n.skipped:
 		n.match.Verdict = journal.Continued
 		n.match.Reason = fmt.Sprintf("%s to turn %d", rewoundReason, m.history.rewind.Turn)
@@ -227,6 +227,11 @@ func (m *matcher) match(n *node) {
 		n.match.Reason = "it did not finish, and its checkout was the earlier run's"
 	case slices.ContainsFunc(m.rerun, n.isNamed):
 		n.match.Reason = "it was asked to run again"
+	case good != "":
+		n.match.Verdict = journal.Continued
+		n.match.Reason = "it failed, and goes on from its last good turn"
+		n.match.Doubt, _ = m.history.doubtOf(w)
+		n.head = good
 	case stale != "":
 		n.match.Reason = stale
 	case n.skipped:

@@ -57,6 +57,7 @@ func (l *loop) recordOutcome(ended taskEnded) {
 	if n.starts == 0 { // Otherwise its NodeStarted has the match.
 		event.Match = n.match
 	}
+	n.fileAnswer(&event)
 	if n.isPublish() {
 		if l.status.stop != nil {
 			return // The script is not up to date, and publishing again costs nothing.
@@ -64,7 +65,7 @@ func (l *loop) recordOutcome(ended taskEnded) {
 		outcome, event.Artifact = l.artifacts.publish(n.call, outcome, &l.log.batch)
 	}
 	l.warnOfLostValue(&event)
-	if n.isCostly() {
+	if n.isCostly() && !n.isReused() {
 		l.log.makeDurable()
 	}
 	l.log.append(event)

@@ -59,8 +59,10 @@ func skippedFailure() *facade.Failure {
 
 // isDecided reports whether the node's outcome is fixed, though the script may not have it yet.
 func (n *node) isDecided() bool {
-	return n.concluded || n.match != nil && n.match.Verdict == journal.Reused
+	return n.concluded || n.isReused()
 }
+
+func (n *node) isReused() bool { return n.match != nil && n.match.Verdict == journal.Reused }
 
 // wasSteered reports whether the node has been skipped, or sent a message.
 func (n *node) wasSteered() bool { return n.skipped || len(n.messages) > 0 }

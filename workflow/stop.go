@@ -87,6 +87,7 @@ func (l *loop) finish(ctx context.Context) journal.Run {
 	if stop != nil && (ending == nil || l.calls.isPublishing() || l.calls.isKeeping()) {
 		ending = stopped(stop, ctx.Err() != nil)
 	}
+	ending.Reusable = l.standing.isMissed
 	settled := journal.Event{Kind: journal.RunSettled, Ending: ending}
 	if ending.Status == journal.Completed {
 		l.distil(ctx, &settled)

@@ -53,6 +53,8 @@ type Options struct {
 	Load func(name string) (file, source string, err error)
 	// Rehearsal gives the Executor the calls that would wait, too: sleeps, open holes and questions to a person.
 	Rehearsal bool
+	// Earlier, if set, is where the answers of earlier runs are found, instead of in Journal. It is only read.
+	Earlier *journal.Journal
 	// Observe, if set, gets each new event once it is committed. The run waits for it.
 	Observe func(journal.Event)
 	// Recall, if set, gets each earlier event of a run as Resume replays it.

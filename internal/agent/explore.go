@@ -44,6 +44,7 @@ func (l *loop) explore(ctx context.Context, in exploreInput, call invocation) (s
 		System:       explorePersona,
 		Instructions: in.Task,
 		Turns:        l.ask.Turns,
+		Earlier:      l.ask.Earlier,
 		Tools:        []string{},
 		Denied:       l.ask.Denied,
 	}

@@ -13,11 +13,7 @@ import (
 // chooseModel returns the ask's own model, or a fallback while that is out of quota or down. It
 // records each change, before any request goes to the new model.
 func (l *loop) chooseModel(ctx context.Context) (llm.Choice, error) {
-	name := l.ask.Model
-	if l.ask.Effort != "" {
-		name, _, _ = strings.Cut(name, "$")
-		name += "$" + l.ask.Effort
-	}
+	name := l.modelName()
 	own, err := l.opts.Models.Resolve(name)
 	if err != nil {
 		return llm.Choice{}, llm.NotConfigured(name, err)
@@ -37,10 +33,22 @@ func (l *loop) chooseModel(ctx context.Context) (llm.Choice, error) {
 	return choice, nil
 }
 
+// modelName returns that of the ask's own model, with its effort.
+func (l *loop) modelName() string {
+	if l.ask.Effort == "" {
+		return l.ask.Model
+	}
+	name, _, _ := strings.Cut(l.ask.Model, "$")
+	return name + "$" + l.ask.Effort
+}
+
 // request records the model's next turn, or a compaction that has to come first. It records
 // neither if the model turns out to be down or out of quota, and the next pass then takes a
 // fallback. An error that is a *facade.Failure is the ask's outcome.
 func (l *loop) request(ctx context.Context, s state) error {
+	if l.ask.Earlier != nil {
+		return l.recite(ctx)
+	}
 	choice, err := l.chooseModel(ctx)
 	if err != nil {
 		return err

@@ -39,8 +39,13 @@ func (e *Executor) ask(
 			return facade.Outcome{}, err
 		}
 	}
+	return agent.Ask(ctx, e.builtInOptions(ctx, p, confined, task), *task.Ask, e.recordingFacts(p, task))
+}
+
+// builtInOptions returns what the built-in agent works with.
+func (e *Executor) builtInOptions(ctx context.Context, p place, confined *workspace.Workspace, task facade.Task) agent.Options {
 	readable, writable := e.beyond(task)
-	opts := agent.Options{
+	return agent.Options{
 		Models:       e.models,
 		Workspace:    confined.Beyond(writable...),
 		Drafts:       atomicfile.DraftsIn(e.settings.StateDir),
@@ -66,7 +71,6 @@ func (e *Executor) ask(
 			return slices.Concat(served, externalsOf(task.Tools)), warnings, err
 		},
 	}
-	return agent.Ask(ctx, opts, *task.Ask, e.recordingFacts(p, task))
 }
 
 // externalsOf returns a task's own tools as the built-in agent takes them.

@@ -68,6 +68,7 @@ func (f *launchFlags) addThisBranchTo(command *cobra.Command) {
 func (f *launchFlags) addToRun(command *cobra.Command) {
 	f.addTo(command)
 	addWorkerFlags(command, &f.Workers)
+	command.Flags().BoolVar(&f.Reuse, "reuse", false, "take the answers of this workflow's earlier runs that still hold")
 	command.Flags().BoolVar(&f.strict, "strict", false,
 		"exit 1 if any node or branch failed, even if the script caught it")
 	command.MarkFlagsMutuallyExclusive("strict", "detach")

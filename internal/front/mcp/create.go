@@ -37,6 +37,8 @@ type createInput struct {
 	Model string `json:"subagent_model,omitempty" jsonschema:"The model of roles that name none, as ListModels gives it"`
 	accessParam
 	unconfinedParam
+	// Reuse is as in journal.Launch.
+	Reuse bool `json:"reuse,omitempty" jsonschema:"Take the answers of this workflow's earlier runs that still hold"`
 	// DryRun makes the reply a rehearsalReply.
 	DryRun bool `json:"dry_run,omitempty" jsonschema:"Only rehearse, for free: asks and commands get placeholders, reads are real, and nothing is kept"`
 	// FailCommands has the rehearsal take other branches.
@@ -89,6 +91,7 @@ func (in createInput) handle(ctx context.Context, c *call) (any, error) {
 		Model:       in.Model,
 		Concurrency: in.concurrency(),
 		Budget:      in.budget(),
+		Reuse:       in.Reuse,
 	}
 	launch, err := a.LaunchForModel(asked, journal.Budget{})
 	if err != nil {
