@@ -108,6 +108,9 @@ func (p *pursuit) optionsOf(r roundRun, abort context.CancelCauseFunc) workflow.
 		},
 	}
 	opts.Launch.Model = r.model
+	if limits := p.goal.Limits; limits.CostUSD > 0 || limits.Tokens > 0 {
+		opts.Launch.WarnCost = 0 // The goal holds the run to its own limit on spend.
+	}
 	if r.judging {
 		opts.Launch.Access = facade.AccessReadOnly
 		opts.Launch.Commands.Ask = nil

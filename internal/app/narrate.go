@@ -18,6 +18,9 @@ func observer(report *Report, notices *notifier, listeners Launch) func(journal.
 			notices.question(event.Run, cmp.Or(event.Question.Text, event.Label), listeners.Unheard)
 		}
 		narrate(event)
+		if warning := report.State.CostWarning(); warning != "" {
+			notices.cost(event.Run, warning)
+		}
 		if event.Kind == journal.RunLaunched && listeners.Unheard != nil {
 			if open := report.Waiting.Questions(); open != nil {
 				notices.question(event.Run, open[0].Message, listeners.Unheard)
@@ -39,6 +42,9 @@ func narrator(report *Report, to Launch) func(journal.Event) {
 			tell(to.Progress, report.State.Progress(event)) // This applies the event too.
 		} else {
 			report.State.Apply(event)
+		}
+		if warning := report.State.CostWarning(); warning != "" {
+			tell(to.Progress, "warning "+warning)
 		}
 
 		switch event.Kind {

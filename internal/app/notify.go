@@ -33,7 +33,7 @@ type notifier struct {
 	length int
 	// asking says that a notice of a question is under way.
 	asking atomic.Bool
-	// running waits for that.
+	// running waits for the notices that are.
 	running sync.WaitGroup
 }
 
@@ -62,6 +62,13 @@ func (n *notifier) question(run, text string, unheard func()) {
 			unheard()
 		}
 	})
+}
+
+// cost tells of a run's warning about its cost, without holding up the run.
+func (n *notifier) cost(run, warning string) {
+	if n.env.Settings.Notify != "" && !n.isSilent {
+		n.running.Go(func() { n.send("cost", run, view.ShortID(run)+": "+warning) })
+	}
 }
 
 // ended tells how a run or a goal ended, and waits for all notices.

@@ -33,6 +33,8 @@ type Settings struct {
 	// Concurrency and MaxCommands are zero for the engine's defaults.
 	Concurrency int
 	MaxCommands int
+	// WarnCost is the projected cost, in US dollars, past which a run with no limit on spend warns. Zero means never.
+	WarnCost float64
 	// Ceiling is the most that a model may allow a run or a goal over MCP.
 	Ceiling Ceiling
 	// Pin is the latest version that an upgrade may install, or the start of one, such as v1.4. Empty means any.
@@ -96,6 +98,7 @@ func (s Settings) File() string { return filepath.Join(s.ConfigDir, fileName) }
 func Load(environ []string, workspace string) (Settings, error) {
 	s := Settings{environ: environ, Aliases: map[string]string{}, Agents: map[string]Agent{}}
 	s.tokens = &seenTokens{}
+	s.WarnCost = defaultWarnCost
 	s.NoProject = s.environ.get(NoProjectVariable) != ""
 	if err := s.findFolders(); err != nil {
 		return Settings{}, err
@@ -205,6 +208,7 @@ func (s *Settings) readShared(root *table) {
 	}
 	s.Concurrency = cmp.Or(root.count("concurrency"), s.Concurrency)
 	s.MaxCommands = cmp.Or(root.count("max_commands"), s.MaxCommands)
+	s.readWarnCost(root)
 }
 
 func sameFile(a, b string) bool {

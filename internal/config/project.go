@@ -24,10 +24,13 @@ type Project struct {
 	Record, Digest string
 }
 
-// needsTrust reports whether a key can run a program, redirect a key or widen access.
+// needsTrust reports whether a key can run a program, redirect a key, widen access or hide spending.
 func (s *Settings) needsTrust(key string, value any) bool {
 	if key == "memory" {
 		return !onlyTurnsOff(value)
+	}
+	if key == "warn_cost" {
+		return s.delaysCostWarning(value)
 	}
 	if key == "model" || key == "aliases" {
 		aliases, _ := value.(map[string]any)

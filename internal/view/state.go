@@ -126,6 +126,9 @@ type State struct {
 	rewind *journal.Rewind
 	// isOver says that the run has completed or errored.
 	isOver bool
+	// outlook projects the run's cost. isCostNews says that the last event made its warning due.
+	outlook    outlook
+	isCostNews bool
 }
 
 // Apply folds in the next event, and returns the node that it is about, if any.
@@ -137,6 +140,9 @@ func (s *State) Apply(event journal.Event) *Node {
 		s.active, s.activeAt = event.Active, event.At
 	}
 	ordered.AddOnce(&s.remembered, event.Notes...)
+	if s.isCostNews = s.outlook.apply(event); s.isCostNews {
+		s.told = append(s.told, s.outlook.warning)
+	}
 	switch event.Kind {
 	case journal.RunCreated:
 		s.rewind = event.Header.Rewind

@@ -48,6 +48,7 @@ func (p *preparation) setRules(context.Context) error {
 	}
 	p.launch.Commands = rules
 	p.launch.ApprovalTimeout = p.Settings.ApprovalTimeout
+	p.launch.WarnCost = p.Settings.WarnCost
 	p.launch.Cautions = nil
 	needsConfinement := program.Asks() || untrusted && len(program.Plan.Commands) > 0
 	if needsConfinement && p.launch.Access != facade.AccessFull {
