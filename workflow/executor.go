@@ -87,7 +87,7 @@ type abilities struct {
 	keeper BranchKeeper
 	// noteKeeper is nil if the Executor is none.
 	noteKeeper NoteKeeper
-	// rechecker is nil if the Executor is none, or if Options.Around could make an ask of another task.
+	// rechecker is nil if the Executor is none, or if Options.Around could change what a real ask is told.
 	rechecker Rechecker
 	// quick is nil if no task may run on the loop's own goroutine.
 	quick quickExecutor
@@ -102,6 +102,8 @@ func abilitiesOf(opts Options) abilities {
 	can.noteKeeper, _ = opts.Executor.(NoteKeeper)
 	if opts.Around == nil {
 		can.quick, _ = opts.Executor.(quickExecutor)
+	}
+	if opts.Around == nil || opts.Rehearsal {
 		can.rechecker, _ = opts.Executor.(Rechecker)
 	}
 	can.execute = func(ctx context.Context, task facade.Task) (facade.Outcome, error) {

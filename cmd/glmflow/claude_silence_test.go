@@ -63,7 +63,7 @@ func TestTheCheckWarnsOfWhatHasNoEffect(t *testing.T) {
 		t.Errorf("got %s", said)
 	}
 	u.write("s.js", "export const meta = { name: 'a' + String(1) }\nreturn 1")
-	contains(t, u.sh("glmflow run s.js 2>&1"), "s.js:1:35: meta is not a literal")
+	contains(t, u.sh("glmflow run s.js 2>&1"), "s.js:1:29: meta is not a literal")
 	u.write("s.js", "const NAME = 'a'\nexport const meta = { name: NAME }\nreturn parallel([])")
 	var reply struct{ Diagnostics []facade.Diagnostic }
 	if u.start("check", "s.js").wait(2, &reply); len(reply.Diagnostics) != 1 || reply.Diagnostics[0].Line != 2 {

@@ -5,6 +5,7 @@ package main
 import (
 	"context"
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -59,8 +60,9 @@ func TestReuseTakesOnlyWhatStillHolds(t *testing.T) {
 	u := newUser(t, m.URL, "mkdir sub; echo 0 | tee a b sub/c; echo 'TODO one' > d; echo ignored > .gitignore; echo 0 > ignored; git add .; git commit -qm first")
 	u.write("s.ts", mark+"await mark('command');\n"+askEach)
 	asks := []string{"read a", "read b | grep TOD[O]", "read sub/c", "glob *.md", "read missing", "read ignored", "explore read a", "write out x", "shell true"}
+	given := `{"asks": ["` + strings.Join(asks, `", "`) + `"]}`
 	run := func(flags ...string) (string, int) {
-		got := u.glmflow(0, append([]string{"run", "s.ts", "--args", `{"asks": ["` + strings.Join(asks, `", "`) + `"]}`}, flags...)...)
+		got := u.glmflow(0, append([]string{"run", "s.ts", "--args", given}, flags...)...)
 		u.ran("command")
 		return compact(got.Result), got.Reused
 	}
@@ -80,7 +82,10 @@ func TestReuseTakesOnlyWhatStillHolds(t *testing.T) {
 		"rm out":                                             {"write out x"},
 	} {
 		u.sh(change)
-		run("--reuse")
+		rehearsal := u.rehearse(0, "run", "s.ts", "--reuse", "--args", given)
+		if _, reused := run("--reuse"); rehearsal.Reused != reused || len(rehearsal.Asks) != len(asks)-reused {
+			t.Errorf("after %s it reused %d, and rehearsed %+v", change, reused, rehearsal)
+		}
 		asked(append(want, "shell true")...)
 	}
 	u.sh("echo Rule > sub/AGENTS.md; echo 0 > a")
@@ -147,10 +152,14 @@ func TestHooksHaveTheirSayInWhatIsReused(t *testing.T) {
 	u := newUser(t, m.URL, twoFiles)
 	u.settings(hook("UserPromptSubmit", "", "echo prompt >> ~/ran; cat ~/context 2>/dev/null || true"))
 	u.write("s.ts", `return agent().ask("read a")`)
-	u.sh("glmflow run s.ts; glmflow run s.ts")
+	if first := u.sh("glmflow run s.ts 2>&1"); strings.Contains(first, "--reuse") {
+		t.Errorf("with nothing to reuse it says: %s", first)
+	}
+	contains(t, u.sh("glmflow run s.ts 2>&1"), "--reuse")
 	u.ran("prompt prompt")
 	asked("read a", "read a")
-	u.glmflow(0, "run", "s.ts", "--reuse")
+	u.rehearse(0, "run", "s.ts", "--reuse")
+	u.connect(nil).call("CreateWorkflow", object{"path": "s.ts", "reuse": true})
 	u.ran("prompt")
 	asked()
 	u.sh("echo It is Friday. > ~/context; glmflow run s.ts --reuse")
@@ -192,4 +201,21 @@ func TestARetryGoesOnFromTheLastGoodTurn(t *testing.T) {
 			t.Errorf("after %s: got %s in %d requests", c.name, got, len(m.Requests())-before)
 		}
 	}
+}
+
+func TestUnderReuseANoteOutdatesOnlyItsReaders(t *testing.T) {
+	m, asked := newSearcher(t)
+	u := newUser(t, m.URL, twoFiles)
+	u.settings("[memory]\nenabled = true\ndistil = false")
+	u.write("s.ts", askEach)
+	dir := regexp.MustCompile(`/\S+/memory/\S*[^\s.]`).FindString(u.sh("glmflow memory list 2>&1"))
+	u.sh("mkdir -p " + dir + "; echo Use tabs. > " + dir + "/style.md")
+	readsNote := "read " + dir + "/style.md"
+	run := `glmflow run s.ts --reuse --args '{"asks": ["read a", "` + readsNote + `"]}'`
+	contains(t, u.sh(run), "Use tabs.")
+	asked("read a", readsNote)
+	contains(t, u.sh("echo New. > "+dir+"/other.md; "+run+" --dry-run; "+run), "2 asks would be reused")
+	asked()
+	u.sh("echo Use spaces. > " + dir + "/style.md; " + run)
+	asked(readsNote)
 }

@@ -51,6 +51,10 @@ func (a *App) reopen(root, searchPath string, noProject bool) (*App, error) {
 // Close releases the journal and the connections to providers.
 func (a *App) Close() {
 	a.env.Close()
+	a.closeJournal()
+}
+
+func (a *App) closeJournal() {
 	if a.journal == nil {
 		return
 	}

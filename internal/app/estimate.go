@@ -3,8 +3,6 @@ package app
 import (
 	"cmp"
 	"context"
-	"os"
-	"path/filepath"
 	"sync"
 
 	"github.com/glmflow/glmflow/facade"
@@ -78,13 +76,9 @@ func (q *quote) estimate(r *view.Rehearsal, run journal.Run) *view.Estimate {
 	return e
 }
 
-// earlierRuns makes no journal where there is none.
 func (q *quote) earlierRuns(plan estimate.Plan) ([]estimate.Earlier, error) {
-	if _, err := os.Stat(filepath.Join(q.app.StateDir(), "journal.db")); os.IsNotExist(err) {
-		return nil, nil
-	}
-	j, err := q.app.openJournal()
-	if err != nil {
+	j, err := q.app.journalIfAny()
+	if j == nil {
 		return nil, err
 	}
 	return estimate.Read(j, plan)

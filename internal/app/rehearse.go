@@ -34,10 +34,11 @@ const (
 )
 
 // Rehearse runs a script with placeholders for all but its reads, and keeps nothing. Of the launch it
-// heeds the model, the limit on asks, and the limit on tokens as a script sees it.
+// heeds the model, Reuse, the limit on asks, and the limit on tokens as a script sees it.
 func (a *App) Rehearse(ctx context.Context, start Start, launch journal.Launch, trial Trial) (*view.Rehearsal, error) {
 	var warnings []string
 	a = a.Noting(&warnings)
+	defer a.closeJournal()
 	// A model that is not set up is only noted, so that a rehearsal needs no key.
 	program, err := a.env.Check(ctx, start.Script, workflow.CheckOptions{})
 	if err != nil {
@@ -54,7 +55,7 @@ func (a *App) Rehearse(ctx context.Context, start Start, launch journal.Launch, 
 	return r, err
 }
 
-// RehearseAmendment is Rehearse for an edited script, with what it inherits from a run. It reuses nothing.
+// RehearseAmendment is Rehearse for an edited script, with what it inherits from a run. It reuses nothing of that run.
 func (a *App) RehearseAmendment(
 	ctx context.Context, r Resumption, launch journal.Launch, trial Trial,
 ) (*view.Rehearsal, error) {
@@ -96,6 +97,12 @@ func (a *App) rehearse(ctx context.Context, request prepare.Request, trial Trial
 	r := &view.Rehearsal{Rehearsal: true, Name: cmp.Or(prepared.Input.Name, program.Name), Program: program}
 	r.Seed, r.FailCommands = trial.Seed, trial.FailCommands
 	prepared.Options.Executor = executor
+	if launch.Reuse {
+		prepared.Options.Executor = a.withRechecks(ctx, executor, reader)
+		if prepared.Options.Earlier, err = a.journalIfAny(); err != nil {
+			return nil, err
+		}
+	}
 	quote := a.newQuote(prepared.Input, launch, reader)
 	prepared.Options.Around = quote.measure
 	reached := map[string]bool{}
@@ -107,7 +114,8 @@ func (a *App) rehearse(ctx context.Context, request prepare.Request, trial Trial
 	}
 	prepared.Options.Launch = journal.Launch{
 		Model:  launch.Model,
-		Access: facade.AccessReadOnly,
+		Access: launch.Access,
+		Reuse:  launch.Reuse,
 		// The executor counts the asks, and can say where the script loops.
 		Budget: journal.Budget{Asks: math.MaxInt32, Tokens: launch.Budget.Tokens},
 	}
@@ -121,6 +129,7 @@ func (a *App) rehearse(ctx context.Context, request prepare.Request, trial Trial
 	reader.Release(context.WithoutCancel(ctx), run.ID, true)
 
 	r.Status = run.Status
+	r.Reuse, r.Reused = launch.Reuse, run.Reused
 	r.Result = run.Result
 	r.Error = run.Failure
 	r.Unhandled = run.Unhandled

@@ -37,6 +37,9 @@ type Rehearsal struct {
 	Notes      []string         `json:"notes,omitempty"`
 	// AsksNotReached holds the places in the script that ask an agent, and that the rehearsal never came to.
 	AsksNotReached []UnreachedAsk `json:"asksNotReached,omitempty"`
+	// Reuse says that earlier answers which still hold were taken. Reused counts those asks, which are not among Asks.
+	Reuse  bool `json:"reuse,omitempty"`
+	Reused int  `json:"reused,omitempty"`
 	// Estimate is what a real run would take. It is nil if that would ask no model.
 	Estimate *Estimate `json:"estimate,omitempty"`
 	// Warnings are those of the check and the launch. A terminal has shown them already.
@@ -208,6 +211,9 @@ func (r Rehearsal) Text() string {
 		b.WriteString(failureText(r.Program, "error", r.Error))
 	} else if r.Error != nil {
 		lines("cause", r.Error.Message)
+	}
+	if r.Reuse {
+		fmt.Fprintf(&b, "reuse: %s would be reused, and %d would run\n", count(r.Reused, "ask"), len(r.Asks))
 	}
 	b.WriteString(r.Estimate.Text())
 	fmt.Fprintf(&b,

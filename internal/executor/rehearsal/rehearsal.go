@@ -163,6 +163,7 @@ func (e *Executor) answer(node string, site *facade.Site, text json.RawMessage) 
 }
 
 func (e *Executor) read(ctx context.Context, task facade.Task, site *facade.Site) (facade.Outcome, error) {
+	task.Access = facade.AccessReadOnly
 	outcome, err := e.Reader.Execute(ctx, task)
 	e.mu.Lock()
 	acted := len(e.Asks)+len(e.Commands) > 0
