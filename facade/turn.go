@@ -60,6 +60,9 @@ type Turn struct {
 	Mark Mark `json:"mark,omitempty"`
 	// Message is, on a turn with MarkSteer, the ID of the Message.
 	Message string `json:"message,omitempty"`
+	// AnyResult says, on the first turn of an ask, that SubmitTool is offered for a result of any type, and
+	// that this turn's text has the ask's schema, if there is one.
+	AnyResult bool `json:"anyResult,omitempty"`
 	// Images go with the text of a tool turn.
 	Images []Image `json:"images,omitempty"`
 	// Seen is, on a tool turn, the digest of a file as the model now knows it, by path.

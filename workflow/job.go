@@ -118,6 +118,7 @@ func (l *loop) askJob(n *node, task facade.Task) job {
 		WebSearches:  p.Budget.WebSearch,
 		Instructions: textArg(n.call, 0),
 		Schema:       l.script.siteOf(n).Schema,
+		MixedResults: l.script.mixesResults(n),
 		MaxTurns:     n.maxTurns(),
 		MaxCost:      n.options.maxCost,
 		Memory:       l.notebook.notes(),

@@ -46,6 +46,8 @@ type script struct {
 	program *facade.Program
 	// sites holds the program's, by id.
 	sites map[string]*facade.Site
+	// mixedSites holds the ids of the asks whose roles are asked for results of several types.
+	mixedSites map[string]bool
 	// unwatch keeps the end of the launch's context from interrupting the vm.
 	unwatch func() bool
 }
@@ -68,7 +70,13 @@ func (l *loop) load(ctx context.Context, program *facade.Program) error {
 	for i := range program.Plan.Sites {
 		sites[program.Plan.Sites[i].ID] = &program.Plan.Sites[i]
 	}
-	l.script = &script{vm: machine, program: program, sites: sites, unwatch: context.AfterFunc(ctx, machine.Interrupt)}
+	l.script = &script{
+		vm:         machine,
+		program:    program,
+		sites:      sites,
+		mixedSites: mixedSitesOf(program.Plan.Sites),
+		unwatch:    context.AfterFunc(ctx, machine.Interrupt),
+	}
 	return nil
 }
 

@@ -21,6 +21,7 @@ import (
 	"github.com/glmflow/glmflow/internal/agent/knowledge"
 	"github.com/glmflow/glmflow/internal/atomicfile"
 	"github.com/glmflow/glmflow/internal/llm"
+	"github.com/glmflow/glmflow/internal/plainjson"
 	"github.com/glmflow/glmflow/internal/textfile"
 	"github.com/glmflow/glmflow/internal/workspace"
 )
@@ -104,7 +105,7 @@ type loop struct {
 	// subagent is the id of the tool call that started this loop, and marks its turns. It is empty
 	// for the loop of the ask itself.
 	subagent string
-	// tools are those that the model is offered, apart from the one that takes the result.
+	// tools are those that the model is offered, apart from the one that takes a typed result.
 	tools []tool
 	// result is nil for an untyped ask.
 	result *resultType
@@ -160,6 +161,7 @@ func newLoop(opts Options, ask facade.Ask, subagent string, record func(context.
 	l := &loop{opts: opts, ask: ask, record: record, subagent: subagent}
 	l.history, l.turns = own(ask.History), own(ask.Turns)
 	l.inherited = len(l.turns)
+	l.ask.MixedResults = l.takesAnyResult()
 	l.seen = seenIn(l.history, l.turns)
 	return l
 }
@@ -175,6 +177,9 @@ func (l *loop) serve(ctx context.Context) (facade.Outcome, error) {
 	}
 	if err := l.gatherTools(ctx); err != nil {
 		return facade.Outcome{}, err
+	}
+	if l.ask.MixedResults {
+		l.offerAnyResult()
 	}
 	for {
 		outcome, err := l.step(ctx)
@@ -207,6 +212,9 @@ func (l *loop) step(ctx context.Context) (*facade.Outcome, error) {
 			return failed(validationFailed(violations, s.rejections+1))
 		}
 		return l.conclude(ctx, s, value, string(value))
+	case s.accepted != nil && submittedText(*s.accepted) != "":
+		text := l.clean(submittedText(*s.accepted))
+		return l.conclude(ctx, s, []byte(plainjson.Text(text)), text)
 	case s.rejections > maxRepairs:
 		return failed(validationFailed(l.lastViolations(s), s.rejections))
 	case s.cuts > maxContinuations:
@@ -283,7 +291,9 @@ func (l *loop) say(ctx context.Context, text string, mark facade.Mark) error {
 		return err
 	}
 	progress := facade.Progress{StartsSubagent: l.subagent != "" && len(l.turns) == 0}
-	return l.add(ctx, progress, facade.Turn{Speaker: facade.SpeakerUser, Text: text, Mark: mark})
+	turn := facade.Turn{Speaker: facade.SpeakerUser, Text: text, Mark: mark}
+	turn.AnyResult = len(l.turns) == 0 && l.ask.MixedResults
+	return l.add(ctx, progress, turn)
 }
 
 // add cleans turns before their first use, so that the loop acts on just what a resume will read.

@@ -33,6 +33,9 @@ type unsent struct{ error }
 // notRun answers a call that a stop came before.
 const notRun = "this call was not run, because the run was stopped just before it; send it again"
 
+// acceptedText answers the submission of a result that ends the ask.
+const acceptedText = "The result was accepted."
+
 // A job is one tool call on its way to a result.
 type job struct {
 	// call is as the model made it.
@@ -267,9 +270,12 @@ func merge(traces []facade.Footprint) *facade.Footprint {
 }
 
 func (l *loop) submit(call facade.ToolCall, s state) (string, facade.Mark, error) {
+	if l.result == nil {
+		if err := l.checkSubmittedText(call, s); err != nil {
+			return "", "", err
+		}
+	}
 	switch {
-	case l.result == nil:
-		return "", "", fmt.Errorf("this task has no %s; give your answer as text", submitName)
 	case s.accepted != nil:
 		return "", "", errors.New("a result was already accepted, so this one is ignored")
 	case s.unread != "":
@@ -277,9 +283,11 @@ func (l *loop) submit(call facade.ToolCall, s state) (string, facade.Mark, error
 			"what %.80s gave. Read that first, and then call %s in a reply of its own", s.unread, submitName)
 	case s.rejections > maxRepairs:
 		return "", "", errors.New("no attempts are left, so this result is ignored")
+	case l.result == nil:
+		return acceptedText, "", nil
 	}
 	if _, violations := l.result.judge(call.Arguments); violations != nil {
 		return "", facade.MarkRejected, rejection(violations, maxRepairs-s.rejections)
 	}
-	return "The result was accepted.", "", nil
+	return acceptedText, "", nil
 }

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"fmt"
 	"runtime"
 	"strings"
 
@@ -28,9 +29,10 @@ const commonPrompt = "You are an agent in an automated workflow. A program gives
 
 const (
 	resultNote = "When you have finished, call submit_result with your answer as its result argument, in " +
-		"the shape that the tool's schema gives. Only that call is read. Fill each field from what you found, and " +
+		"the shape that %s gives. Only that call is read. Fill each field from what you found, and " +
 		"invent nothing to make it fit."
-	nudgePrompt = "You have not submitted a valid result, and text is not read. Call submit_result now, " +
+	schemaPreface = "\n\nThe JSON Schema of this task's result:\n"
+	nudgePrompt   = "You have not submitted a valid result, and text is not read. Call submit_result now, " +
 		"with your answer as its result argument."
 	emptyPrompt          = "Your reply %s. Go on with the task: call a tool, or if you have finished, %s."
 	strayReasoningPrompt = "Your reply %s. Leave your reasoning out, put any such markup that you quote in " +
@@ -97,8 +99,11 @@ func (l *loop) systemPrompt() (text string, shared int) {
 }
 
 func firstPrompt(ask facade.Ask) string {
-	if ask.Schema == nil {
+	switch {
+	case ask.Schema == nil:
 		return ask.Instructions
+	case ask.MixedResults:
+		return ask.Instructions + "\n\n" + fmt.Sprintf(resultNote, "the schema below") + schemaPreface + string(ask.Schema)
 	}
-	return ask.Instructions + "\n\n" + resultNote
+	return ask.Instructions + "\n\n" + fmt.Sprintf(resultNote, "the tool's schema")
 }
