@@ -12,6 +12,9 @@ type Usage struct {
 	OutputTokens int64 `json:"outputTokens,omitempty"`
 	// CostUSD covers the tokens that have a price.
 	CostUSD float64 `json:"costUsd,omitempty"`
+	// CacheSavingUSD is how much more they would have cost with no cache. Writing to one may cost extra,
+	// so it can be below zero.
+	CacheSavingUSD float64 `json:"cacheSavingUsd,omitempty"`
 	// Unpriced says that some tokens have none.
 	Unpriced bool `json:"unpriced,omitempty"`
 	// Estimated says that a server did not report some of the counts, which were taken from the size of the text.
@@ -26,6 +29,7 @@ func (u Usage) Add(v Usage) Usage {
 		CacheWriteTokens: u.CacheWriteTokens + v.CacheWriteTokens,
 		OutputTokens:     u.OutputTokens + v.OutputTokens,
 		CostUSD:          u.CostUSD + v.CostUSD,
+		CacheSavingUSD:   u.CacheSavingUSD + v.CacheSavingUSD,
 		Unpriced:         u.Unpriced || v.Unpriced,
 		Estimated:        u.Estimated || v.Estimated,
 	}

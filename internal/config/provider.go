@@ -76,6 +76,8 @@ type Provider struct {
 	PerModel map[string]Capabilities
 	// NoStreamUsage is for servers that refuse a request for token counts.
 	NoStreamUsage bool
+	// NoWarmCache sends the requests of a fan-out at once, though the text that they share is not cached yet.
+	NoWarmCache bool
 	// IdleTimeout and RetryTimeout are zero for the client's defaults.
 	IdleTimeout  time.Duration
 	RetryTimeout time.Duration
@@ -135,6 +137,7 @@ func readProvider(providers *table, name string) providerTable {
 	p.Models, p.MaxTokens = t.list("models"), t.count("max_tokens")
 	p.IdleTimeout, p.RetryTimeout = t.duration("idle_timeout"), t.duration("retry_timeout")
 	p.NoStreamUsage = !t.flag("stream_usage", true)
+	p.NoWarmCache = !t.flag("warm_cache", true)
 	p.Capabilities, p.PerModel = readCapabilities(t), readPerModel(t.table("per_model"))
 	p.Prices = readPrices(t)
 	t.refuseOthers()

@@ -22,6 +22,8 @@ type exchange struct {
 
 	// stream is the request's Stream.
 	stream func(soFar string)
+	// begun, if set, is called at the reply's first event. Headers and keep-alives may come before the model has read the request.
+	begun func()
 
 	// fault is nil if the draft is a whole reply. took leaves out any time asleep.
 	fault *fault
@@ -41,7 +43,7 @@ func (k *call) attempt(ctx context.Context, t *ticket) (*exchange, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	x := c.newExchange(m, cancel)
-	x.stream = k.out.request.Stream
+	x.stream, x.begun = k.out.request.Stream, k.departure.answered
 	defer x.watchdog.stop()
 	accepted := time.AfterFunc(k.governor.grace(), func() { k.governor.accepted(t) })
 	defer accepted.Stop()

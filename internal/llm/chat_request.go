@@ -52,6 +52,8 @@ type chatMessage struct {
 	ToolCallID string `json:"tool_call_id,omitempty"`
 
 	attached attachments
+	// split is its turn's.
+	split int
 }
 
 type chatPart struct {
@@ -144,20 +146,37 @@ func markChatCache(req Request, messages []chatMessage) {
 		}
 		messages[0].Content = parts
 	}
-	left := 2
-	for i, message := range slices.Backward(messages) {
-		endedRequest := i+1 == len(messages) || messages[i+1].Role == "assistant"
-		if left == 0 || !endedRequest || message.Role == "system" || message.Role == "assistant" {
-			continue
+	for i, message := range messages {
+		if text, _ := message.Content.(string); canSplit(text, message.split) {
+			messages[i].Content = []chatPart{{Type: "text", Text: text[:message.split]}, {Type: "text", Text: text[message.split:]}}
 		}
-		parts, hasParts := message.Content.([]chatPart)
-		if !hasParts {
-			parts = []chatPart{{Type: "text", Text: message.Content.(string)}}
-		}
-		parts[len(parts)-1].Cache = json.RawMessage(cacheMark)
-		messages[i].Content = parts
-		left--
 	}
+	left, last := 2, len(messages)-1
+	if req.shared.isSet {
+		left--
+		if parts, isSplit := messages[last].Content.([]chatPart); isSplit {
+			parts[0].Cache = json.RawMessage(cacheMark)
+		} else if messages[last-1].Content != "" {
+			messages[last-1].markEnd()
+		}
+	}
+	for i, message := range slices.Backward(messages) {
+		endedRequest := i == last || messages[i+1].Role == "assistant"
+		if left > 0 && endedRequest && message.Role != "system" && message.Role != "assistant" {
+			messages[i].markEnd()
+			left--
+		}
+	}
+}
+
+// markEnd puts a cache mark at the end of the message.
+func (m *chatMessage) markEnd() {
+	parts, hasParts := m.Content.([]chatPart)
+	if !hasParts {
+		parts = []chatPart{{Type: "text", Text: m.Content.(string)}}
+	}
+	parts[len(parts)-1].Cache = json.RawMessage(cacheMark)
+	m.Content = parts
 }
 
 func imageParts(turn facade.Turn) []chatPart {
@@ -174,7 +193,7 @@ func imageParts(turn facade.Turn) []chatPart {
 }
 
 func chatTurn(m Model, turn pastTurn) chatMessage {
-	message := chatMessage{Role: string(turn.Speaker), Content: turn.Text, ToolCallID: turn.ToolCallID}
+	message := chatMessage{Role: string(turn.Speaker), Content: turn.Text, ToolCallID: turn.ToolCallID, split: turn.split}
 	if len(turn.ToolCalls) == 0 {
 		message.Content = cmp.Or(turn.Text, EmptyText)
 	}

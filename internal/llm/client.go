@@ -3,7 +3,8 @@
 // wrong into four kinds: passing faults, which it retries or waits out; refusals of the way in which a
 // request is written, after which it writes it another way; faults of the conversation, which are a
 // *facade.Failure; and faults that a person must cure, which are a *facade.Stop. A governor for each
-// model decides how many requests are sent at once.
+// model decides how many requests are sent at once, and a warmer which of them waits for another to fill the
+// provider's cache.
 //
 // A key goes to its own provider only, and appears in no error.
 package llm
@@ -14,6 +15,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -42,6 +44,8 @@ type Options struct {
 	Transport http.RoundTripper
 	// FirstDelay is the wait before the first retry. Zero means half a second.
 	FirstDelay time.Duration
+	// SharesLimits shares what is learned of rate limits with other processes, through the state folder.
+	SharesLimits bool
 }
 
 // A Client talks to the providers of one set of settings. It is safe across goroutines.
@@ -60,6 +64,8 @@ type Client struct {
 	userAgent     string
 	firstDelay    time.Duration
 	http          *http.Client
+	// ledgers is the folder in which limits are shared. Empty shares none.
+	ledgers string
 	// wall reads the clock that goes on while the machine sleeps, and lastAttempt is when the
 	// last attempt began by it, in Unix nanoseconds.
 	wall        func() time.Time
@@ -82,6 +88,7 @@ type provider struct {
 	// mu guards the maps below, which go by the model's id.
 	mu        sync.Mutex
 	governors map[string]*governor
+	warmers   map[string]*warmer
 	habits    map[string]habits
 	servings  map[string]serving
 	lapses    map[string]*lapse
@@ -92,7 +99,8 @@ func (c *Client) newProvider(settings config.Provider) *provider {
 	settings.RetryTimeout = cmp.Or(settings.RetryTimeout, defaultRetryTimeout)
 	return &provider{
 		Provider: settings, catalog: c.catalog, inspecting: make(chan struct{}, 1),
-		governors: map[string]*governor{}, habits: map[string]habits{}, servings: map[string]serving{}, lapses: map[string]*lapse{},
+		governors: map[string]*governor{}, warmers: map[string]*warmer{},
+		habits: map[string]habits{}, servings: map[string]serving{}, lapses: map[string]*lapse{},
 	}
 }
 
@@ -111,6 +119,9 @@ type Request struct {
 	Stream func(soFar string)
 	// MayLapse ends the request with ErrLapsed where it would wait or stop for a quota or an outage.
 	MayLapse bool
+
+	// shared is set by the warmer.
+	shared sharedMark
 }
 
 // A Reply is a model's whole turn, and what the attempt that gave it cost. Each of its tool
@@ -144,14 +155,27 @@ func New(opts Options) *Client {
 			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		},
 	}
+	if opts.SharesLimits && opts.Settings.StateDir != "" {
+		c.ledgers = filepath.Join(opts.Settings.StateDir, "limits")
+	}
 	for _, p := range opts.Settings.Providers {
 		c.providers = append(c.providers, c.newProvider(p))
 	}
 	return c
 }
 
-// Close releases the connections that no request is using.
-func (c *Client) Close() { c.http.CloseIdleConnections() }
+// Close releases the connections that no request is using, and the pauses that other processes keep for this one.
+func (c *Client) Close() {
+	c.http.CloseIdleConnections()
+	for _, p := range c.providers {
+		p.mu.Lock()
+		governors := slices.Collect(maps.Values(p.governors))
+		p.mu.Unlock()
+		for _, g := range governors {
+			g.leave()
+		}
+	}
+}
 
 // host names the server in messages. The rest of its address may hold credentials.
 func (p *provider) host() string {

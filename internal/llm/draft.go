@@ -163,7 +163,7 @@ func (d *draft) turn(m Model, position int, kept memo) (facade.Turn, error) {
 	if kept.Seal != "" || kept.Attached != nil || kept.Calls != nil || kept.Omitted != (extras{}) {
 		kept.Model = m.id
 	}
-	if kept.Field == "" && kept.Model == "" && !kept.Cut && kept.Botched == "" {
+	if kept.Field == "" && kept.Model == "" && !kept.Cut && kept.Botched == "" && kept.Split == 0 {
 		return turn, nil
 	}
 	// With escapes, a key in it would not be found and redacted.

@@ -9,7 +9,7 @@ import (
 
 // A governor admits the attempts at one model of one provider, in order of arrival, as many at
 // once as its window allows. It admits none during a pause, and turns all away during a closure.
-// It is safe across goroutines.
+// It is safe across goroutines, and shares its window and pauses with its peers.
 //
 // A server that refuses some requests and keeps others may object only to their number. So its
 // Retry-After is first a warning, which holds back just the refused requests and the window's growth.
@@ -32,7 +32,11 @@ type governor struct {
 	// The quickest that a connection was made, and how long the last refusal took.
 	connectTime, refusalTime time.Duration
 
+	// replies counts all that were served.
+	replies int
+
 	quota quota
+	peers peers
 }
 
 // A ticket is one attempt's place in the queue, and then in the window.
@@ -49,30 +53,38 @@ type ticket struct {
 
 const (
 	minGrace = 25 * time.Millisecond
-	maxGrace = 2 * time.Second
+	// minSharedGrace takes its place among peers, which may keep the machine too busy to see a refusal at once.
+	minSharedGrace = 60 * time.Millisecond
+	maxGrace       = 2 * time.Second
 )
 
-func (p *provider) governor(id string, firstDelay time.Duration) *governor {
+func (c *Client) governor(m Model) *governor {
+	p := m.provider
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.governors[id] == nil {
-		p.governors[id] = &governor{firstDelay: firstDelay, patience: p.RetryTimeout, window: window{limit: firstLimit}}
+	g := p.governors[m.id]
+	if g == nil {
+		g = &governor{firstDelay: c.firstDelay, patience: p.RetryTimeout, window: window{limit: firstLimit}}
+		if c.ledgers != "" {
+			g.peers.ledger = newLedger(c.ledgers, p, m.id)
+		}
+		p.governors[m.id] = g
 	}
-	return p.governors[id]
+	return g
 }
 
 // acquire waits for a ticket, which must be released unless it has a closure. A request that
 // was sent before goes to the front.
 func (g *governor) acquire(ctx context.Context, again bool) (*ticket, error) {
 	t := &ticket{ready: make(chan struct{})}
-	g.mu.Lock()
+	g.lock()
 	if again {
 		g.queue = slices.Insert(g.queue, 0, t)
 	} else {
 		g.queue = append(g.queue, t)
 	}
 	g.admit()
-	g.mu.Unlock()
+	g.unlock()
 
 	select {
 	case <-t.ready:
@@ -81,8 +93,8 @@ func (g *governor) acquire(ctx context.Context, again bool) (*ticket, error) {
 	if ctx.Err() == nil {
 		return t, nil
 	}
-	g.mu.Lock()
-	defer g.mu.Unlock()
+	g.lock()
+	defer g.unlock()
 	if at := slices.Index(g.queue, t); at >= 0 {
 		g.queue = slices.Delete(g.queue, at, at+1)
 		g.admit()
@@ -109,7 +121,8 @@ func (g *governor) admit() {
 				return
 			}
 			g.inFlight++
-			t.level, t.cuts, t.closures = g.inFlight, g.window.cuts, g.quota.closures
+			g.peers.waitingSince = time.Time{}
+			t.level, t.cuts, t.closures = g.allInFlight(), g.window.cuts, g.quota.closures
 		}
 		g.queue = g.queue[1:]
 		close(t.ready)
@@ -119,19 +132,21 @@ func (g *governor) admit() {
 // obstacle reports whether something keeps the next ticket out, and for how long. Zero means
 // until an attempt in flight gets somewhere.
 func (g *governor) obstacle(now time.Time) (time.Duration, bool) {
-	if now.Before(g.pausedUntil) {
-		return g.pausedUntil.Sub(now), true
+	if end := g.pauseEnd(); now.Before(end) {
+		return end.Sub(now), true
 	}
-	if g.inFlight < g.window.limit {
-		return 0, false
+	var wait time.Duration
+	if g.allInFlight() >= g.window.limit {
+		wait = g.window.probe(now)
 	}
-	wait := g.window.probe(now)
-	return wait, g.inFlight >= g.window.limit
+	return wait, g.allInFlight()+g.peers.ahead() >= g.window.limit
 }
 
+func (g *governor) allInFlight() int { return g.inFlight + g.peers.inFlight() }
+
 func (g *governor) wake() {
-	g.mu.Lock()
-	defer g.mu.Unlock()
+	g.lock()
+	defer g.unlock()
 	g.admit()
 }
 
@@ -147,7 +162,11 @@ func (g *governor) release(t *ticket) {
 func (g *governor) grace() time.Duration {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	return min(max(minGrace, g.connectTime, 2*g.refusalTime), maxGrace)
+	least := minGrace
+	if len(g.peers.entries) > 0 {
+		least = minSharedGrace
+	}
+	return min(max(least, g.connectTime, 2*g.refusalTime), maxGrace)
 }
 
 // connected notes how long a new connection took, which tells how far away the server is.
@@ -161,8 +180,8 @@ func (g *governor) connected(took time.Duration) {
 
 // accepted notes that an attempt has outlasted the grace.
 func (g *governor) accepted(t *ticket) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
+	g.lock()
+	defer g.unlock()
 	if !t.released {
 		g.window.grow(t.level, t.cuts)
 		g.admit()
@@ -171,12 +190,13 @@ func (g *governor) accepted(t *ticket) {
 
 // served releases the ticket of an attempt that gave a reply.
 func (g *governor) served(t *ticket) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
+	g.lock()
+	defer g.unlock()
 	g.strikes, g.refusedFor = 0, 0
 	if t.closures == g.quota.closures {
 		g.quota.waits = 0
 	}
+	g.replies++
 	g.window.replies++
 	g.window.grow(t.level, t.cuts)
 	g.release(t)
@@ -185,8 +205,8 @@ func (g *governor) served(t *ticket) {
 // dropped releases the ticket of an attempt that says nothing of the server's limits, except
 // perhaps for a pause that it asked for.
 func (g *governor) dropped(t *ticket, pause time.Duration) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
+	g.lock()
+	defer g.unlock()
 	g.pause(pause)
 	g.release(t)
 }
@@ -195,8 +215,8 @@ func (g *governor) dropped(t *ticket, pause time.Duration) {
 // how long that request is to wait, which is zero if the smaller window is cure enough, and reports false
 // once the server has refused everything for too long.
 func (g *governor) throttled(t *ticket, f *fault, took time.Duration) (time.Duration, bool) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
+	g.lock()
+	defer g.unlock()
 	defer g.release(t)
 	g.refusalTime = took
 	pause, now := f.retryAfter, time.Now()
@@ -207,7 +227,7 @@ func (g *governor) throttled(t *ticket, f *fault, took time.Duration) (time.Dura
 	}
 	switch {
 	case t.closures != g.quota.closures:
-	case g.window.cut(g.inFlight, t.cuts, f.retryAfter, now):
+	case g.window.cut(g.allInFlight(), t.cuts, f.retryAfter, now):
 		if until := now.Add(pause); until.After(g.warnedUntil) {
 			g.warnedUntil = until
 		}
@@ -232,8 +252,8 @@ func (g *governor) throttled(t *ticket, f *fault, took time.Duration) (time.Dura
 // pause admits nothing for d, and returns how much that adds to the pause in force.
 func (g *governor) pause(d time.Duration) time.Duration {
 	now := time.Now()
-	added := max(0, d-max(0, g.pausedUntil.Sub(now)))
-	if added > 0 {
+	added := max(0, d-max(0, g.pauseEnd().Sub(now)))
+	if d > max(0, g.pausedUntil.Sub(now)) {
 		g.pausedUntil = now.Add(d)
 	}
 	return added

@@ -33,6 +33,10 @@ type memo struct {
 	Seal   string `json:"seal,omitempty"`
 	Prefix string `json:"prefix,omitempty"`
 
+	// Split is where the text of the turn before this one was cut in two blocks, for a cache mark. Later
+	// requests cut it there too, or they would have another start.
+	Split int `json:"split,omitempty"`
+
 	// Omitted is what the server refused of the turns before this one.
 	Omitted extras `json:"omitted,omitzero"`
 	// Cut says that the reply ended at the output limit.
@@ -89,6 +93,8 @@ type pastTurn struct {
 	facade.Turn
 	memo       memo
 	noThinking bool
+	// split is where its text is cut in two blocks. Zero means nowhere.
+	split int
 }
 
 // recall prepares a history for a model. What that model once refused stays out, so that it is
@@ -100,6 +106,9 @@ func recall(m Model, turns []facade.Turn, omit extras) []pastTurn {
 		kept := memoOf(turn)
 		turn = withSendableImages(m, turn, maxSide, omit.Images)
 		history[i] = pastTurn{Turn: turn, memo: kept, noThinking: omit.Thinking}
+		if i+1 < len(turns) && turn.Speaker == facade.SpeakerUser {
+			history[i].split = history[i+1].memo.Split
+		}
 		if kept.isFrom(m) {
 			omit.Thinking, omit.Images = omit.Thinking || kept.Omitted.Thinking, omit.Images || kept.Omitted.Images
 		}

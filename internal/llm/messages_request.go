@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/glmflow/glmflow/facade"
 )
@@ -86,12 +85,16 @@ func messagesBody(req Request, history []pastTurn) (*messagesRequest, string) {
 			id := cmp.Or(ids.sent[turn.ToolCallID], turn.ToolCallID)
 			body.addToUser(block{Type: "tool_result", ToolUseID: id, IsError: turn.Failed, Content: plainBlocks(turn.Turn)})
 		default:
+			if canSplit(turn.Text, turn.split) {
+				body.addToUser(block{Type: blockText, Text: turn.Text[:turn.split]})
+				turn.Text = turn.Text[turn.split:]
+			}
 			body.addToUser(plainBlocks(turn.Turn)...)
 		}
 	}
 	boundTo := prefix.after(body.Messages)
 	if !m.habits.noCacheMarks {
-		body.markCache()
+		body.markCache(req.shared)
 	}
 	return body, boundTo
 }
@@ -118,7 +121,7 @@ func systemBlocks(req Request) []block {
 	switch {
 	case isBlank(text):
 		return nil
-	case at <= 0 || at >= len(text) || !utf8.RuneStart(text[at]) || isBlank(text[:at]) || isBlank(text[at:]):
+	case !canSplit(text, at):
 		return []block{{Type: blockText, Text: text}}
 	}
 	return []block{{Type: blockText, Text: text[:at]}, {Type: blockText, Text: text[at:]}}
@@ -179,8 +182,9 @@ func modelBlocks(turn facade.Turn, layout []keptBlock, ids callIDs) []block {
 
 // markCache sets the four marks that a request may have. The first two let other roles read the
 // start. The third is where the last request ended, which the server would not find by itself
-// after a turn of many calls. The fourth is for the next request.
-func (r *messagesRequest) markCache() {
+// after a turn of many calls. The fourth is for the next request. A shared mark takes the place
+// of the third.
+func (r *messagesRequest) markCache(shared sharedMark) {
 	mark := json.RawMessage(cacheMark)
 	if len(r.Tools) > 0 && len(r.System) < 2 {
 		r.Tools[len(r.Tools)-1].Cache = mark
@@ -189,10 +193,28 @@ func (r *messagesRequest) markCache() {
 		r.System[i].Cache = mark
 	}
 	left := 2
+	if shared.isSet {
+		if b := r.beforeLastBlock(); b != nil && b.Type != blockThinking && b.Type != blockRedacted {
+			b.Cache = mark
+			left--
+		}
+	}
 	for _, m := range slices.Backward(r.Messages) {
 		if m.Role == "user" && left > 0 {
 			m.Content[len(m.Content)-1].Cache = mark
 			left--
 		}
 	}
+}
+
+// beforeLastBlock returns the last block but one of the messages, or nil.
+func (r *messagesRequest) beforeLastBlock() *block {
+	skip := 1
+	for _, m := range slices.Backward(r.Messages) {
+		if len(m.Content) > skip {
+			return &m.Content[len(m.Content)-1-skip]
+		}
+		skip -= len(m.Content)
+	}
+	return nil
 }

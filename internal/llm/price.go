@@ -57,5 +57,7 @@ func (m Model) Priced(u facade.Usage) facade.Usage {
 	plain := u.InputTokens - u.CachedTokens - u.CacheWriteTokens
 	u.CostUSD = (float64(plain)*price.Input + float64(u.CachedTokens)*price.CachedInput +
 		float64(u.CacheWriteTokens)*price.CacheWrite + float64(u.OutputTokens)*price.Output) / 1e6
+	u.CacheSavingUSD = (float64(u.CachedTokens)*(price.Input-price.CachedInput) +
+		float64(u.CacheWriteTokens)*(price.Input-price.CacheWrite)) / 1e6
 	return u
 }

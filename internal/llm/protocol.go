@@ -27,6 +27,9 @@ func encodeRequest(req Request, omit extras) (outgoing, error) {
 	m := req.Model
 	out := outgoing{request: req, memo: memo{Provider: m.provider.Name, Omitted: omit}}
 	history := recall(m, req.Turns, omit)
+	if req.shared.isSet {
+		history[len(history)-1].split, out.memo.Split = req.shared.at, req.shared.at
+	}
 	req.Tools = offeredTools(req)
 	var body any
 	switch m.protocol() {

@@ -131,7 +131,9 @@ func TestCacheIsCountedAndPriced(t *testing.T) {
 		} {
 			server := modeltest.Script(t, modeltest.Reply{Usage: modeltest.Usage{Input: 6e6, Cached: 2e6, Written: 3e6, Output: 4e6}})
 			u := p.dial(t, server, model, prices).mustComplete(t).Usage
-			if want := (facade.Usage{InputTokens: 6e6, CachedTokens: 2e6, CacheWriteTokens: 3e6, OutputTokens: 4e6, CostUSD: u.CostUSD}); u != want || math.Abs(u.CostUSD-cost) > 1e-9 {
+			want := facade.Usage{InputTokens: 6e6, CachedTokens: 2e6, CacheWriteTokens: 3e6, OutputTokens: 4e6, CostUSD: u.CostUSD, CacheSavingUSD: u.CacheSavingUSD}
+			uncached := map[string]float64{"mine": 6 + 4000, "claude-haiku-4-5-20251001": 6 + 4*5, "glm-5": 6 + 4*3.2}[model]
+			if u != want || math.Abs(u.CostUSD-cost) > 1e-9 || math.Abs(u.CacheSavingUSD-(uncached-cost)) > 1e-9 {
 				t.Errorf("%s: %+v", model, u)
 			}
 		}

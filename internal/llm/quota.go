@@ -47,8 +47,8 @@ func (f *fault) isSpent(p *provider) bool {
 // spent releases the ticket of an attempt that found the quota spent, and returns the closure
 // that the request is under. Attempts that were in flight together share one.
 func (g *governor) spent(t *ticket, m Model, f *fault) *closure {
-	g.mu.Lock()
-	defer g.mu.Unlock()
+	g.lock()
+	defer g.unlock()
 	defer g.release(t)
 	q := &g.quota
 	if t.closures != q.closures {

@@ -16,6 +16,8 @@ const (
 	// A server that has never answered is more likely misnamed or not started than busy.
 	maxUnreachedAttempts = 6
 	maxGarbledAttempts   = 3
+	// longPause is one that people are told of, though no request of theirs was refused.
+	longPause = 3 * time.Second
 )
 
 // A call is one request on its way through as many attempts as it takes.
@@ -23,8 +25,10 @@ type call struct {
 	client   *Client
 	model    Model
 	governor *governor
-	out      outgoing
-	report   func(facade.Progress) error
+	// departure is what other requests with the same start wait for.
+	departure *departure
+	out       outgoing
+	report    func(facade.Progress) error
 
 	// attempts counts those that failed. Each is one of the three kinds below, met a spent quota,
 	// or was written in a way that the server refused.
@@ -53,11 +57,22 @@ func (c *Client) Complete(ctx context.Context, req Request, report func(facade.P
 		return Reply{}, fmt.Errorf("%s is an installed coding agent, which serves whole asks and no single request", m)
 	}
 	req.Model = m.withHabits()
+	d, err := m.provider.warmer(m.id).depart(ctx, &req)
+	if err != nil {
+		return Reply{}, err
+	}
+	defer d.end()
 	out, err := encodeRequest(req, extras{})
 	if err != nil {
 		return Reply{}, fmt.Errorf("encode the request to %s: %w", m, err)
 	}
-	k := &call{client: c, model: m, governor: m.provider.governor(m.id, c.firstDelay), out: out, report: report}
+	k := &call{client: c, model: m, governor: c.governor(m), departure: d, out: out, report: report}
+	if pause := k.governor.pausedByPeers(); pause >= longPause {
+		notice := fmt.Sprintf("%s: the server has told another run to wait, so this one waits %s too", m, pause.Round(time.Second))
+		if err := report(facade.Progress{Notice: notice}); err != nil {
+			return Reply{}, err
+		}
+	}
 	for {
 		t, err := k.admission(ctx, req.Permit)
 		if err != nil {
@@ -68,9 +83,11 @@ func (c *Client) Complete(ctx context.Context, req Request, report func(facade.P
 		case err != nil:
 			k.governor.dropped(t, 0)
 		case x.fault != nil:
+			d.end()
 			err = k.recover(ctx, t, x)
 		default:
 			k.governor.served(t)
+			d.answered()
 			return k.conclude(ctx, x)
 		}
 		if err != nil {
@@ -108,6 +125,7 @@ func (k *call) admission(ctx context.Context, permit func(context.Context) error
 			return nil, err
 		}
 		if t.closure != nil {
+			k.departure.end()
 			if err := k.awaitQuota(ctx, t.closure); err != nil {
 				return nil, err
 			}

@@ -154,6 +154,10 @@ func (x *exchange) addEvent(data []byte, isError bool) *fault {
 	}
 	size, finish := x.size+x.keptBytes, x.finish
 	f := x.add(data, isError)
+	if f == nil && x.begun != nil {
+		x.begun()
+		x.begun = nil
+	}
 	if x.stream != nil && x.textSoFar() != "" {
 		x.stream(x.textSoFar())
 	}

@@ -176,7 +176,7 @@ func (k *call) spent(x *exchange) facade.Usage {
 		u.OutputTokens, u.Estimated = written, true
 	}
 	if x.charged {
-		u.CostUSD = x.charge
+		u.CostUSD, u.CacheSavingUSD = x.charge, k.model.Priced(u).CacheSavingUSD
 		return u
 	}
 	return k.model.Priced(u)

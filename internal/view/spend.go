@@ -19,6 +19,11 @@ type Usage struct {
 	CacheWriteTokens int64    `json:"cacheWriteTokens,omitempty"`
 	OutputTokens     int64    `json:"outputTokens"`
 	CostUSD          *float64 `json:"costUsd,omitempty"`
+	// CachedShare is the part of the input that was read from the provider's cache, from 0 to 1.
+	CachedShare float64 `json:"cachedShare,omitempty"`
+	// CacheSavingUSD is how much more it would have cost with no cache, as far as prices are known. It is below
+	// zero if writing to the cache cost more than reading saved.
+	CacheSavingUSD float64 `json:"cacheSavingUsd,omitempty"`
 	// Estimated says that a part of it was not reported, but worked out from the text.
 	Estimated bool `json:"estimated,omitempty"`
 }
@@ -30,7 +35,10 @@ func usageOf(usage facade.Usage) Usage {
 		CacheWriteTokens: usage.CacheWriteTokens,
 		OutputTokens:     usage.OutputTokens,
 	}
-	u.Estimated = usage.Estimated
+	u.Estimated, u.CacheSavingUSD = usage.Estimated, usage.CacheSavingUSD
+	if usage.InputTokens > 0 {
+		u.CachedShare = float64(usage.CachedTokens) / float64(usage.InputTokens)
+	}
 	if !usage.Unpriced {
 		u.CostUSD = &usage.CostUSD
 	}
@@ -46,7 +54,7 @@ func (u Usage) text() string {
 	}
 	text := fmt.Sprintf("; %d tokens in", u.InputTokens)
 	if u.CachedTokens > 0 {
-		text += fmt.Sprintf(" (%d cached)", u.CachedTokens)
+		text += fmt.Sprintf(" (%d cached, %d%%)", u.CachedTokens, u.cachedPercent())
 	}
 	if text += fmt.Sprintf(", %d out", u.OutputTokens); u.CostUSD != nil {
 		text += fmt.Sprintf(", $%.4f", *u.CostUSD)
@@ -55,6 +63,21 @@ func (u Usage) text() string {
 		text += " (estimated)"
 	}
 	return text
+}
+
+// cachedPercent rounds down, so that it is 100 only if all was cached.
+func (u Usage) cachedPercent() int64 { return 100 * u.CachedTokens / max(1, u.InputTokens) }
+
+// cachingLine says what the provider's cache did to the cost. It is empty if that is nothing, or not known.
+func (u Usage) cachingLine() string {
+	const leastShown = 0.00005
+	switch {
+	case u.CacheSavingUSD >= leastShown:
+		return fmt.Sprintf("saved by caching: $%.4f\n", u.CacheSavingUSD)
+	case u.CacheSavingUSD <= -leastShown:
+		return fmt.Sprintf("caching cost $%.4f more than it saved\n", -u.CacheSavingUSD)
+	}
+	return ""
 }
 
 // UsageText is what to add to a line about the work that had a usage.

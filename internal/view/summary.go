@@ -46,6 +46,8 @@ type Summary struct {
 	Branches []facade.Branch `json:"branches,omitempty"`
 	// Reused counts the replayed nodes that come from an earlier run.
 	Reused int `json:"reused,omitempty"`
+	// Reusable says that the run has paid for an answer which --reuse would have taken from an earlier run.
+	Reusable bool `json:"reusable,omitempty"`
 	// Asks and ActiveSeconds are what counts against the Limits, besides the Usage.
 	Asks          int        `json:"asks,omitempty"`
 	ActiveSeconds float64    `json:"activeSeconds,omitempty"`
@@ -109,6 +111,7 @@ func Summarize(run journal.Run) Summary {
 		Access:        run.Launch.Access,
 		Branches:      run.Branches,
 		Reused:        run.Reused,
+		Reusable:      run.Reusable,
 		Asks:          run.Asks,
 		ActiveSeconds: run.Active.Seconds(),
 		Limits:        limitsOf(run.Launch.Budget),
@@ -184,7 +187,7 @@ func (s *Summary) standingText(program *facade.Program) string {
 	if s.Nodes.Failed > 0 {
 		fmt.Fprintf(&b, ", %d failed", s.Nodes.Failed)
 	}
-	b.WriteString(s.Usage.text() + "\n")
+	b.WriteString(s.Usage.text() + "\n" + s.Usage.cachingLine())
 	if s.Saved != nil {
 		fmt.Fprintf(&b, "saved by not repeating work: %s\n", strings.TrimPrefix(s.Saved.text(), "; "))
 	}
@@ -221,6 +224,9 @@ func (s *Summary) standingText(program *facade.Program) string {
 	}
 	for _, warning := range s.Warnings {
 		fmt.Fprintf(&b, "warning: %s\n", warning)
+	}
+	if s.Reusable {
+		b.WriteString("note: an earlier run of this workflow has answers that still hold; with --reuse they cost nothing\n")
 	}
 	b.WriteString(s.Waiting.text())
 	switch {

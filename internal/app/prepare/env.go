@@ -64,7 +64,7 @@ func Open(dir string, opts Options) (*Env, error) {
 	for _, warning := range settings.Warnings {
 		opts.Warn(warning)
 	}
-	models := llm.New(llm.Options{Settings: settings, Version: opts.Version})
+	models := llm.New(llm.Options{Settings: settings, Version: opts.Version, SharesLimits: true})
 	env, _ := (&Env{Options: opts, Workspace: root, Settings: settings, Models: models}).with(plugins) // A launch warns.
 	return env, nil
 }
