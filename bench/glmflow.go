@@ -95,3 +95,10 @@ func (p *place) journalBytes() (size float64) {
 	}
 	return size
 }
+
+func (p *place) writeSettings(text string) error {
+	if err := os.MkdirAll(p.home, 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(p.home, "config.toml"), []byte(text), 0o600)
+}

@@ -17,7 +17,9 @@ type bench struct {
 	// dir holds all files, and binary is glmflow.
 	dir, binary string
 	rounds      int
-	table       *tabwriter.Writer
+	// withClaude adds Claude Code as a peer.
+	withClaude bool
+	table      *tabwriter.Writer
 }
 
 func main() {
@@ -35,11 +37,12 @@ func main() {
 
 func run() (err error) {
 	b := &bench{table: tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)}
-	names := []string{"reads", "temporal", "replay", "check", "start", "agents", "growth", "surveys"}
-	parts := []func() error{b.reads, b.temporal, b.replay, b.check, b.start, b.agents, b.growth, b.surveys}
+	names := []string{"reads", "temporal", "replay", "check", "start", "agents", "caches", "limits", "growth", "surveys"}
+	parts := []func() error{b.reads, b.temporal, b.replay, b.check, b.start, b.agents, b.caches, b.limits, b.growth, b.surveys}
 	only := flag.String("only", strings.Join(names, ","), "the parts to run")
 	flag.IntVar(&b.rounds, "rounds", 3, "how often to measure long work; short work is measured seven times as often")
 	flag.StringVar(&b.binary, "glmflow", "", "the absolute path of the binary to measure (default one built from ..)")
+	flag.BoolVar(&b.withClaude, "claude", false, "install Claude Code from npm, and measure it in the part caches")
 	flag.Parse()
 	if b.rounds < 1 {
 		return errors.New("-rounds must be 1 or more")
