@@ -119,7 +119,7 @@ func testExecutor(t *testing.T, newRig newRig) {
 			switch prompt := request.Prompt(); {
 			case strings.HasPrefix(prompt, "recall"):
 				return modeltest.Submit(object{"first": request.Messages[1].Content, "told": strings.Contains(request.Messages[0].Content, "Be <brief>.")})
-			case request.Offers("submit_result"):
+			case strings.Contains(prompt, "submit_result"):
 				return modeltest.Submit("no number")
 			}
 			return modeltest.Reply{Text: "a <b> & c"}

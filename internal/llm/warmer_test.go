@@ -43,7 +43,7 @@ func (s *session) wave(ctx context.Context, n int, pattern llm.Request) []llm.Re
 }
 
 // simulateInspected leaves out of the timeline the requests that ask what kind of server it is.
-func simulateInspected(t *testing.T, table string, serve func(int, *http.Request) (*http.Response, error)) *timeline {
+func simulateInspected(t *testing.T, table string, serve handler) *timeline {
 	t.Helper()
 	line := simulate(t, table, func(n int, r *http.Request) (*http.Response, error) {
 		if r.Method != http.MethodPost {
@@ -66,7 +66,10 @@ func (line *timeline) bySecond() map[int]int {
 	return counts
 }
 
-func repliesAfter(pause time.Duration) func(int, *http.Request) (*http.Response, error) {
+// A handler answers the nth request of a simulated server.
+type handler func(n int, r *http.Request) (*http.Response, error)
+
+func repliesAfter(pause time.Duration) handler {
 	return func(int, *http.Request) (*http.Response, error) {
 		time.Sleep(pause)
 		return respond(200, says("ok")), nil
@@ -80,7 +83,7 @@ func TestAFanOutWaitsForItsFirstRequest(t *testing.T) {
 	for name, c := range map[string]struct {
 		table   string
 		pattern llm.Request
-		serve   func(int, *http.Request) (*http.Response, error)
+		serve   handler
 		want    map[int]int
 	}{
 		"system":       {"", long, slow, held},
