@@ -77,8 +77,41 @@ func (l *loop) recordStart(n *node) bool {
 	return true
 }
 
-// start runs a node's task, which ends with a taskEnded in the inbox. alone says that no other starts with it.
-func (l *loop) start(n *node, alone bool) {
+// quickShare is how many quick tasks share a goroutine, since growing a new stack is much of such a task's work.
+const quickShare = 16
+
+// start runs the nodes' tasks, each of which ends with a taskEnded in the inbox.
+func (l *loop) start(nodes ...*node) {
+	var quick []func() message
+	for _, n := range nodes {
+		run := l.activate(n)
+		if l.executor.quick != nil && l.executor.quick.IsQuick(n.call.Op) {
+			quick = append(quick, run)
+		} else {
+			go func() { l.inbox <- run() }()
+		}
+	}
+	if len(quick) == 1 && len(l.active) == 1 {
+		// Waking another thread takes longer than such a task.
+		ended := quick[0]()
+		select {
+		case l.inbox <- ended:
+		default:
+			go func() { l.inbox <- ended }()
+		}
+		return
+	}
+	for share := range slices.Chunk(quick, quickShare) {
+		go func() {
+			for _, run := range share {
+				l.inbox <- run()
+			}
+		}()
+	}
+}
+
+// activate counts a node as running, and returns the function that carries out its task.
+func (l *loop) activate(n *node) func() message {
 	ctx := l.work
 	if n.outlastsScript() {
 		ctx = context.WithoutCancel(ctx)
@@ -104,21 +137,10 @@ func (l *loop) start(n *node, alone bool) {
 	l.active[n] = struct{}{}
 
 	job := l.jobOf(n, l.newTask(n))
-	run := func() message {
+	return func() message {
 		outcome, err := job(ctx)
 		stopWatch()
 		return taskEnded{node: n, outcome: outcome, err: err, cutOff: facade.EndedEarly(ctx)}
-	}
-	if !alone || len(l.active) > 1 || l.executor.quick == nil || !l.executor.quick.IsQuick(n.call.Op) {
-		go func() { l.inbox <- run() }()
-		return
-	}
-	// Waking another thread takes longer than such a task.
-	ended := run()
-	select {
-	case l.inbox <- ended:
-	default:
-		go func() { l.inbox <- ended }()
 	}
 }
 

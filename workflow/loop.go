@@ -127,9 +127,7 @@ func (l *loop) run(ctx context.Context) journal.Run {
 			l.status.halt(err)
 			ready = nil
 		}
-		for _, n := range ready {
-			l.start(n, len(ready) == 1)
-		}
+		l.start(ready...)
 		l.budget.answerRequests(l.work, l.launch.Concurrency)
 		if l.status.isOver() {
 			l.windDown(abort)

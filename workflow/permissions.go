@@ -39,7 +39,7 @@ func (l *loop) askForApproval() {
 		call:  facade.Call{Node: journal.LaunchNode, Op: facade.OpHuman},
 		label: "approve the script's commands",
 	}
-	l.start(l.permissions.gate, false)
+	l.start(l.permissions.gate)
 }
 
 // gateQuestion returns that question. A resume finds the answer by its key, as long as the same is asked.
