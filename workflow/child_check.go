@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"runtime/debug"
 
 	"github.com/glmflow/glmflow/facade"
 	"github.com/glmflow/glmflow/internal/process/child"
@@ -80,8 +79,6 @@ func compileInChild(
 
 // serveCheck is the other side of compileInChild.
 func serveCheck(parent *child.Parent) {
-	// Most checks end before there is anything worth collecting, and the limit on memory still starts a collection.
-	debug.SetGCPercent(800)
 	var request checkRequest
 	parent.Receive(&request)
 	request.Options.ResolveModel = func(name string) error {

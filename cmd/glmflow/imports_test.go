@@ -14,7 +14,7 @@ const module = "github.com/glmflow/glmflow/"
 // layer and of lower ones. Names leave out "internal/".
 var layers = []string{
 	`facade atomicfile clock ordered plainjson textfile`,
-	`journal config process/child process/procfs process/sandbox process/self process/supervisor scheduler
+	`journal config process/child process/headstart process/procfs process/sandbox process/self process/supervisor scheduler
 	 script/analyze script/compile script/dialect script/intl script/pattern script/saved script/transpile
 	 script/transpile/position script/typecheck script/validate`,
 	`runtime plugin memory workspace workspace/guard workspace/ripgrep workspace/undo workspace/versions workspace/worktree
@@ -40,6 +40,7 @@ var onlyImports = map[string]string{
 	"goal":     "facade journal workflow textfile workspace workspace/guard",
 
 	"process/child":      "",
+	"process/headstart":  "process/child",
 	"process/sandbox":    "atomicfile textfile",
 	"process/self":       "",
 	"scheduler":          "atomicfile",
@@ -73,6 +74,7 @@ var onlyImportedBy = map[string]string{
 	"google.golang.org/grpc":             "executor/remote/temporal",
 
 	module + "internal/executor/remote/temporal": "cmd/glmflow-temporal",
+	module + "internal/process/headstart":        "cmd/glmflow",
 	module + "internal/llm/modeltest":            "",
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/glmflow/glmflow/internal/app"
 	"github.com/glmflow/glmflow/internal/front/cli"
+	"github.com/glmflow/glmflow/internal/process/headstart"
 	"github.com/glmflow/glmflow/workflow"
 )
 
@@ -17,6 +18,7 @@ func main() {
 	// The ballast is never touched. It keeps a small heap from being collected all the time.
 	ballast := make([]byte, 16<<20)
 	status := cli.Main()
+	headstart.End()
 	runtime.KeepAlive(ballast)
 	os.Exit(status)
 }

@@ -15,7 +15,7 @@ import (
 )
 
 // ChildCommand is the hidden command under which the binary calls workflow.ServeChild.
-const ChildCommand = "__child"
+const ChildCommand = child.HiddenCommand
 
 // An App serves one workspace. It is safe for concurrent use.
 type App struct {

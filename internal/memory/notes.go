@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/glmflow/glmflow/facade"
@@ -57,21 +58,25 @@ func (n Note) WhyStale() string {
 }
 
 var (
-	validName = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_. -]*$`)
+	validName = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_. -]*$`)
+	})
 	// credential matches those whose form gives them away, whoever they belong to.
-	credential = regexp.MustCompile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(-----END [A-Z ]*-----|$)|\b(` +
-		`sk-(ant|proj|or|svcacct|admin)-[\w-]{20,}|sk-[A-Za-z0-9]{32,}|gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{30,}|` +
-		`glpat-[\w-]{20,}|xox[abprs]-[\w-]{20,}|AKIA[A-Z0-9]{16}|AIza[\w-]{35}|` +
-		`[0-9a-f]{32}\.[A-Za-z0-9]{16}\b|(hf|npm)_[A-Za-z0-9]{30,}|[sr]k_live_\w{20,}|eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]+)`)
+	credential = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(-----END [A-Z ]*-----|$)|\b(` +
+			`sk-(ant|proj|or|svcacct|admin)-[\w-]{20,}|sk-[A-Za-z0-9]{32,}|gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{30,}|` +
+			`glpat-[\w-]{20,}|xox[abprs]-[\w-]{20,}|AKIA[A-Z0-9]{16}|AIza[\w-]{35}|` +
+			`[0-9a-f]{32}\.[A-Za-z0-9]{16}\b|(hf|npm)_[A-Za-z0-9]{30,}|[sr]k_live_\w{20,}|eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]+)`)
+	})
 )
 
-func blankCredentials(text string) string { return credential.ReplaceAllString(text, "[redacted]") }
+func blankCredentials(text string) string { return credential().ReplaceAllString(text, "[redacted]") }
 
 // NewNote returns the note that a model means by a name and a text, without any credentials. An error says why
 // it cannot be stored.
 func NewNote(name, text string) (facade.Note, error) {
 	name = strings.TrimSuffix(strings.TrimSpace(name), noteSuffix)
-	if len(name) > maxNameBytes || !validName.MatchString(name) || !filepath.IsLocal(name) || credential.MatchString(name) {
+	if len(name) > maxNameBytes || !validName().MatchString(name) || !filepath.IsLocal(name) || credential().MatchString(name) {
 		return facade.Note{}, fmt.Errorf("the name must start with a letter or a digit, and have at most %d bytes "+
 			"of letters, digits, spaces, dots, - and _, as in build-commands", maxNameBytes)
 	}

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/glmflow/glmflow/internal/workspace"
@@ -45,7 +46,9 @@ func (l Location) isLocal() bool { return l.Git == "" || !remoteAddress.MatchStr
 var (
 	remoteAddress = regexp.MustCompile(`^((https?|ssh|git)://|[\w.-]+@[\w.-]+:)`)
 	githubName    = regexp.MustCompile(`^\w[\w.-]*/[\w.-]+$`)
-	commitName    = regexp.MustCompile(`^[0-9a-f]{7,64}$`)
+	commitName    = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^[0-9a-f]{7,64}$`)
+	})
 )
 
 func githubAddress(name string) string { return "https://github.com/" + name + ".git" }
@@ -176,7 +179,7 @@ func (f *fetcher) fetchInto(ctx context.Context, dir, address, ref string) error
 	}
 	wanted := "FETCH_HEAD"
 	_, err := f.git(ctx, dir, "fetch", "--quiet", "--depth=1", "--no-tags", "--", address, cmp.Or(ref, "HEAD"))
-	if err != nil && commitName.MatchString(ref) { // Not every server gives out a commit by its name.
+	if err != nil && commitName().MatchString(ref) { // Not every server gives out a commit by its name.
 		wanted = ref
 		_, err = f.git(ctx, dir, "fetch", "--quiet", "--", address, "+refs/*:refs/fetched/*")
 	}

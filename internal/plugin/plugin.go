@@ -17,6 +17,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/glmflow/glmflow/internal/config"
 )
@@ -73,10 +74,12 @@ func manifestFiles() []string {
 	return []string{".claude-plugin/plugin.json", ".zcode-plugin/plugin.json", ".codex-plugin/plugin.json"}
 }
 
-var validName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,127}$`)
+var validName = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,127}$`)
+})
 
 func checkName(name string) error {
-	if !validName.MatchString(name) {
+	if !validName().MatchString(name) {
 		return fmt.Errorf("%.140q cannot be a name; use up to 128 letters, digits, ., _ and -, "+
 			"and start with a letter or a digit", name)
 	}

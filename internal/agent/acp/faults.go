@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -127,7 +128,9 @@ func (a *Agents) describe(opts Options, err error) string {
 func (a *Agents) clean(text string) string { return strings.ToValidUTF8(a.redact(text), "\uFFFD") }
 
 // denied matches the words around those by which a program says that it was refused something.
-var denied = regexp.MustCompile(`(?i)\b.{0,160}(permission ?denied|\bEACCES\b|read-only file system|bwrap: ).{0,120}`)
+var denied = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)\b.{0,160}(permission ?denied|\bEACCES\b|read-only file system|bwrap: ).{0,120}`)
+})
 
 // explain says what a confined agent seems to have been refused, and how to allow it. The kernel tells no more
 // than EACCES, so this goes by the agent's words. It returns "" if there is no sign of a refusal.
@@ -136,7 +139,7 @@ func (a *Agents) explain(opts Options, text string) string {
 		return ""
 	}
 	const searched = 64 << 10
-	sign := denied.FindString(text[max(0, len(text)-searched):])
+	sign := denied().FindString(text[max(0, len(text)-searched):])
 	if sign == "" {
 		return ""
 	}

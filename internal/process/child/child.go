@@ -17,6 +17,9 @@ const (
 	CheckRole  = "glmflow-check"
 )
 
+// HiddenCommand is the argument with which glmflow's own binary serves as a helper.
+const HiddenCommand = "__child"
+
 const (
 	roleVariable = "GLMFLOW_CHILD"
 	// runningBinary leads to this program even after its file is replaced or deleted.
@@ -55,8 +58,14 @@ func Command(command []string, role string) *exec.Cmd {
 // Enter makes this process the helper that Command prepared, and returns its role. Empty means
 // that it was started in another way.
 func Enter() (role string) {
-	debug.SetGCPercent(100)
-	if role = os.Getenv(roleVariable); role != "" {
+	role = os.Getenv(roleVariable)
+	if role == CheckRole {
+		// Most checks end before there is anything worth collecting, and the limit on memory still starts a collection.
+		debug.SetGCPercent(800)
+	} else {
+		debug.SetGCPercent(100)
+	}
+	if role != "" {
 		// Linux would list the process as "exe".
 		_ = os.WriteFile("/proc/self/comm", []byte(role), 0)
 	}

@@ -53,12 +53,14 @@ func Limit() *Parent {
 	refuseMemory(2*limits.MiB<<20 + mapped)
 	input := bufio.NewReaderSize(os.Stdin, bufferSize)
 	p := &Parent{
-		input:   input,
-		in:      gob.NewDecoder(input),
-		out:     gob.NewEncoder(os.Stdout),
-		limits:  limits,
-		awake:   make(chan struct{}, 1),
-		ballast: make([]byte, min(limits.MiB, 1024)<<20/64),
+		input:  input,
+		in:     gob.NewDecoder(input),
+		out:    gob.NewEncoder(os.Stdout),
+		limits: limits,
+		awake:  make(chan struct{}, 1),
+	}
+	if os.Getenv(roleVariable) != CheckRole { // It would only bring a check's first collection nearer.
+		p.ballast = make([]byte, min(limits.MiB, 1024)<<20/64)
 	}
 	go p.watch() // It lasts as long as the process.
 	return p

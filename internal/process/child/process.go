@@ -141,7 +141,9 @@ func (p *Process) wait() {
 }
 
 // tooLarge matches how Go dies of an allocation that the system refuses, or that no system could grant.
-var tooLarge = regexp.MustCompile(`(?m)^(fatal error: .*(out of memory|cannot allocate memory|address space)|panic: .*((len|cap|size) out of range|too large|length overflow)|.*ThreadSanitizer.*(allocate|out of memory))`)
+var tooLarge = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)^(fatal error: .*(out of memory|cannot allocate memory|address space)|panic: .*((len|cap|size) out of range|too large|length overflow)|.*ThreadSanitizer.*(allocate|out of memory))`)
+})
 
 // explain waits for a helper that failed to talk, and says why it did.
 func (p *Process) explain(broken error) error {
@@ -154,7 +156,7 @@ func (p *Process) explain(broken error) error {
 	case words.Overrun.Resource != "":
 	case strings.Contains(rest, "fatal error: stack overflow"):
 		words.Overrun.Resource = Stack
-	case tooLarge.MatchString(rest):
+	case tooLarge().MatchString(rest):
 		words.Overrun.Resource = Memory
 	}
 	if words.Overrun.Resource != "" && words.Overrun.Limits.MiB != 0 {

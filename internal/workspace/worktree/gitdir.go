@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/glmflow/glmflow/internal/process/sandbox"
 	"github.com/glmflow/glmflow/internal/workspace"
@@ -16,8 +17,10 @@ import (
 
 // sharedSettings matches the keys of the user's settings that a checkout on this machine gets. It
 // gets no others, because they may hold a password, or the address of a remote to push to.
-var sharedSettings = regexp.MustCompile(`^(user\.(name|email)|commit\.cleanup|(i18n|hooks|secrets)\.[a-z0-9-]+|` +
-	`core\.(autocrlf|eol|safecrlf|filemode|symlinks|ignorecase|whitespace|commentchar|sparsecheckout(cone)?))$`)
+var sharedSettings = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(user\.(name|email)|commit\.cleanup|(i18n|hooks|secrets)\.[a-z0-9-]+|` +
+		`core\.(autocrlf|eol|safecrlf|filemode|symlinks|ignorecase|whitespace|commentchar|sparsecheckout(cone)?))$`)
+})
 
 // gitDir returns the folder of the checkout's own repository.
 func (c *Checkout) gitDir() string { return filepath.Join(c.index().Folder, ".git") }
@@ -90,7 +93,7 @@ func (c *Checkout) settingsFor(ctx context.Context, users Repository) (settings 
 		return settings, nil
 	}
 	for _, setting := range c.git.Config {
-		if sharedSettings.MatchString(setting.Key) {
+		if sharedSettings().MatchString(setting.Key) {
 			settings = append(settings, setting)
 		}
 	}
