@@ -36,14 +36,14 @@ func inputOf(plan facade.Plan) workflow.Input {
 }
 
 func TestALaunchComesFromTheRequestThenTheLastThenTheSettings(t *testing.T) {
-	env := open(t, "concurrency = 3\nmax_commands = 5\naccess = 'read-only'")
+	env := open(t, "concurrency = 3\nmax_commands = 5\nwarn_cost = 4\naccess = 'read-only'")
 	last := journal.Launch{Concurrency: 7, MaxCommands: 8, Access: facade.AccessFull, NoWait: true, Budget: journal.Budget{Asks: 9}}
 	for _, c := range []struct {
 		last *journal.Launch
 		want journal.Launch
 	}{
-		{nil, journal.Launch{Concurrency: 2, MaxCommands: 5, Access: facade.AccessReadOnly}},
-		{&last, journal.Launch{Concurrency: 2, MaxCommands: 8, Access: facade.AccessFull, Budget: last.Budget}},
+		{nil, journal.Launch{Concurrency: 2, MaxCommands: 5, Access: facade.AccessReadOnly, WarnCost: 4}},
+		{&last, journal.Launch{Concurrency: 2, MaxCommands: 8, Access: facade.AccessFull, Budget: last.Budget, WarnCost: 4}},
 	} {
 		prepared, err := env.Prepare(t.Context(), prepare.Request{Input: inputOf(facade.Plan{}), Launch: journal.Launch{Concurrency: 2}, Last: c.last})
 		got := prepared.Options.Launch
