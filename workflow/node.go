@@ -69,6 +69,10 @@ type node struct {
 	earlier *work
 	// answerKey is that under which an ask's answer is filed for later runs. Empty means that it is not.
 	answerKey string
+	// ordinal is an ask's place among the run's asks with the same key, from 1. Zero means that it has none yet.
+	ordinal int
+	// lookedAt is the Place of the last earlier answer that was found for it, or zero.
+	lookedAt int64
 	// recheck is set while the task does not ask a model, but tries an earlier run's answer.
 	recheck *recheck
 	// rechecked holds the last turns of the answers that did not hold.

@@ -16,12 +16,13 @@ func (m *matcher) lastGoodTurn(n *node, w *work) string {
 	if w.op != facade.OpAsk || w.fault != failedReason || w.head == "" || n.isIsolated() || n.skipped {
 		return ""
 	}
-	// What it has read and written must hold as well.
+	// What it has seen must hold as well. Whoever retries may have mended what a shell or a search had shown it.
 	w.fault = ""
 	stale := h.staleness(w)
+	doubt, _ := h.doubtOf(w)
 	w.fault = failedReason
 	outcome, err := h.outcomeOf(w)
-	if err != nil || stale != "" {
+	if err != nil || stale != "" || doubt != "" {
 		return ""
 	}
 	turns, err := h.journal.Turns(n.role.head, w.head)

@@ -230,7 +230,6 @@ func (m *matcher) match(n *node) {
 	case good != "":
 		n.match.Verdict = journal.Continued
 		n.match.Reason = "it failed, and goes on from its last good turn"
-		n.match.Doubt, _ = m.history.doubtOf(w)
 		n.head = good
 	case stale != "":
 		n.match.Reason = stale

@@ -57,7 +57,7 @@ func (l *loop) recordOutcome(ended taskEnded) {
 	if n.starts == 0 { // Otherwise its NodeStarted has the match.
 		event.Match = n.match
 	}
-	n.fileAnswer(&event)
+	l.fileAnswer(n, &event)
 	if n.isPublish() {
 		if l.status.stop != nil {
 			return // The script is not up to date, and publishing again costs nothing.
@@ -77,6 +77,7 @@ func (l *loop) settle(n *node, event *journal.Event) {
 	if event.State != "" {
 		n.role.state = event.State
 	}
+	l.standing.number(n)
 	l.notebook.noteSettled(n, event.Outcome)
 	l.values.noteSettled(n, event.Outcome)
 	l.queues.settled(n)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"strconv"
 
 	"github.com/glmflow/glmflow/facade"
 	"github.com/glmflow/glmflow/journal"
@@ -28,9 +29,8 @@ const (
 type standing struct {
 	// journal has them. It is nil if there are none.
 	journal *journal.Journal
-	// passed holds, by key, the place of the last answer that an ask has taken. Equal asks, as in a vote, each get
-	// an answer of their own.
-	passed map[string]int64
+	// equals counts the run's asks so far, by their key.
+	equals map[string]int
 	// isMissed says that an answer held, and that the launch was not told to reuse it.
 	isMissed bool
 }
@@ -45,12 +45,20 @@ type recheck struct {
 }
 
 func newStanding(opts Options) (standing, error) {
-	s := standing{journal: cmp.Or(opts.Earlier, opts.Journal), passed: map[string]int64{}}
+	s := standing{journal: cmp.Or(opts.Earlier, opts.Journal), equals: map[string]int{}}
 	hasAnswers, err := s.journal.HasAnswers()
 	if !hasAnswers {
 		s.journal = nil
 	}
 	return s, err
+}
+
+// number gives an ask its ordinal, unless it has one. So in a vote, the third ask gets the third one's earlier answer.
+func (s *standing) number(n *node) {
+	if n.call.Op == facade.OpAsk && n.ordinal == 0 {
+		s.equals[n.key]++
+		n.ordinal = s.equals[n.key]
+	}
 }
 
 // answerKey returns the key under which a node's answer is filed, or "" if it is not one that could be reused. What
@@ -62,7 +70,9 @@ func (l *loop) answerKey(n *node) string {
 	access, _ := l.permissions.accessOf(n)
 	circumstances := l.executor.rechecker.Circumstances(l.work, l.header.Folder(), l.modelNameOf(n))
 	var parts []json.RawMessage
-	for _, part := range []string{l.header.Workspace, l.header.Workflow, n.key, string(access), circumstances} {
+	for _, part := range []string{
+		l.header.Workspace, l.header.Workflow, n.key, strconv.Itoa(n.ordinal), string(access), circumstances,
+	} {
 		parts = append(parts, json.RawMessage(part))
 	}
 	return keyOf("answer", parts...)
@@ -71,6 +81,7 @@ func (l *loop) answerKey(n *node) string {
 // beginRecheck makes the next task of a node that has never started a recheck, if there is an answer to try.
 func (l *loop) beginRecheck(n *node) bool {
 	s := &l.standing
+	s.number(n)
 	if n.starts > 0 || n.call.Op != facade.OpAsk {
 		return false
 	}
@@ -82,11 +93,11 @@ func (l *loop) beginRecheck(n *node) bool {
 		return false
 	}
 	for i := 0; n.answerKey != "" && s.journal != nil && i < maxLookups && len(n.rechecked) < maxRechecks; i++ {
-		found, err := s.journal.NextAnswer(n.answerKey, s.passed[n.answerKey])
-		if l.status.halt(err); found == nil {
+		found, _ := s.journal.NextAnswer(n.answerKey, n.lookedAt) // Damage to an earlier run must not stop this one.
+		if found == nil {
 			break
 		}
-		s.passed[n.answerKey] = found.Place
+		n.lookedAt = found.Place
 		isOfThisLine := found.Run == l.log.runID || slices.Contains(l.log.history.predecessors, found.Run)
 		if !isOfThisLine && !slices.Contains(n.rechecked, found.Head) {
 			n.recheck = &recheck{found: found}
@@ -103,7 +114,7 @@ func whyNoAnswer(n *node) string {
 	if n.isIsolated() {
 		return "its role has a checkout of its own"
 	}
-	return "no earlier run has an answer with these instructions, this persona, model and access, and these project instructions and skills"
+	return "no earlier run has an answer that began with the same instructions, conversation, persona, model, access, skills and servers"
 }
 
 // recheckJob returns the job of a recheck. task has its Ask.
@@ -182,12 +193,13 @@ func (l *loop) takeAnswer(n *node, r *recheck, outcome *facade.Outcome) bool {
 }
 
 // fileAnswer marks the NodeSettled of an ask whose answer later runs may reuse. That takes one try by one model, since
-// otherwise what it was told at its start is not all in its key.
-func (n *node) fileAnswer(event *journal.Event) {
+// otherwise what it was told at its start is not all in its key. Nor is it if the key has changed meanwhile, as when
+// an MCP server has turned out to be down.
+func (l *loop) fileAnswer(n *node, event *journal.Event) {
 	if n.answerKey == "" || event.Outcome.Failure != nil {
 		return
 	}
-	if n.starts == 1 && !n.switched && !n.wasContinued() {
+	if n.starts == 1 && !n.switched && !n.wasContinued() && n.answerKey == l.answerKey(n) {
 		n.answer = &journal.Answer{Key: n.answerKey, Usage: n.usage}
 	}
 	if n.answer != nil && n.head != n.role.head {

@@ -86,6 +86,7 @@ func TestReuseTakesOnlyWhatStillHolds(t *testing.T) {
 		if _, reused := run("--reuse"); rehearsal.Reused != reused || len(rehearsal.Asks) != len(asks)-reused {
 			t.Errorf("after %s it reused %d, and rehearsed %+v", change, reused, rehearsal)
 		}
+		contains(t, strings.Join(rehearsal.Notes, "\n"), "no command ran")
 		asked(append(want, "shell true")...)
 	}
 	u.sh("echo Rule > sub/AGENTS.md; echo 0 > a")
@@ -123,7 +124,7 @@ func TestReuseNeedsNoOlderRunAndGivesEqualAsksTheirOwnAnswers(t *testing.T) {
 	m, asked := newSearcher(t)
 	u := newUser(t, m.URL, twoFiles)
 	u.write("s.ts", `const role = agent(); await role.ask("read b");
-		return [await role.ask("then"), ...(await Promise.all([1, 2, 3].map(() => agent().ask("read a")))).sort()]`)
+		return [await role.ask("then"), await Promise.all([1, 2, 3].map(() => agent().ask("read a")))]`)
 	first := u.glmflow(0, "run", "s.ts")
 	asked("read b", "then", "read a", "read a", "read a")
 	before := first.RunID
@@ -145,6 +146,54 @@ func TestReuseNeedsNoOlderRunAndGivesEqualAsksTheirOwnAnswers(t *testing.T) {
 	asked("read b", "then")
 	u.glmflow(0, "run", "other.ts", "--reuse")
 	asked("read b", "then", "read a", "read a", "read a")
+}
+
+func TestReuseHeedsTheServersAndTheSandbox(t *testing.T) {
+	m, asked := newSearcher(t)
+	u := newUser(t, m.URL, twoFiles)
+	u.write("s.ts", `return agent().ask("read a")`)
+	const down = "[mcp_servers.db]\ncommand = 'false'"
+	for _, settings := range []string{"", "[sandbox]\nread = ['/usr/share']", down, down} {
+		u.settings(settings)
+		u.glmflow(0, "run", "s.ts", "--reuse")
+		asked("read a")
+	}
+	u.settings("")
+	other, askedOther := newSearcher(t)
+	u.sh("GLMFLOW_BASE_URL=" + other.URL + " glmflow run s.ts --reuse")
+	askedOther("read a")
+}
+
+func TestReuseOutlastsAnEditThatMixesARolesTypes(t *testing.T) {
+	m := modeltest.Start(t, func(_ context.Context, r modeltest.Request) modeltest.Reply {
+		if firstLine(r.Prompt()) == "count" {
+			return modeltest.Submit(object{"n": 1})
+		}
+		return modeltest.Reply{Text: "Done."}
+	})
+	u := newUser(t, m.URL, twoFiles)
+	const typed = `const role = agent(); await role.ask<{ n: number }>("count");`
+	u.write("s.ts", typed+"return 1")
+	u.glmflow(0, "run", "s.ts")
+	u.write("s.ts", typed+`return role.ask("explain")`)
+	for want := 1; want <= 2; want++ {
+		if got := u.glmflow(0, "run", "s.ts", "--reuse"); got.Reused != want {
+			t.Errorf("reused %d, want %d", got.Reused, want)
+		}
+	}
+}
+
+func TestARetryStartsAnewIfItsShellWouldSeeOtherFiles(t *testing.T) {
+	m, _ := newSearcher(t)
+	u := newUser(t, m.URL, twoFiles)
+	u.write("s.ts", `return agent().ask<{ n: number }>("shell cat a")`)
+	failed := u.glmflow(1, "run", "s.ts")
+	u.sh("echo mended > a")
+	before := len(m.Requests())
+	u.glmflow(1, "resume", failed.RunID)
+	if first := m.Requests()[before]; first.Last().Role != "user" {
+		t.Errorf("it went on from %q", first.Last().Content)
+	}
 }
 
 func TestHooksHaveTheirSayInWhatIsReused(t *testing.T) {

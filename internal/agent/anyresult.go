@@ -28,10 +28,13 @@ func anyResultTool() llm.Tool {
 }
 
 // takesAnyResult reports whether the ask is offered anyResultTool. One that has begun goes on as it began,
-// since only then does its first turn hold what the model needs.
+// since only then does its first turn hold what the model needs. So does one that is being rechecked.
 func (l *loop) takesAnyResult() bool {
 	if len(l.turns) > 0 {
 		return l.turns[0].AnyResult
+	}
+	if recorded := l.recorded(); len(recorded) > 0 {
+		return recorded[0].AnyResult
 	}
 	return l.ask.MixedResults || slices.ContainsFunc(l.history, func(turn facade.Turn) bool { return turn.AnyResult })
 }

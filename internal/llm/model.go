@@ -31,6 +31,14 @@ func (m Model) Provider() string {
 	return m.provider.Name
 }
 
+// Host returns that of the server which the model's requests go to. It is empty for a model that is not resolved.
+func (m Model) Host() string {
+	if m.provider == nil {
+		return ""
+	}
+	return m.provider.host()
+}
+
 // Redirection tells people where the model's requests go, if its name suggests another place. Otherwise it is empty.
 func (m Model) Redirection() string {
 	switch {

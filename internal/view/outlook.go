@@ -46,6 +46,8 @@ type siteOutlook struct {
 	// paid are those that have cost something so far, and finished those of them that have settled.
 	paid, finished  costs
 	queued, running int
+	// reused counts those that took an earlier run's answer when their turn came, and started the others.
+	reused, started int
 }
 
 // costs sums up those of some asks.
@@ -67,10 +69,11 @@ func (c costs) usual(threshold float64) float64 {
 }
 
 // toCome returns what the site's running and queued asks are yet to cost. Until some have finished, the turns so
-// far give a lower bound.
+// far give a lower bound. Of the queued asks, the same share as so far is taken to be reused.
 func (s *siteOutlook) toCome(threshold float64) (running, waiting float64) {
 	each := max(s.paid.usual(threshold), s.finished.usual(threshold))
-	return max(0, float64(s.running)*each-(s.paid.total-s.finished.total)), float64(s.queued) * each
+	toPay := float64(s.queued) * float64(s.started) / float64(max(1, s.started+s.reused))
+	return max(0, float64(s.running)*each-(s.paid.total-s.finished.total)), toPay * each
 }
 
 // apply folds in the next event, and reports whether the warning has become due with it.
@@ -157,6 +160,11 @@ func (a *openAsk) apply(event journal.Event) {
 		a.isStarted = true
 		site.queued--
 		site.running++
+		if event.Kind == journal.NodeStarted {
+			site.started++
+		} else if event.Answer != nil {
+			site.reused++
+		}
 	}
 	if cost := event.Usage.CostUSD; cost > 0 {
 		if a.cost == 0 {

@@ -50,3 +50,29 @@ func TestTheCostWarningComesEarlyAndOnlyWhenDue(t *testing.T) {
 		}
 	}
 }
+
+func TestTheCostWarningExpectsAsMuchReuseAsSoFar(t *testing.T) {
+	for every, isDue := range map[int]bool{20: false, 2: true} {
+		var s State
+		isWarned := false
+		apply := func(event journal.Event, i int) {
+			event.Op, event.Node = facade.OpAsk, fmt.Sprint("ask#1@", i)
+			s.Apply(event)
+			isWarned = isWarned || s.CostWarning() != ""
+		}
+		s.Apply(journal.Event{Kind: journal.RunLaunched, Launch: &journal.Launch{WarnCost: 20, Reuse: true}})
+		for i := 1; i <= 1000; i++ {
+			apply(journal.Event{Kind: journal.NodeQueued}, i)
+		}
+		for i := 1; i <= 500; i++ {
+			if i%every == 0 {
+				apply(journal.Event{Kind: journal.NodeStarted}, i)
+				apply(journal.Event{Kind: journal.NodeProgressed, Usage: facade.Usage{CostUSD: 0.06}}, i)
+			}
+			apply(journal.Event{Kind: journal.NodeSettled, Outcome: &facade.Outcome{}, Answer: &journal.Answer{}}, i)
+		}
+		if isWarned != isDue {
+			t.Errorf("with one ask in %d paid for, warned: %v", every, isWarned)
+		}
+	}
+}

@@ -156,6 +156,16 @@ func (b *Box) ToolsWithin(
 	return tools[:min(len(tools), maxTools)], warnings, nil
 }
 
+// Missed returns the names of the servers that an agent has had to go without.
+func (b *Box) Missed() (names []string) {
+	for _, s := range b.servers {
+		if s.warned.Load() {
+			names = append(names, s.Name)
+		}
+	}
+	return names
+}
+
 // stopFor stops the run of a role that needs a server which has a problem.
 func stopFor(problem string) *facade.Stop {
 	const next = "\nA role needs it. Look into it with glmflow doctor, and resume."

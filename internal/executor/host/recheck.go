@@ -10,18 +10,36 @@ import (
 )
 
 // Circumstances returns a digest of what an ask to a model is told besides the script's text, but for the index of
-// notes: the model itself, the instructions, and the skills and servers on offer. It implements workflow.Rechecker.
+// notes: the model itself, the instructions, the skills and servers on offer, and what the sandbox lets it reach.
+// It implements workflow.Rechecker.
 func (e *Executor) Circumstances(ctx context.Context, dir, model string) string {
-	texts := []string{e.DigestOf(ctx, dir, facade.Fact{Kind: facade.FactModel, Name: model})}
+	resolved, _ := e.models.Resolve(model) // The ask says what is wrong with it.
+	texts := []string{
+		e.DigestOf(ctx, dir, facade.Fact{Kind: facade.FactModel, Name: model}), resolved.Host(),
+		fmt.Sprint(e.settings.Sandbox.Read, e.settings.Sandbox.Write, e.allowed.NoTCP, e.settings.ZAITools),
+	}
 	for _, kind := range []facade.FactKind{
 		facade.FactProjectInstructions, facade.FactOuterInstructions, facade.FactUserInstructions, facade.FactSkillList,
 	} {
 		texts = append(texts, e.DigestOf(ctx, dir, facade.Fact{Kind: kind}))
 	}
 	for _, server := range e.settings.ToolServers {
-		texts = append(texts, server.Name)
+		texts = append(texts, fmt.Sprintf("%q %q %q %q %q", server.Name, server.Command, server.Args, server.URL, server.Tools))
 	}
-	return workspace.DigestOfTexts(append(texts, fmt.Sprint(e.settings.ZAITools))...)
+	if w, err := e.open(dir); err == nil {
+		texts = append(texts, w.missedServers()...)
+	}
+	return workspace.DigestOfTexts(texts...)
+}
+
+// missedServers returns the names of the MCP servers that agents have gone without in this launch.
+func (w *openWorkspace) missedServers() []string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.tools == nil {
+		return nil
+	}
+	return w.tools.Missed()
 }
 
 // Recheck goes through an earlier ask again. With hooks, those of the settings run as they would for the ask itself.
