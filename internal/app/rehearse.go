@@ -130,7 +130,7 @@ func (a *App) rehearse(ctx context.Context, request prepare.Request, trial Trial
 
 	r.Status = run.Status
 	r.Reuse, r.Reused = launch.Reuse, run.Reused
-	if r.Reused > 0 && len(r.Commands) > 0 {
+	if r.Reused > 0 && len(executor.Commands) > 0 {
 		r.Notes = append(r.Notes, "no command ran, so if one would change files, as git pull does, more asks may run and cost more")
 	}
 	r.Result = run.Result
