@@ -114,6 +114,8 @@ type Ask struct {
 	// MixedResults says that the role, or one that shares its conversation through a fork, may be asked for results
 	// of several types. Its requests then offer one tool for all of them, so that they keep their start.
 	MixedResults bool `json:",omitempty"`
+	// Urgent says that the ask has so little time that it must not wait for a provider's cache to warm.
+	Urgent bool `json:",omitempty"`
 	// MaxTurns, unless it is zero, is how many replies the model gets. The ask then fails with TooManyTurns.
 	MaxTurns int `json:",omitempty"`
 	// MaxCost is the limit in dollars that Permit and Allow hold the ask to. Zero means none.

@@ -119,6 +119,7 @@ func (l *loop) askJob(n *node, task facade.Task) job {
 		Instructions: textArg(n.call, 0),
 		Schema:       l.script.siteOf(n).Schema,
 		MixedResults: l.script.mixesResults(n),
+		Urgent:       n.options.timeout > 0 && n.options.timeout <= urgentTimeout,
 		MaxTurns:     n.maxTurns(),
 		MaxCost:      n.options.maxCost,
 		Memory:       l.notebook.notes(),

@@ -13,6 +13,9 @@ import (
 // maxTimeout is the longest timeoutMs, as for a sleep.
 const maxTimeout = 365 * 24 * time.Hour
 
+// urgentTimeout is the longest timeoutMs at which a wait of a few seconds may well fail an ask.
+const urgentTimeout = time.Minute
+
 // askOptions are the second argument of an ask. A limit that is zero is none.
 type askOptions struct {
 	// timeout bounds the time from the ask's start, over all its tries.

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"math"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/glmflow/glmflow/internal/llm/modeltest"
@@ -40,6 +41,27 @@ func TestARolesToolsStayTheSame(t *testing.T) {
 		if r.Offers("submit_result") == (kind == "text") || strings.Contains(tools[kind], `"count":{`) != (kind == "typed") {
 			t.Errorf("%q is offered %s", r.Prompt(), offered)
 		}
+	}
+}
+
+func TestAnAskWithLittleTimeDoesNotWaitForTheCache(t *testing.T) {
+	var arrived atomic.Int64
+	all := make(chan struct{})
+	m := modeltest.Start(t, func(ctx context.Context, _ modeltest.Request) modeltest.Reply {
+		if arrived.Add(1) == 4 {
+			close(all)
+		}
+		select {
+		case <-all:
+		case <-ctx.Done():
+		}
+		return modeltest.Reply{Text: "ok"}
+	})
+	u := newUser(t, m.URL, "")
+	u.write("AGENTS.md", strings.Repeat("A rule of the house.\n", 1200))
+	u.write("s.ts", `return Promise.all([1, 2, 3, 4].map((i) => agent().ask("job " + i, { timeoutMs: 4900 })))`)
+	if got := compact(u.glmflow(0, "run", "s.ts").Result); got != `["ok","ok","ok","ok"]` {
+		t.Errorf("got %s", got)
 	}
 }
 

@@ -41,6 +41,7 @@ func (l *loop) explore(ctx context.Context, in exploreInput, call invocation) (s
 		Model:        l.ask.Model,
 		Effort:       l.ask.Effort,
 		Fallback:     l.ask.Fallback,
+		Urgent:       l.ask.Urgent,
 		System:       explorePersona,
 		Instructions: in.Task,
 		Turns:        l.ask.Turns,

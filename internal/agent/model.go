@@ -54,7 +54,7 @@ func (l *loop) request(ctx context.Context, s state) error {
 		return err
 	}
 	w := windowOf(l.conversation())
-	request := llm.Request{Model: choice.Model, MayLapse: choice.MayLapse, Turns: w.sent()}
+	request := llm.Request{Model: choice.Model, MayLapse: choice.MayLapse, Urgent: l.ask.Urgent, Turns: w.sent()}
 	if l.subagent == "" {
 		request.Stream = l.opts.Stream
 	}

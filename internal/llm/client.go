@@ -119,6 +119,8 @@ type Request struct {
 	Stream func(soFar string)
 	// MayLapse ends the request with ErrLapsed where it would wait or stop for a quota or an outage.
 	MayLapse bool
+	// Urgent sends it without waiting for another request to warm the cache.
+	Urgent bool
 
 	// shared is set by the warmer.
 	shared sharedMark

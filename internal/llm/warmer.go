@@ -80,7 +80,7 @@ func (p *provider) warmer(id string) *warmer {
 // must be ended.
 func (w *warmer) depart(ctx context.Context, req *Request) (*departure, error) {
 	m, deadline := req.Model, time.Now().Add(maxWarmUp)
-	points, mayWait := pointsOf(*req, w.seed), !m.provider.NoWarmCache
+	points, mayWait := pointsOf(*req, w.seed), !m.provider.NoWarmCache && !req.Urgent
 	if m.needsCacheMarks() {
 		if w.announce(points) && mayWait {
 			if err := awaitUntil(ctx, nil, time.Now().Add(gatherTime)); err != nil {
