@@ -15,6 +15,9 @@ const (
 	fewestPaid = 3
 	// hurryShare is the share of the threshold that a site may spend before fewer do.
 	hurryShare = 0.05
+	// reuseShare is the share of it that a launch with Reuse spends before its queue counts. The few asks that
+	// cannot be reused may well come first.
+	reuseShare = 0.25
 )
 
 // An outlook projects what a run will have cost once its open asks are done, and warns once if that is too much.
@@ -22,6 +25,8 @@ const (
 type outlook struct {
 	// threshold is zero if the latest launch is not to warn.
 	threshold float64
+	// mayReuse is that launch's Reuse.
+	mayReuse bool
 	// maxAsks is that launch's limit, or zero. started counts against it.
 	maxAsks, started int
 	spent            float64
@@ -112,7 +117,7 @@ func (o *outlook) apply(event journal.Event) bool {
 }
 
 func (o *outlook) relaunch(launch journal.Launch) {
-	o.threshold, o.maxAsks = launch.WarnCost, launch.Budget.Asks
+	o.threshold, o.mayReuse, o.maxAsks = launch.WarnCost, launch.Reuse, launch.Budget.Asks
 	if launch.Budget.CostUSD > 0 || launch.Budget.Tokens > 0 {
 		o.threshold = 0
 	}
@@ -144,6 +149,9 @@ func (o *outlook) count(site *siteOutlook, sign int) {
 // projected leaves out the asks that the limit on asks will not let start.
 func (o *outlook) projected() float64 {
 	waiting := o.waiting
+	if o.mayReuse && o.spent < o.threshold*reuseShare {
+		waiting = 0
+	}
 	if left := max(0, o.maxAsks-o.started); o.maxAsks > 0 && left < o.queued {
 		waiting *= float64(left) / float64(o.queued)
 	}

@@ -52,7 +52,7 @@ func TestTheCostWarningComesEarlyAndOnlyWhenDue(t *testing.T) {
 }
 
 func TestTheCostWarningExpectsAsMuchReuseAsSoFar(t *testing.T) {
-	for every, isDue := range map[int]bool{20: false, 2: true} {
+	for every, isDue := range map[int]bool{6: false, 2: true} {
 		var s State
 		isWarned := false
 		apply := func(event journal.Event, i int) {
@@ -65,7 +65,7 @@ func TestTheCostWarningExpectsAsMuchReuseAsSoFar(t *testing.T) {
 			apply(journal.Event{Kind: journal.NodeQueued}, i)
 		}
 		for i := 1; i <= 500; i++ {
-			if i%every == 0 {
+			if i <= 10 || i%every == 0 {
 				apply(journal.Event{Kind: journal.NodeStarted}, i)
 				apply(journal.Event{Kind: journal.NodeProgressed, Usage: facade.Usage{CostUSD: 0.06}}, i)
 			}
