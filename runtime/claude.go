@@ -30,9 +30,7 @@ func (s *Script) installClaude(in scope) {
 	must(globals.Set("agent", func(call goja.FunctionCall) goja.Value { return s.claudeAgent(in, call, labels) }))
 	must(globals.Set("budget", s.claudeBudget()))
 	s.installTimers(in, globals)
-	install, err := s.vm.RunScript(codeName, claudeGlobals)
-	must(err)
-	s.invoke(s.callable(install), globals, s.vm.ToValue(s.swallow), s.vm.ToValue(s.isUnresolved))
+	s.runInstaller(claudeGlobals, globals, s.vm.ToValue(s.swallow), s.vm.ToValue(s.isUnresolved))
 	for _, name := range globals.Keys() {
 		in.define(name, globals.Get(name))
 	}

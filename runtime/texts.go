@@ -36,11 +36,11 @@ type argumentTexts struct {
 // declares as strings.
 func (t *argumentTexts) add(s *Script, in scope) {
 	var value any
-	header, _, _ := saved.Parse(in.program.Source) // It has passed the check.
 	if s.program.BuiltIns == 0 || json.Unmarshal(in.args, &value) != nil {
 		return
 	}
 	if named, isObject := value.(map[string]any); isObject {
+		header, _, _ := saved.Parse(in.program.Source) // It has passed the check.
 		maps.DeleteFunc(named, func(name string, _ any) bool { return header.Args[name].Type == "string" })
 	}
 	if t.collect(value); t.all != nil && t.prompts == nil {
@@ -87,9 +87,7 @@ func (t *argumentTexts) watchLoops(s *Script) {
 		i := slices.Index(t.begun, text)
 		t.begun = slices.Delete(t.begun, i, i+1)
 	}
-	install, err := s.vm.RunScript(codeName, source)
-	must(err)
-	s.invoke(s.callable(install), s.vm.ToValue(isWatched), s.vm.ToValue(begin), s.vm.ToValue(end))
+	s.runInstaller(source, s.vm.ToValue(isWatched), s.vm.ToValue(begin), s.vm.ToValue(end))
 }
 
 // checkAsk ends the script if an ask is one of those for each character of a text.

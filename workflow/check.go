@@ -76,8 +76,10 @@ func checkAlone(ctx context.Context, source string, opts CheckOptions) (*facade.
 	if err != nil {
 		return nil, nil, err
 	}
-	if at := saved.MisplacedMeta(source); at >= 0 && len(diagnostics) > 0 && !opts.Snippet {
-		return program, []facade.Diagnostic{misplacedMeta(source, at)}, nil
+	if len(diagnostics) > 0 && !opts.Snippet {
+		if at := saved.MisplacedMeta(source); at >= 0 {
+			return program, []facade.Diagnostic{misplacedMeta(source, at)}, nil
+		}
 	}
 	// A schema is part of its ask's key, so its bytes must be those that come back from storage.
 	for i := range program.Plan.Sites {

@@ -74,9 +74,6 @@ type PluginHook struct {
 // IsHookEvent reports whether a hook can run at the moment with this name.
 func IsHookEvent(name string) bool { return slices.Contains(hookEvents(), name) }
 
-// IsServerURL reports whether an MCP server may have this address.
-func IsServerURL(address string) bool { return isServerURL(address) }
-
 // PluginRoots returns the folders of the plugins, which agents may read.
 func (s Settings) PluginRoots() (roots []string) {
 	for _, plugin := range s.Plugins {

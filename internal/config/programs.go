@@ -111,7 +111,7 @@ func (s *Settings) readToolServers(servers *table) {
 		switch t.refuseOthers(); {
 		case enabled && (server.Command == "") == (server.URL == ""):
 			servers.refuse(name, "needs either a command or a url")
-		case server.URL != "" && !isServerURL(server.URL):
+		case server.URL != "" && !IsServerURL(server.URL):
 			t.refuse("url", wantServerURL)
 		}
 		if s.ToolServers = slices.DeleteFunc(s.ToolServers, func(other ToolServer) bool { return other.Name == name }); enabled {

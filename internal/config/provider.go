@@ -148,7 +148,7 @@ func readProvider(providers *table, name string) providerTable {
 	if p.BaseURL == "" && t.values != nil && !isBuiltIn(name) && !IsPreset(name) {
 		providers.refuse(name, `needs a base_url, such as "http://localhost:11434/v1"`)
 	}
-	if p.BaseURL != "" && !isServerURL(p.BaseURL) {
+	if p.BaseURL != "" && !IsServerURL(p.BaseURL) {
 		t.refuse("base_url", wantServerURL)
 	}
 	if p.keyEnv != "" && !isVariableName(p.keyEnv) {
@@ -190,7 +190,8 @@ func isBuiltIn(name string) bool {
 
 const wantServerURL = "must be an address that starts with http:// or https://, such as http://localhost:11434/v1"
 
-func isServerURL(text string) bool {
+// IsServerURL reports whether a provider or an MCP server may have this address.
+func IsServerURL(text string) bool {
 	u, err := url.Parse(text)
 	return err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Hostname() != ""
 }

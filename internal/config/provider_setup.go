@@ -40,7 +40,7 @@ func (s *Settings) custom(t providerTable) Provider {
 	switch {
 	case !p.Declared:
 		p.Problem = "GLMFLOW_BASE_URL is not set: export GLMFLOW_BASE_URL=<the server's address>"
-	case !isServerURL(p.BaseURL):
+	case !IsServerURL(p.BaseURL):
 		p.Problem = "GLMFLOW_BASE_URL " + wantServerURL
 	}
 	return p
@@ -109,7 +109,7 @@ func (s *Settings) locate(p *Provider, keyVariable, addressVariable, usual strin
 		return
 	}
 	p.BaseURL, p.AddressSource = address, addressVariable
-	if !isServerURL(address) {
+	if !IsServerURL(address) {
 		p.Problem = addressVariable + " " + wantServerURL
 	}
 }

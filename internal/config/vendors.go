@@ -129,7 +129,7 @@ func (s *Settings) locateOllama(p *Provider) {
 		address = "http://" + net.JoinHostPort(cmp.Or(host, "127.0.0.1"), port) + "/" + path
 	}
 	p.BaseURL = strings.TrimSuffix(strings.TrimRight(address, "/"), "/v1") + "/v1"
-	if !isServerURL(p.BaseURL) {
+	if !IsServerURL(p.BaseURL) {
 		p.Problem = variable + " must be a host and a port, such as localhost:11434"
 	}
 }

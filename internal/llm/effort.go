@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/glmflow/glmflow/facade"
 	"github.com/glmflow/glmflow/internal/config"
-	"github.com/glmflow/glmflow/internal/llm/catalog"
 )
 
 // efforts returns the levels that the model takes at its server, and whether that is known.
@@ -32,7 +32,7 @@ func (m Model) level() string {
 // nearestEffort returns the wanted level if it is among those taken, or else the next higher one,
 // or else the highest. A wish to think never turns into "off", but into no level at all.
 func nearestEffort(wanted string, taken []string) string {
-	levels := catalog.Efforts()
+	levels := facade.Efforts()
 	at := slices.Index(levels, wanted)
 	for _, level := range levels[at:] {
 		if slices.Contains(taken, level) {
@@ -59,7 +59,7 @@ func openAIEffort(level string) string {
 // that are already known not to work.
 func (m Model) effortsOffered(refusal string) []string {
 	words := regexp.MustCompile(`[a-z]+`).FindAllString(strings.ToLower(refusal), -1)
-	return slices.DeleteFunc(catalog.Efforts(), func(level string) bool {
+	return slices.DeleteFunc(facade.Efforts(), func(level string) bool {
 		ruledOut := m.habits.knowsEfforts && !slices.Contains(m.habits.efforts, level)
 		return ruledOut || level == m.level() || !slices.Contains(words, openAIEffort(level))
 	})

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/glmflow/glmflow/facade"
 	"github.com/glmflow/glmflow/internal/config"
-	"github.com/glmflow/glmflow/internal/llm/catalog"
 )
 
 const defaultGLM = "glm-5.3"
@@ -114,7 +114,7 @@ func splitName(name string) (id, effort string, err error) {
 	if effort == "none" || effort == "disabled" {
 		effort = "off"
 	}
-	if levels := catalog.Efforts(); hasEffort && !slices.Contains(levels, effort) {
+	if levels := facade.Efforts(); hasEffort && !slices.Contains(levels, effort) {
 		return "", "", fmt.Errorf("model %q has an unknown effort: after the $ write one of %s", name, strings.Join(levels, ", "))
 	}
 	if strings.HasSuffix(id, "/") || strings.ContainsFunc(id, unicode.IsControl) {

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/glmflow/glmflow/internal/process/sandbox"
 	"github.com/glmflow/glmflow/internal/textfile"
 )
 
@@ -41,12 +42,6 @@ func isFolder(path string) bool {
 	return err == nil && info.IsDir()
 }
 
-// holds reports whether an absolute path is the folder or lies in it.
-func (f folder) holds(path string) bool {
-	inner, err := filepath.Rel(string(f), path)
-	return err == nil && filepath.IsLocal(inner)
-}
-
 // resolve returns where a path from the folder leads. For one that does not exist, the error is an fs.ErrNotExist.
 func (f folder) resolve(name string) (string, error) {
 	if !filepath.IsLocal(filepath.Clean(filepath.FromSlash(name))) {
@@ -58,7 +53,7 @@ func (f folder) resolve(name string) (string, error) {
 		return "", fmt.Errorf("%.200s: %w", name, fs.ErrNotExist)
 	case err != nil:
 		return "", fmt.Errorf("%.200s: %w", name, err)
-	case !f.holds(path):
+	case !sandbox.Holds(string(f), path):
 		return "", fmt.Errorf("%s is a link that leads out of its folder", name)
 	}
 	return path, nil

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/glmflow/glmflow/internal/process/sandbox"
 )
 
 // A Change is what an install or an update did to one plugin.
@@ -51,7 +53,7 @@ func (s Store) Install(ctx context.Context, source, scope string) (Change, error
 // record lists the plugin of a change, and sets its Before.
 func (s Store) record(change *Change) error {
 	record := &change.Record
-	if change.Scope == Project && filepath.IsAbs(record.Folder) && folder(s.projectRoot()).holds(record.Folder) {
+	if change.Scope == Project && filepath.IsAbs(record.Folder) && sandbox.Holds(s.projectRoot(), record.Folder) {
 		// The project's own history says which version this is, in every checkout.
 		inner, _ := filepath.Rel(s.projectRoot(), record.Folder)
 		record.Folder = filepath.ToSlash(inner)

@@ -15,6 +15,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/glmflow/glmflow/internal/config"
+	"github.com/glmflow/glmflow/internal/process/sandbox"
 	"github.com/glmflow/glmflow/internal/textfile"
 	"github.com/glmflow/glmflow/internal/workspace"
 )
@@ -97,7 +98,7 @@ func (p place) read() (string, error) {
 	} else if err != nil {
 		return "", err
 	}
-	if rel, err := filepath.Rel(p.base, resolved); p.mayBeStrangers && (err != nil || !filepath.IsLocal(rel)) {
+	if p.mayBeStrangers && !sandbox.Holds(p.base, resolved) {
 		return "", fmt.Errorf("%s: it is a link that leads outside the repository or the plugin", p.path)
 	}
 	if info, err := os.Stat(resolved); err != nil || !info.Mode().IsRegular() {

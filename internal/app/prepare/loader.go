@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/glmflow/glmflow/internal/plugin"
+	"github.com/glmflow/glmflow/internal/process/sandbox"
 	"github.com/glmflow/glmflow/internal/script/saved"
 	"github.com/glmflow/glmflow/internal/textfile"
 	"github.com/glmflow/glmflow/workflow"
@@ -28,7 +29,7 @@ func (e *Env) Folders() saved.Folders {
 // NameOf returns what messages call a saved workflow: the path of its file, unless that is in a plugin's copy, and so
 // changes with each version.
 func (e *Env) NameOf(entry saved.Entry) string {
-	isCopy := func(p *plugin.Plugin) bool { return p.Scope != plugin.Folder && holds(p.Root, entry.Path) }
+	isCopy := func(p *plugin.Plugin) bool { return p.Scope != plugin.Folder && sandbox.Holds(p.Root, entry.Path) }
 	if entry.Scope == saved.OfPlugin && slices.ContainsFunc(e.plugins, isCopy) {
 		return entry.Name
 	}
@@ -68,7 +69,7 @@ func (e *Env) findWorkflow(name string) (saved.Entry, error) {
 		}
 	}
 	if target, err := filepath.EvalSymlinks(name); err == nil && filepath.IsAbs(name) {
-		if slices.ContainsFunc(folders.Plugins, func(p saved.Plugin) bool { return holds(p.Root, target) }) {
+		if slices.ContainsFunc(folders.Plugins, func(p saved.Plugin) bool { return sandbox.Holds(p.Root, target) }) {
 			return saved.Entry{Path: target}, nil
 		}
 	}

@@ -3,14 +3,13 @@ package prepare
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/glmflow/glmflow/facade"
 	"github.com/glmflow/glmflow/internal/app/refusal"
 	"github.com/glmflow/glmflow/internal/executor/host"
 	"github.com/glmflow/glmflow/internal/plugin"
+	"github.com/glmflow/glmflow/internal/process/sandbox"
 	"github.com/glmflow/glmflow/journal"
 )
 
@@ -32,7 +31,7 @@ func (e *Env) with(plugins []*plugin.Plugin) (_ *Env, warnings []string) {
 
 // readFolder reads a plugin that is not installed. It returns nil for one that the settings rule out.
 func (e *Env) readFolder(dir string) (*plugin.Plugin, error) {
-	if e.Settings.NoProject && (holds(e.Workspace, dir) || holds(dir, e.Workspace)) {
+	if e.Settings.NoProject && (sandbox.Holds(e.Workspace, dir) || sandbox.Holds(dir, e.Workspace)) {
 		return nil, nil
 	}
 	p, err := plugin.Read(dir)
@@ -41,10 +40,6 @@ func (e *Env) readFolder(dir string) (*plugin.Plugin, error) {
 	}
 	p.Scope = plugin.Folder
 	return p, nil
-}
-
-func holds(dir, path string) bool {
-	return path == dir || strings.HasPrefix(path, dir+string(filepath.Separator))
 }
 
 // pluginsFor returns the plugins that a program, which may be nil, lies in, and then the installed ones.

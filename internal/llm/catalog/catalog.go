@@ -18,6 +18,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/glmflow/glmflow/facade"
 	"github.com/glmflow/glmflow/internal/config"
 	"github.com/glmflow/glmflow/internal/plainjson"
 	"github.com/glmflow/glmflow/internal/textfile"
@@ -59,11 +60,6 @@ type Model struct {
 type Tier struct {
 	Above int64 `json:"aboveInputTokens"`
 	config.Price
-}
-
-// Efforts returns all the levels of effort, from the lowest.
-func Efforts() []string {
-	return []string{"off", "minimal", "low", "medium", "high", "xhigh", "max"}
 }
 
 // BuiltIn returns the catalogue that the binary was built with.
@@ -172,7 +168,7 @@ func (m Model) check() error {
 		above = tier.Above
 	}
 	for _, effort := range m.Efforts {
-		if !slices.Contains(Efforts(), effort) {
+		if !slices.Contains(facade.Efforts(), effort) {
 			return fmt.Errorf("has the unknown effort %.20q", effort)
 		}
 	}

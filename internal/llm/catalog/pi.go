@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/glmflow/glmflow/facade"
 	"github.com/glmflow/glmflow/internal/config"
 )
 
@@ -109,7 +110,7 @@ func (p piModel) efforts() []string {
 		return nil
 	}
 	onlyOnOrOff := p.Compat.SupportsReasoningEffort != nil && !*p.Compat.SupportsReasoningEffort
-	return slices.DeleteFunc(Efforts(), func(level string) bool {
+	return slices.DeleteFunc(facade.Efforts(), func(level string) bool {
 		sent, named := p.ThinkingLevelMap[level]
 		switch {
 		case onlyOnOrOff && level != "off":
