@@ -67,21 +67,6 @@ type Tool struct {
 	Call func(ctx context.Context, arguments json.RawMessage) (string, error)
 }
 
-// A Question is something that a task cannot go on without.
-type Question struct {
-	// Key tells a task's questions apart. Asking with the same key again, as after a resume, gives
-	// the answer that it has or will get.
-	Key string `json:"key,omitempty"`
-	// Text is the question.
-	Text string `json:"text,omitempty"`
-	// Context is what helps to answer it.
-	Context string `json:"context,omitempty"`
-	// Choices make it a request for approval, which a person answers with one of them.
-	Choices []string `json:"choices,omitempty"`
-	// PersonOnly says that no model may answer it, although it has no Choices.
-	PersonOnly bool `json:"personOnly,omitempty"`
-}
-
 // An Ask is one request to a role.
 type Ask struct {
 	// Role is the role's name. Empty means an unnamed role.

@@ -67,6 +67,9 @@ type Turn struct {
 	Images []Image `json:"images,omitempty"`
 	// Seen is, on a tool turn, the digest of a file as the model now knows it, by path.
 	Seen map[string]string `json:"seen,omitempty"`
+	// Patch is, on the tool turn of a write that replaced a file, the unified diff from the old text to the new, or
+	// its start. It is for people, and no model is sent it.
+	Patch string `json:"patch,omitempty"`
 	// Sources holds, on a tool turn, the digests of the files that the call read or wrote, by path. A note
 	// rests on them. It is nil unless the ask has Memory.
 	Sources map[string]string `json:"sources,omitempty"`

@@ -25,6 +25,8 @@ type node struct {
 	// position counts the run's awaited calls from 1. It is zero for an ask, a command or a merge,
 	// whose order their NodeQueued events give.
 	position int
+	// order is what position would be, for any node. Its questions have that as their Place.
+	order int
 	// role is the one that the call was made on, or nil.
 	role *role
 	// forks holds the roles that start from this node's role as the node leaves it.

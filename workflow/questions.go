@@ -12,13 +12,13 @@ import (
 	"github.com/glmflow/glmflow/journal"
 )
 
-const maxQuestionBytes = 16 << 10
-
 // questions holds all that a run has asked: agents' questions, the script's to a person, and the
 // holes that want a body. A task that waits for an answer gives up its slot meanwhile.
 type questions struct {
 	// byID holds them, answered or not.
 	byID map[questionID]*question
+	// shown holds, by node, the one that it has raised last. Readers of the journal show only that one.
+	shown map[string]*question
 	// waiting holds the one that each parked node waits for.
 	waiting map[*node]*question
 	// log gets the events of asking and answering.
@@ -41,8 +41,8 @@ type questionID struct{ node, key string }
 // A question is one of them. After a resume, its answer may be there before the task asks again.
 type question struct {
 	questionID
-	// raised says that the journal has its QuestionRaised.
-	raised bool
+	// cut says that the journal has only the start of it.
+	cut bool
 	// closed says that the journal has its QuestionAnswered.
 	closed bool
 	// answer is nil until there is one.
@@ -58,6 +58,7 @@ type question struct {
 func newQuestions(launch journal.Launch, log *recorder, q *queues, s *status, overdue func(*question)) *questions {
 	return &questions{
 		byID:            map[questionID]*question{},
+		shown:           map[string]*question{},
 		waiting:         map[*node]*question{},
 		log:             log,
 		queues:          q,
@@ -80,21 +81,31 @@ func (qs *questions) get(node, key string) *question {
 // replay takes in a QuestionRaised or a QuestionAnswered from the journal.
 func (qs *questions) replay(event *journal.Event) {
 	q := qs.get(event.Node, event.Question.Key)
-	q.raised = true
 	q.closed = event.Kind == journal.QuestionAnswered
+	if !q.closed {
+		q.cut = event.Question.IsCut()
+		qs.shown[q.node] = q
+	}
 }
 
 // raise journals a task's question, and parks the task until reply gets the answer.
 func (qs *questions) raise(n *node, asked facade.Question, reply chan<- json.RawMessage) {
-	q := qs.get(n.call.Node, asked.Key)
-	if !q.raised {
-		asked.Text = textfile.Clip(asked.Text, maxQuestionBytes)
-		asked.Context = textfile.Clip(asked.Context, maxQuestionBytes)
+	if asked.Choices != nil && asked.CheckSize() != nil {
+		reply <- json.RawMessage(`"no"`) // Nobody may approve what they cannot be shown.
+		return
+	}
+	q := qs.find(n.call.Node, asked)
+	if qs.mustShow(q) {
+		asked.BareKey = ""
+		asked.Text = textfile.Clip(asked.Text, facade.MaxQuestionBytes)
+		asked.Context = textfile.Clip(asked.Context, facade.MaxQuestionBytes)
 		event := n.event(journal.QuestionRaised)
+		event.Place = n.order
 		event.Question = &asked
 		qs.log.append(event)
+		qs.shown[q.node] = q
+		q.cut = false
 	}
-	q.raised = true
 	q.waiter = n
 	qs.waiting[n] = q
 	q.reply = reply
@@ -108,6 +119,22 @@ func (qs *questions) raise(n *node, asked facade.Question, reply chan<- json.Raw
 	case asked.Choices != nil:
 		q.deadline = time.AfterFunc(qs.approvalTimeout, func() { qs.overdue(q) })
 	}
+}
+
+// find returns the question that a node asks. That is the one without details if the run has an answer to it, unless
+// that is a yes to what was not shown whole.
+func (qs *questions) find(node string, asked facade.Question) *question {
+	bare := qs.byID[questionID{node, asked.BareKey}]
+	if asked.BareKey != "" && bare != nil && bare.answer != nil && (!bare.cut || string(bare.answer) != `"yes"`) {
+		return bare
+	}
+	return qs.get(node, asked.Key)
+}
+
+// mustShow reports whether a question that is asked needs a QuestionRaised. It may have had one, and have been cut or
+// replaced by another since.
+func (qs *questions) mustShow(q *question) bool {
+	return !q.closed && (qs.shown[q.node] != q || q.cut && q.answer == nil)
 }
 
 // answer takes in the answer that a request brings, and passes it on if a task is waiting for it.

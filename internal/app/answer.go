@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -29,7 +30,7 @@ func (a *App) Answer(ctx context.Context, prefix, id, text string, origin Origin
 		if err != nil {
 			return view.Question{}, err
 		}
-		question, err := pickQuestion(report, id)
+		question, err := a.pickQuestion(report, id)
 		switch {
 		case err != nil:
 		case question.NeedsPerson() && origin.Untrusted:
@@ -39,7 +40,9 @@ func (a *App) Answer(ctx context.Context, prefix, id, text string, origin Origin
 		case question.IsHole():
 			err = a.fill(ctx, report.Program, question, text, origin)
 		default:
-			err = a.reply(question, text)
+			if err = a.reply(question, text); err == nil {
+				err = a.confirmUse(ctx, report, question.ID)
+			}
 		}
 		if !errors.Is(err, journal.ErrTaken) {
 			return question, err
@@ -48,42 +51,65 @@ func (a *App) Answer(ctx context.Context, prefix, id, text string, origin Origin
 	}
 }
 
-func pickQuestion(report *Report, id string) (view.Question, error) {
+func (a *App) pickQuestion(report *Report, id string) (view.Question, error) {
 	waiting := report.Waiting.Questions()
 	at := slices.IndexFunc(waiting, func(q view.Question) bool { return q.ID == id || id == "" && len(waiting) == 1 })
-	var open []string
-	for _, q := range waiting[:min(len(waiting), 10)] {
-		open = append(open, fmt.Sprintf("\n  %s  %s", q.ID, view.Line(q.Message, 80)))
+	if at >= 0 {
+		return waiting[at], nil
 	}
+	// With no id and nothing open, the answer was meant for the last question.
+	meant := id
+	if waiting == nil {
+		meant = cmp.Or(id, report.State.LastClosed(nil))
+	}
+	decided := ""
+	if report.State.WasAsked(meant) {
+		decision, err := a.decisionIn(report, meant)
+		if err != nil {
+			return view.Question{}, err
+		}
+		decided = notUsed(decision) + "; "
+	}
+	code, rest := whyNotOpen(report, id)
+	return view.Question{}, refusal.New(code, "%s%s", decided, rest)
+}
+
+// whyNotOpen returns the code that refuses an answer to the question with that id, and says how the run stands.
+func whyNotOpen(report *Report, id string) (refusal.Code, string) {
+	waiting := report.Waiting.Questions()
 	listing := "nothing is open"
-	if len(open) > 0 {
-		listing = "these are open:" + strings.Join(open, "")
+	if waiting != nil {
+		listing = "these are open, and glmflow show " + view.ShortID(report.RunID) + " has them whole:"
+	}
+	for _, q := range waiting[:min(len(waiting), 10)] {
+		listing += fmt.Sprintf("\n  %s  %s", q.ID, view.Line(q.Message, 80))
 	}
 	switch {
-	case at >= 0:
-		return waiting[at], nil
 	case report.SupersededBy != "":
-		return view.Question{}, refusal.New(refusal.RunNotInFlight,
-			"%s waits for nothing; its successor is %s", report.RunID, report.SupersededBy)
+		return refusal.RunNotInFlight,
+			fmt.Sprintf("%s waits for nothing; its successor is %s", report.RunID, report.SupersededBy)
 	case report.Status.IsFinal() && !report.State.WasAsked(id):
-		return view.Question{}, refusal.New(refusal.RunNotInFlight,
-			"%s has %s, and waits for nothing", report.RunID, report.Status)
+		return refusal.RunNotInFlight, fmt.Sprintf("%s has %s, and waits for nothing", report.RunID, report.Status)
+	case id == "" && waiting == nil:
+		return refusal.UnknownQuestion, report.RunID + " has 0 open questions"
 	case id == "":
-		return view.Question{}, refusal.New(refusal.UnknownQuestion,
-			"%s has %d open questions; name one with --question: %s", report.RunID, len(waiting), listing)
+		return refusal.UnknownQuestion,
+			fmt.Sprintf("%s has %d open questions; name one with --question: %s", report.RunID, len(waiting), listing)
 	case view.IsHoleID(id):
-		return view.Question{}, refusal.New(refusal.HoleNotWaiting, "%s is not waiting at %s; %s", report.RunID, id,
-			listing)
+		return refusal.HoleNotWaiting, fmt.Sprintf("%s is not waiting at %s; %s", report.RunID, id, listing)
 	case report.State.WasAsked(id):
-		return view.Question{}, refusal.New(refusal.AlreadyResolved, "%s has its answer already; %s", id, listing)
+		return refusal.AlreadyResolved, listing
 	}
-	return view.Question{}, refusal.New(refusal.UnknownQuestion, "%s has no question %q; %s", report.RunID, id, listing)
+	return refusal.UnknownQuestion, fmt.Sprintf("%s has no question %q; %s", report.RunID, id, listing)
 }
 
 func (a *App) reply(question view.Question, text string) error {
 	if strings.TrimSpace(text) == "" || len(text) > maxAnswerBytes {
 		return refusal.New(refusal.InvalidAnswer,
 			"an answer must not be blank, and may take %d KiB", maxAnswerBytes>>10)
+	}
+	if question.Cut && slices.Contains([]string{"y", "yes", "true"}, strings.ToLower(strings.TrimSpace(text))) {
+		return refusal.New(refusal.InvalidAnswer, "%s", view.CutNotice)
 	}
 	if question.Choices != nil {
 		text = strings.ToLower(strings.TrimSpace(text))

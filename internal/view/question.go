@@ -19,6 +19,10 @@ const (
 	runFragment = 13
 )
 
+// CutNotice says why a question that is Cut takes no yes.
+const CutNotice = "Only the start of this question was stored, so it cannot be approved. " +
+	"Answer no, or resume the run (stop it first if it is running) to be asked it whole"
+
 // A Question is something that a run waits to be told.
 type Question struct {
 	// Reason is "approval" for what only a person may decide, with one of the Choices, and else "question".
@@ -26,8 +30,13 @@ type Question struct {
 	// ID is, for a hole, its site.
 	ID string `json:"id"`
 	// From is agent, script or hole.
-	From    string `json:"from"`
+	From string `json:"from"`
+	// Message is the question. With Details, it is only a headline.
 	Message string `json:"message"`
+	// Details show all that a yes would allow. Whatever takes a yes must show them whole.
+	Details []facade.Detail `json:"details,omitempty"`
+	// Cut says that the journal has only the start of the question, so that a yes is refused.
+	Cut     bool   `json:"cut,omitempty"`
 	Context string `json:"context,omitempty"`
 	// Name is that of the agent's role, or of the hole.
 	Name string `json:"name,omitempty"`
@@ -41,7 +50,12 @@ type Question struct {
 	PersonOnly bool `json:"personOnly,omitempty"`
 	// Deadline is when a running run stops if an approval has no answer.
 	Deadline time.Time `json:"deadline,omitzero"`
-	raised   time.Time
+	// RaisedAt is when it was asked.
+	RaisedAt time.Time `json:"raisedAt,omitzero"`
+	// place is that of its call among the script's, from 1. Zero means unknown.
+	place int
+	// isTaken says that the run has read its answer.
+	isTaken bool
 
 	Run string `json:"-"`
 	Key string `json:"-"`
@@ -63,11 +77,15 @@ func newQuestion(event journal.Event, n *Node) Question {
 		ID:      fmt.Sprintf("%s%s-%d", questionPrefix, run[:min(len(run), runFragment)], event.Seq),
 		From:    "script",
 		Message: event.Question.Text,
+		Details: event.Question.Details,
+		Cut:     event.Question.IsCut() && (event.Question.Choices != nil || n.Op == facade.OpHuman),
 		Context: event.Question.Context,
 		Node:    n.ID,
 		Run:     event.Run,
 		Key:     event.Question.Key,
-		raised:  event.At,
+
+		RaisedAt: event.At,
+		place:    event.Place,
 	}
 	q.PersonOnly = event.Question.PersonOnly
 	if q.Choices = event.Question.Choices; q.Choices != nil {
@@ -106,21 +124,22 @@ func (s *State) WasAsked(id string) bool {
 // withDeadline counts from the launch if that is later than the question.
 func (s *State) withDeadline(q Question) Question {
 	if q.Choices != nil {
-		q.Deadline = slices.MaxFunc([]time.Time{q.raised, s.launched},
+		q.Deadline = slices.MaxFunc([]time.Time{q.RaisedAt, s.launched},
 			time.Time.Compare).Add(cmp.Or(s.launch.ApprovalTimeout, journal.DefaultApprovalTimeout))
 	}
 	return q
 }
 
+// openQuestions returns them in the order in which the script made their calls.
 func (s *State) openQuestions(program *facade.Program, requests []journal.Request) (open []Question) {
 	settled := map[[2]string]bool{}
 	for _, request := range requests {
 		settled[[2]string{request.Node, request.Key}] = true
 	}
-	holes := map[string]bool{}
+	holes, skipped := map[string]bool{}, skippedBy(requests)
 	for i, q := range s.questions {
 		n := s.byID[q.Node]
-		if n.Status != NodeWaiting || n.question != i || settled[[2]string{q.Node, q.Key}] || holes[q.ID] {
+		if n.Status != NodeWaiting || n.question != i || settled[[2]string{q.Node, q.Key}] || holes[q.ID] || skipped[n.ID] {
 			continue
 		}
 		site := program.Site(q.Node)
@@ -136,7 +155,21 @@ func (s *State) openQuestions(program *facade.Program, requests []journal.Reques
 		// One body serves every branch that waits at a hole.
 		holes[q.ID], open = q.IsHole(), append(open, q)
 	}
+	s.sortByCall(open)
 	return open
+}
+
+// sortByCall falls back on the order of the nodes for the questions of a journal that does not give their places.
+func (s *State) sortByCall(open []Question) {
+	nodeOrder := map[string]int{}
+	if slices.ContainsFunc(open, func(q Question) bool { return q.place == 0 }) {
+		for i, n := range s.Nodes {
+			nodeOrder[n.ID] = i + 1
+		}
+	}
+	slices.SortFunc(open, func(a, b Question) int {
+		return cmp.Or(nodeOrder[a.Node]-nodeOrder[b.Node], a.place-b.place)
+	})
 }
 
 // Text shows the whole question.
@@ -144,6 +177,12 @@ func (q Question) Text() string {
 	text := q.Message
 	if q.Name != "" && q.Name != text {
 		text = q.Name + ": " + text
+	}
+	if q.Details != nil {
+		text = reveal(text) + "\n" + strings.TrimSuffix(q.DetailsText(), "\n")
+	}
+	if q.Cut {
+		text += "\n" + CutNotice + "."
 	}
 	if q.Context != "" {
 		text += "\n" + q.Context

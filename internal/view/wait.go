@@ -36,7 +36,7 @@ func (w *Wait) UnmarshalJSON(data []byte) error {
 // Waits is all that holds a run up, the questions first.
 type Waits []Wait
 
-// Questions returns those that need an answer, oldest first.
+// Questions returns those that need an answer, in the script's order.
 func (waits Waits) Questions() (open []Question) {
 	for _, w := range waits {
 		if w.Question != nil {
@@ -63,6 +63,9 @@ func (waits Waits) text() (text string) {
 		} else {
 			text += delayText(w.Delay) + "\n"
 		}
+	}
+	if rest := len(waits.Questions()) - listedNodes; rest > 0 {
+		text += fmt.Sprintf("asking  %d more, which are shown as these are answered, and with --json\n", rest)
 	}
 	return text
 }
@@ -95,6 +98,9 @@ func (s *State) Waiting(status journal.Status, program *facade.Program, requests
 
 // applyDelay notes what a node waits for, and reports whether that is news for the run.
 func (s *State) applyDelay(n *Node, event journal.Event) (news bool) {
+	if event.Kind == journal.QuestionAnswered {
+		s.noteAnswer(event)
+	}
 	ended := event.WaitOver || event.Wait != nil || event.Head != "" ||
 		event.Kind != journal.NodeProgressed && event.Kind != journal.NodeSteered
 	if n.delay != nil && ended {

@@ -1,0 +1,63 @@
+package app
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/glmflow/glmflow/internal/app/refusal"
+	"github.com/glmflow/glmflow/internal/view"
+	"github.com/glmflow/glmflow/journal"
+)
+
+// takeUpPatience is how long Answer waits to see that a running run has used an answer.
+const takeUpPatience = time.Second
+
+// Decision says what has become of a question or a hole of a run.
+func (a *App) Decision(prefix, questionID string) (view.Decision, error) {
+	report, err := a.Show(prefix)
+	if err != nil {
+		return view.Decision{}, err
+	}
+	return a.decisionIn(report, questionID)
+}
+
+func (a *App) decisionIn(report *Report, id string) (view.Decision, error) {
+	if !report.State.WasAsked(id) {
+		return view.Decision{}, refusal.New(refusal.UnknownQuestion, "%s has no question %q", report.RunID, id)
+	}
+	requests, err := a.journal.Requests(report.RunID, 0)
+	if err != nil {
+		return view.Decision{}, err
+	}
+	return report.State.Decision(id, report.Summary, report.Program, requests), nil
+}
+
+// notUsed tells whoever answers too late what was decided.
+func notUsed(decision view.Decision) string {
+	return fmt.Sprintf("%s; your answer was not used", decision.Clause())
+}
+
+// confirmUse refuses an answer that has just been stored, if its question has ended before the run could read it.
+func (a *App) confirmUse(ctx context.Context, report *Report, id string) error {
+	ctx, cancel := context.WithTimeout(ctx, takeUpPatience)
+	defer cancel()
+	for {
+		run, err := a.journal.Run(report.RunID)
+		if err == nil {
+			err = report.update(a.journal, run)
+		}
+		if err != nil {
+			return err
+		}
+		switch decision, err := a.decisionIn(report, id); {
+		case err != nil:
+			return err
+		case decision.Lapsed:
+			return refusal.New(refusal.AlreadyResolved, "%s", notUsed(decision))
+		case !decision.Pending || run.Status != journal.Running || ctx.Err() != nil:
+			return nil
+		}
+		_ = pause(ctx, minPoll) // There is one more look after ctx ends.
+	}
+}
