@@ -28,7 +28,7 @@ function ranked(amounts: [string, number][]): [string, number][] {
 }
 
 const sum = (amounts: [string, number][]): number => amounts.reduce((total, [, amount]) => total + amount, 0);
-const plain = (text: string): string => text.replace(/[\\`*_[\]<>|]/g, "\\$&");
+const plain = (text: string): string => text.replace(/[\\`*_~&#[\]<>|]/g, "\\$&");
 
 function table(title: string, columns: [string, string], amounts: [string, number][]): string {
   const rows = ranked(amounts).slice(0, top).map(([name, amount]) => `| ${plain(name)} | ${amount.toLocaleString("en-US")} |`);

@@ -46,13 +46,16 @@ await Promise.all(
   }),
 );
 
+/** Keeps Markdown from reading a name such as __init__.py as formatting. */
+const plain = (text: string): string => text.replace(/[\\`*_~&#[\]<>|]/g, "\\$&").replace(/\s*\n\s*/g, " ");
+
 phase("Report");
 fresh.sort((a, b) => a.path.localeCompare(b.path));
 const page = [
   "# Nightly audit",
   `Files: ${paths.length}. New findings: ${fresh.length}.`,
-  ...fresh.map((f) => `## ${f.path}: ${idOf(f)}\n\n${f.problem}`),
-  ...(notAudited.length === 0 ? [] : ["## Not audited", notAudited.sort().map((line) => `- ${line}`).join("\n")]),
+  ...fresh.map((f) => `## ${plain(f.path)}: ${plain(idOf(f))}\n\n${f.problem}`),
+  ...(notAudited.length === 0 ? [] : ["## Not audited", notAudited.sort().map((line) => `- ${plain(line)}`).join("\n")]),
 ];
 await artifact.markdown("audit", page.join("\n\n") + "\n", { title: "Nightly audit", primary: true });
 if (notAudited.length > 0) throw new Error(`${notAudited.length} of ${paths.length} files were not audited. ${notAudited[0]}`);

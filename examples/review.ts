@@ -93,14 +93,17 @@ phase("Check");
 const command = String(args.check) || `git diff --check ${base ?? "HEAD"}`;
 const check = await world.run("sh", ["-c", command], { output: { tail: 4000 }, timeoutMs: 1_800_000 });
 
+/** Keeps Markdown from reading a name such as __init__.py as formatting. */
+const plain = (text: string): string => text.replace(/[\\`*_~&#[\]<>|]/g, "\\$&").replace(/\s*\n\s*/g, " ");
+
 phase("Report");
 const output = (check.stdout + check.stderr).trimEnd();
 const page = [
   "# Review",
   `Files changed: ${changed.length}. Confirmed findings: ${findings.length}.`,
-  ...findings.map((f) => `## ${f.path}:${f.line} (${f.severity})\n\n${f.problem}\n\nEvidence: ${f.evidence}`),
-  ...(unchecked.length === 0 ? [] : ["## Not reviewed", unchecked.sort().map((line) => `- ${line}`).join("\n")]),
-  `## Check\n\n\`${command}\` exited with ${check.exitCode}.`,
+  ...findings.map((f) => `## ${plain(f.path)}:${f.line} (${f.severity})\n\n${f.problem}\n\nEvidence: ${f.evidence}`),
+  ...(unchecked.length === 0 ? [] : ["## Not reviewed", unchecked.sort().map((line) => `- ${plain(line)}`).join("\n")]),
+  `## Check\n\n${plain(command)} exited with ${check.exitCode}.`,
   ...(output === "" ? [] : [output.replace(/^/gm, "    ")]),
 ];
 await artifact.markdown("review", page.join("\n\n") + "\n", { title: "Review", primary: true });

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/glmflow/glmflow/internal/view"
 	"github.com/glmflow/glmflow/journal"
@@ -41,13 +42,19 @@ type Listing struct {
 	Limit int
 	// Statuses that is empty means any.
 	Statuses []journal.Status
-	// Text, if set, must be in the name, the id or the workspace, in any case.
+	// Text holds words that must each be in the name, the id, the workspace or the day of the start, in any case.
 	Text string
+	// From and Before bound the time of the start. Zero means no bound.
+	From, Before time.Time
 }
 
 func (l Listing) wants(run journal.Run) bool {
+	known := strings.ToLower(strings.Join(
+		[]string{run.Name, run.ID, run.Workspace, run.Created.Local().Format(time.DateOnly)}, "\n"))
+	isMissing := func(word string) bool { return !strings.Contains(known, word) }
 	return (len(l.Statuses) == 0 || slices.Contains(l.Statuses, run.Status)) &&
-		strings.Contains(strings.ToLower(run.Name+"\n"+run.ID+"\n"+run.Workspace), strings.ToLower(l.Text))
+		!slices.ContainsFunc(strings.Fields(strings.ToLower(l.Text)), isMissing) &&
+		!run.Created.Before(l.From) && (l.Before.IsZero() || run.Created.Before(l.Before))
 }
 
 // Runs lists runs, newest first, and says whether there are more than the limit.

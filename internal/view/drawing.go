@@ -31,8 +31,12 @@ type Column struct {
 type Drawing struct {
 	Columns []Column            `json:"columns"`
 	Rows    [][]json.RawMessage `json:"rows"`
-	// Total counts the rows, with those that are left out: the later ones, or in a chart those between.
+	// Total counts the rows, with those that are left out.
 	Total int `json:"total"`
+	// Unplaced counts the values in all of a chart that are no numbers, or that its scale has no place for.
+	Unplaced int `json:"unplaced,omitempty"`
+	// LaneTotals counts all of a board's cards by lane. One more number, the last, counts those with no lane.
+	LaneTotals []int `json:"laneTotals,omitempty"`
 	// Type, Scale and Baseline are a chart's, and Lanes a board's.
 	Type     string          `json:"type,omitempty"`
 	Scale    string          `json:"scale,omitempty"`
@@ -91,10 +95,18 @@ func (p *Preset) row(columns []Column, index int) []json.RawMessage {
 func (p *Preset) Drawing() Drawing {
 	d, baseline := p.layout()
 	d.Rows, d.Total = [][]json.RawMessage{}, p.rowCount()
-	for i := range min(d.Total, drawnItems) {
-		if p.Kind == "chart" && d.Total > drawnItems {
-			i = i * (d.Total - 1) / (drawnItems - 1)
+	var drawn []int
+	switch p.Kind {
+	case "chart":
+		drawn, d.Unplaced = p.thinChart(d)
+	case "board":
+		drawn, d.LaneTotals = p.thinBoard(d)
+	default:
+		for i := range min(d.Total, drawnItems) {
+			drawn = append(drawn, i)
 		}
+	}
+	for _, i := range drawn {
 		row := p.row(d.Columns, i)
 		if p.Kind == "board" && isNothing(row[1]) { // A card with no title is known by its key.
 			row[1] = field(p.Items[i], p.rules.Key)

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"encoding/csv"
 	"encoding/json"
 	"fmt"
@@ -43,13 +44,30 @@ func TestDrawings(t *testing.T) {
 	}
 }
 
-func TestALongChartKeepsBothEnds(t *testing.T) {
-	p := filled("chart", `{"x":{"field":"0"},"y":[{"field":"0"}]}`)
+func TestALongChartKeepsItsEndsAndExtremes(t *testing.T) {
+	p := filled("chart", `{"scale":"log","x":{"field":"0"},"y":[{"field":"1"},{"field":"2"}]}`)
+	odd := map[int]string{1234: `9000,5`, 1235: `0.01,5`, 1236: `-7,"7000"`, 4001: `"n/a",null`}
 	for i := range 5000 {
-		p.Add(fmt.Appendf(nil, "[%d]", i))
+		p.Add(fmt.Appendf(nil, "[%d,%s]", i, cmp.Or(odd[i], "5,5")))
 	}
 	d := p.Drawing()
-	if len(d.Rows) != drawnItems || d.Total != 5000 || string(d.Rows[0][0]) != "0" || string(d.Rows[drawnItems-1][1]) != "4999" || strings.Count(string(p.CSV()), "\n") != 5001 {
-		t.Errorf("%d of %d rows", len(d.Rows), d.Total)
+	if len(d.Rows) > drawnItems || d.Total != 5000 || d.Unplaced != 2 || strings.Count(string(p.CSV()), "\n") != 5001 {
+		t.Errorf("%d of %d rows, %d values with no place", len(d.Rows), d.Total, d.Unplaced)
+	}
+	rows, _ := json.Marshal(d.Rows)
+	for _, want := range []string{"[[0,5,5]", "[1234,9000,5]", "[1235,0.01,5]", `[1236,-7,"7000"]`, "[4999,5,5]]"} {
+		if !strings.Contains(string(rows), want) {
+			t.Errorf("%s is not drawn", want)
+		}
+	}
+}
+
+func TestALongBoardCountsEveryCard(t *testing.T) {
+	p := filled("board", `{"key":"id","status":"s","columns":["ok","failed"]}`, `{"id":"stray","s":"lost"}`)
+	for i := range 2650 {
+		p.Add(fmt.Appendf(nil, `{"id":%d,"s":%q}`, i, []string{"ok", "failed"}[i/2500]))
+	}
+	if d := p.Drawing(); fmt.Sprint(d.LaneTotals) != "[2500 150 1]" || len(d.Rows) != 2*laneCards+1 {
+		t.Errorf("%v in the lanes, and %d cards", d.LaneTotals, len(d.Rows))
 	}
 }

@@ -19,6 +19,8 @@ type Usage struct {
 	CacheWriteTokens int64    `json:"cacheWriteTokens,omitempty"`
 	OutputTokens     int64    `json:"outputTokens"`
 	CostUSD          *float64 `json:"costUsd,omitempty"`
+	// PricedUSD is, if CostUSD is nil, the cost of the requests whose price is known.
+	PricedUSD float64 `json:"pricedUsd,omitempty"`
 	// CachedShare is the part of the input that was read from the provider's cache, from 0 to 1.
 	CachedShare float64 `json:"cachedShare,omitempty"`
 	// CacheSavingUSD is how much more it would have cost with no cache, as far as prices are known. It is below
@@ -39,10 +41,20 @@ func usageOf(usage facade.Usage) Usage {
 	if usage.InputTokens > 0 {
 		u.CachedShare = float64(usage.CachedTokens) / float64(usage.InputTokens)
 	}
-	if !usage.Unpriced {
+	if usage.Unpriced {
+		u.PricedUSD = usage.CostUSD
+	} else {
 		u.CostUSD = &usage.CostUSD
 	}
 	return u
+}
+
+// knownCost is the cost, as far as prices are known.
+func (u Usage) knownCost() float64 {
+	if u.CostUSD != nil {
+		return *u.CostUSD
+	}
+	return u.PricedUSD
 }
 
 func (u Usage) tokens() int64 { return u.InputTokens + u.OutputTokens }
@@ -58,6 +70,8 @@ func (u Usage) text() string {
 	}
 	if text += fmt.Sprintf(", %d out", u.OutputTokens); u.CostUSD != nil {
 		text += fmt.Sprintf(", $%.4f", *u.CostUSD)
+	} else if u.PricedUSD > 0 {
+		text += fmt.Sprintf(", at least $%.4f (a model has no price)", u.PricedUSD)
 	}
 	if u.Estimated {
 		text += " (estimated)"
@@ -100,7 +114,7 @@ type Share struct {
 	Usage
 }
 
-// Spend divides a run's usage, the largest share first.
+// Spend divides a run's usage, the dearest share first.
 type Spend struct {
 	Roles  []Share `json:"roles"`
 	Phases []Share `json:"phases"`
@@ -127,7 +141,8 @@ func (s *State) shares(nameOf func(*Node) string) []Share {
 		shares = append(shares, Share{name, asks[name], usageOf(used)})
 	}
 	slices.SortFunc(shares, func(a, b Share) int {
-		return cmp.Or(cmp.Compare(b.tokens(), a.tokens()), cmp.Compare(a.Name, b.Name))
+		return cmp.Or(cmp.Compare(b.knownCost(), a.knownCost()), cmp.Compare(b.tokens(), a.tokens()),
+			cmp.Compare(a.Name, b.Name))
 	})
 	return shares
 }

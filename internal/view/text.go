@@ -7,10 +7,13 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 	"unicode"
+	"unicode/utf8"
 
+	"github.com/glmflow/glmflow/internal/plainjson"
 	"github.com/glmflow/glmflow/journal"
 )
 
@@ -60,7 +63,25 @@ func ValueText(value json.RawMessage) string {
 	}
 	var indented bytes.Buffer
 	_ = json.Indent(&indented, value, "", "  ") // It fails only for no value.
-	return indented.String()
+	return readableJSON(indented.String())
+}
+
+// jsonEscape matches one escape in a JSON string. A surrogate pair counts as one.
+var jsonEscape = regexp.MustCompile(`\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u....|\\.`)
+
+// readableJSON writes as themselves the visible characters that valid JSON has as \u escapes. The value stays the same.
+func readableJSON(text string) string {
+	if !strings.Contains(text, `\u`) {
+		return text
+	}
+	return jsonEscape.ReplaceAllStringFunc(text, func(escape string) string {
+		character, _ := plainjson.Unquote([]byte(`"` + escape + `"`))
+		r, _ := utf8.DecodeRuneInString(character)
+		if escape[1] != 'u' || !unicode.IsGraphic(r) || r == '"' || r == '\\' || r == utf8.RuneError {
+			return escape
+		}
+		return character
+	})
 }
 
 // ShortID returns the start of a run's or a goal's id, which commands accept in its place.
