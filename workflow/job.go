@@ -37,7 +37,7 @@ func (l *loop) jobOf(n *node, task facade.Task) job {
 	case n == l.permissions.gate:
 		return inquiry(task, l.permissions.gateQuestion())
 	case n.asking:
-		return inquiry(task, approvalOf(n))
+		return l.approvalJob(n, task)
 	case refusal != nil || n.options.refusal != nil:
 		return given(facade.Outcome{Failure: cmp.Or(refusal, n.options.refusal)})
 	case n.skipped && n.starts == 0:
@@ -100,7 +100,11 @@ func (l *loop) waitJob(n *node, task facade.Task) job {
 	}
 	var options struct{ PersonOnly bool }
 	isMalformed := n.call.Arg(1, &options) != nil
-	return inquiry(task, facade.Question{Text: textArg(n.call, 0), PersonOnly: options.PersonOnly || isMalformed})
+	question := facade.Question{Text: textArg(n.call, 0), PersonOnly: options.PersonOnly || isMalformed}
+	if err := question.CheckSize(); err != nil {
+		return given(facade.Outcome{Failure: facade.Failf(facade.DriverError, "the question was not asked: %v", err)})
+	}
+	return inquiry(task, question)
 }
 
 // askJob returns the job that reads an ask's conversation from the journal, and gives it to the executor.

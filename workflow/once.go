@@ -2,10 +2,14 @@ package workflow
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	"github.com/glmflow/glmflow/facade"
+	"github.com/glmflow/glmflow/internal/approval"
+	"github.com/glmflow/glmflow/internal/plainjson"
 	"github.com/glmflow/glmflow/journal"
 )
 
@@ -45,6 +49,47 @@ func (n *node) hasEarlierOutcome() bool {
 	return n.starts == 0 && n.earlier != nil && n.earlier.isFinished()
 }
 
+// approvalJob returns the job that asks whether a node may run. Its value is the person's choice, or a
+// facade.Failure that says why nobody was asked.
+func (l *loop) approvalJob(n *node, task facade.Task) job {
+	question, execute := approvalOf(n), l.executor.execute
+	refuse := func(why string) (facade.Outcome, error) {
+		value, err := json.Marshal(facade.Failf(facade.DriverError, "this needs approval, and was not done: %s", why))
+		return facade.Outcome{Value: value}, err
+	}
+	return func(ctx context.Context) (facade.Outcome, error) {
+		if task.Call.Op == facade.OpMerge {
+			reading := task
+			reading.Call.Op = facade.OpDiff
+			diff, err := execute(ctx, reading)
+			if err != nil {
+				return facade.Outcome{}, err
+			}
+			if diff.Failure != nil {
+				return refuse(diff.Failure.Message)
+			}
+			patch, _ := plainjson.Unquote(diff.Value)
+			question = question.Showing(facade.Detail{Name: "change", Text: cmp.Or(patch, "(none)\n"), Patch: true})
+		}
+		if err := question.CheckSize(); err != nil {
+			return refuse(err.Error())
+		}
+		return inquiry(task, question)(ctx)
+	}
+}
+
+// commandDetails returns all of a command, as a shell would be given it, and its options.
+func commandDetails(call facade.Call) []facade.Detail {
+	var args []string
+	_ = call.Arg(1, &args) // The executor refuses malformed arguments.
+	line := approval.CommandLine(append([]string{textArg(call, 0)}, args...))
+	details := []facade.Detail{{Name: "command", Text: line}}
+	if len(call.Args) > 2 {
+		details = append(details, approval.Arguments(call.Args[2])...)
+	}
+	return slices.DeleteFunc(details, func(detail facade.Detail) bool { return detail.Name == "once" })
+}
+
 // approvalOf returns the question whether to merge, or to repeat a command. The second has a new
 // key after each start, so that an old yes does not hold for another try.
 func approvalOf(n *node) facade.Question {
@@ -71,11 +116,15 @@ func approvalOf(n *node) facade.Question {
 		Text:    fmt.Sprintf("Run `%s` again? It is to run only once, and %s.", n.label, past),
 		Context: choices,
 		Choices: []string{"yes", "no", "done"},
-	}
+	}.Showing(commandDetails(n.call)...)
 }
 
-// decide acts on the answer to approvalOf. It returns the node's outcome, or nil if it is to run.
+// decide acts on the value of approvalJob. It returns the node's outcome, or nil if it is to run.
 func (l *loop) decide(n *node, answer json.RawMessage) *facade.Outcome {
+	var refusal facade.Failure
+	if json.Unmarshal(answer, &refusal) == nil && refusal.Code != "" {
+		return &facade.Outcome{Failure: &refusal}
+	}
 	var choice string
 	_ = json.Unmarshal(answer, &choice) // Anything else is a no.
 	if choice == "yes" {

@@ -14,7 +14,7 @@ const module = "github.com/glmflow/glmflow/"
 // layer and of lower ones. Names leave out "internal/".
 var layers = []string{
 	`facade atomicfile clock ordered plainjson textfile`,
-	`journal config process/child process/headstart process/procfs process/sandbox process/self process/supervisor scheduler
+	`journal approval replies config process/child process/headstart process/procfs process/sandbox process/self process/supervisor scheduler
 	 script/analyze script/compile script/dialect script/intl script/pattern script/saved script/transpile
 	 script/transpile/position script/typecheck script/validate`,
 	`runtime plugin memory workspace workspace/guard workspace/ripgrep workspace/undo workspace/versions workspace/worktree
@@ -36,7 +36,7 @@ var onlyImports = map[string]string{
 	// The runtime does no I/O.
 	"runtime": "facade plainjson script/dialect script/intl script/pattern script/saved",
 	// The loop and goals reach models, files and commands through an Executor.
-	"workflow": "facade journal runtime clock ordered plainjson textfile process/child process/supervisor script/",
+	"workflow": "facade journal runtime approval clock ordered plainjson textfile process/child process/supervisor script/",
 	"goal":     "facade journal workflow textfile workspace workspace/guard",
 
 	"process/child":      "",
@@ -51,7 +51,7 @@ var onlyImports = map[string]string{
 	"workspace/undo":     "facade journal atomicfile workspace workspace/versions",
 
 	// Executors keep no state about runs, so they do not see the journal.
-	"executor/host":            "facade config ordered atomicfile textfile llm memory process/sandbox agent agent/ workspace workspace/versions workspace/worktree",
+	"executor/host":            "facade config ordered atomicfile textfile llm memory replies process/sandbox agent agent/ workspace workspace/versions workspace/worktree",
 	"executor/remote":          "facade process/child agent/mcptools workspace workspace/worktree executor/host executor/remote/bridge",
 	"executor/remote/bridge":   "",
 	"executor/remote/temporal": "executor/remote/bridge",

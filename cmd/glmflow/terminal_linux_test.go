@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"io"
 	"strings"
 	"testing"
 
@@ -49,6 +50,8 @@ func TestHalfALineDoesNotAnswerTheNextQuestion(t *testing.T) {
 			var runs []view.Summary
 			u.start("runs").wait(0, &runs)
 			u.glmflow(0, "answer", runs[0].RunID, "from elsewhere")
+		} else if strings.HasSuffix(last, "Press Enter to see it.") {
+			_, _ = terminal.WriteString(", please\n")
 		} else if strings.HasSuffix(last, "> Second?") {
 			_, _ = terminal.WriteString("no\n")
 		}
@@ -56,4 +59,48 @@ func TestHalfALineDoesNotAnswerTheNextQuestion(t *testing.T) {
 	if last != "got no" {
 		t.Errorf("the screen ends with %q", last)
 	}
+}
+
+func TestALineThatIsEnteredTwiceAnswersOnce(t *testing.T) {
+	u := newUser(t, "", "")
+	u.write("s.ts", `return "got " + await Promise.all([human.ask("First?"), human.ask("Second?")]);`)
+	cmd := u.command("glmflow", "run", "s.ts")
+	terminal, err := pty.Start(cmd)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _, _ = terminal.Close(), cmd.Wait() }()
+	last, typed := "", 0
+	for lines := bufio.NewScanner(terminal); lines.Scan() && !strings.HasPrefix(last, "got"); {
+		switch last = lines.Text(); {
+		case strings.HasPrefix(last, "> Type the answer"):
+			_, _ = terminal.WriteString([]string{"y\n", "n\n"}[min(typed, 1)])
+			typed++
+		case strings.HasSuffix(last, "it goes on") && typed == 1: // The first answer has just been taken.
+			_, _ = terminal.WriteString("y\n")
+		}
+	}
+	if last != "got y,n" && last != "got n,y" {
+		t.Errorf("the screen ends with %q", last)
+	}
+}
+
+func TestAnswerRunTwiceAtATerminalAnswersOnce(t *testing.T) {
+	u := newUser(t, "", "")
+	u.write("s.ts", `for (const what of ["Build?", "Deploy?", "Again?"]) await human.ask<boolean>(what);`)
+	id := u.glmflow(3, "run", "s.ts", "--no-wait").RunID
+	u.glmflow(0, "answer", id, "yes")
+	u.glmflow(3, "resume", "--no-wait")
+	cmd := u.command("glmflow", "answer", id, "yes")
+	terminal, err := pty.Start(cmd)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = terminal.Close() }()
+	screen, _ := io.ReadAll(terminal) // It ends with an error when the command does.
+	if cmd.Wait() == nil {
+		t.Error("it took the answer")
+	}
+	contains(t, string(screen), "your answer was not used", "Deploy?", "--question")
+	u.glmflow(0, "answer", id, "yes") // A program may.
 }

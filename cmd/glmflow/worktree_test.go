@@ -176,6 +176,7 @@ func TestConfirmAsksBeforeAMerge(t *testing.T) {
 		status int
 	}{{"no", 3}, {"yes", 0}} {
 		contains(t, got.Waiting.Questions()[0].Message, "Merge the work of a")
+		contains(t, got.Waiting.Questions()[0].Text(), "diff --git a/f b/f")
 		u.sh("test ! -e f")
 		u.glmflow(0, "answer", got.RunID, step.answer)
 		got = u.glmflow(step.status, "resume", "--no-wait")

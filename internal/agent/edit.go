@@ -29,35 +29,63 @@ type editInput struct {
 func (w workbench) editTool() tool {
 	const description = "Replace a piece of text in a file. The old text must match exactly, indentation included, " +
 		"and in one place only. Line endings are handled for you."
-	return w.withPaths(newTool("edit_file", description, w.edit), "path")
+	return w.withPaths(previewing(w, newTool("edit_file", description, w.edit), w.planEdit), "path")
+}
+
+// check refuses an edit that makes no sense for any file.
+func (in editInput) check() error {
+	switch withLF(in.Old) {
+	case "":
+		return errors.New("old_string is empty; to create a file use write_file, " +
+			"and to insert text include a line next to it")
+	case withLF(in.New):
+		return errors.New("old_string and new_string are the same, so there is nothing to change")
+	}
+	return nil
 }
 
 func (w workbench) edit(ctx context.Context, in editInput, call invocation) (string, error) {
-	path := in.Path
-	from, to := withLF(in.Old), withLF(in.New)
-	switch from {
-	case "":
-		return "", errors.New("old_string is empty; to create a file use write_file, " +
-			"and to insert text include a line next to it")
-	case to:
-		return "", errors.New("old_string and new_string are the same, so there is nothing to change")
+	if err := in.check(); err != nil {
+		return "", err
 	}
-	w.NoteRead(call.touched, path)
-	abs, err := w.Resolve(path)
+	w.NoteRead(call.touched, in.Path)
+	abs, err := w.Resolve(in.Path)
 	if err != nil {
 		return "", withAccessHint(err)
 	}
 	defer lockFolder(ctx, abs)()
+	c, err := w.planEdit(in, call)
+	if err != nil {
+		return "", err
+	}
+	if err := w.replaceFile(c.abs, c.after); err != nil {
+		return "", fmt.Errorf("write %s: %w", in.Path, err)
+	}
+	call.edited(w.Rel(c.abs), c.before, c.after)
+	return c.report, nil
+}
+
+// planEdit works out what an edit would do, and changes nothing.
+func (w workbench) planEdit(in editInput, call invocation) (change, error) {
+	if err := in.check(); err != nil {
+		return change{}, err
+	}
+	path := in.Path
+	from, to := withLF(in.Old), withLF(in.New)
+	abs, err := w.Resolve(path)
+	if err != nil {
+		return change{}, withAccessHint(err)
+	}
 	data, err := w.ReadFile(path, maxEditBytes)
 	if err != nil {
-		return "", w.withPathHint(path, err)
+		return change{}, w.withPathHint(path, err)
 	}
 	if err := call.checkEdit(w.Rel(abs), data); err != nil {
-		return "", err
+		return change{}, err
 	}
 	file, err := decodeFile(path, data)
 	if err != nil {
-		return "", err
+		return change{}, err
 	}
 	original := file.text
 	text := withLF(original)
@@ -66,22 +94,23 @@ func (w workbench) edit(ctx context.Context, in editInput, call invocation) (str
 	mayBeInCharacter := func(place int) bool { return place > 0 && text[place-1] >= utf8.RuneSelf && text[place] >= '0' }
 	switch {
 	case file.isForeign() && (!isPlainASCII(from+to) || slices.ContainsFunc(places, mayBeInCharacter)):
-		return "", refuseForeign(path)
+		return change{}, refuseForeign(path)
 	case len(places) == 0:
-		return "", fmt.Errorf("old_string is not in %s, and nothing was changed; %s", path, w.nearMiss(text, from))
+		return change{}, fmt.Errorf("old_string is not in %s, and nothing was changed; %s", path, w.nearMiss(text, from))
 	case len(places) > 1 && !in.All:
-		return "", fmt.Errorf("old_string matches %d places in %s (%s), and nothing was changed; "+
+		return change{}, fmt.Errorf("old_string matches %d places in %s (%s), and nothing was changed; "+
 			"add lines around it until it matches one, or set replace_all",
 			len(places), path, lineNumbers(text, places))
 	case len(original)+len(places)*(len(to)-len(from)) > maxEditBytes:
-		return "", fmt.Errorf("the edit would take %s past %d MiB, and nothing was changed", path, maxEditBytes>>20)
+		return change{}, fmt.Errorf("the edit would take %s past %d MiB, and nothing was changed", path, maxEditBytes>>20)
 	}
-	edited := file.encode(splice(original, places, len(from), to))
-	if err := w.replaceFile(abs, edited); err != nil {
-		return "", fmt.Errorf("write %s: %w", path, err)
-	}
-	call.edited(w.Rel(abs), data, edited)
-	return fmt.Sprintf("Edited %s at %s.", w.Rel(abs), lineNumbers(text, places)), nil
+	return change{
+		path:   path,
+		abs:    abs,
+		before: data,
+		after:  file.encode(splice(original, places, len(from), to)),
+		report: fmt.Sprintf("Edited %s at %s.", w.Rel(abs), lineNumbers(text, places)),
+	}, nil
 }
 
 func withLF(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/glmflow/glmflow/facade"
@@ -114,45 +113,6 @@ func (l *loop) judge(ctx context.Context, j *job, event string) (hooks.Verdict, 
 		j.err = j.tool.parse(string(v.ToolInput), &j.invocation)
 	}
 	return v, err
-}
-
-// askApproval marks the time of the question in the conversation, so that a resume knows that the call has not run.
-func (l *loop) askApproval(ctx context.Context, j *job, reason string) error {
-	j.asked = true
-	if l.opts.Inquire == nil {
-		j.err = errors.New("this call needs a person's approval, and nobody can be asked: " + reason)
-		return nil
-	}
-	mark := facade.Turn{Speaker: facade.SpeakerEngine, Mark: facade.MarkAsking, ToolCallID: j.call.ID}
-	if err := l.add(ctx, facade.Progress{}, mark); err != nil {
-		return err
-	}
-	answer, err := l.opts.Inquire(ctx, facade.Question{
-		Key:     "call " + l.subagent + " " + j.invocation.id + " " + digestOf(j.invocation.raw),
-		Choices: []string{"yes", "no"},
-		Text:    l.clean(fmt.Sprintf("Allow %s %s?", j.call.Name, j.invocation.raw)),
-		Context: l.clean(reason),
-	})
-	if err != nil {
-		return err
-	}
-	if string(answer) != `"yes"` {
-		j.err = errors.New("this call needs a person's approval, and did not get it: " + reason)
-	}
-	return l.add(ctx, facade.Progress{}, facade.Turn{Speaker: facade.SpeakerEngine})
-}
-
-// keepApproval holds a call that was once put to a person to that person's answer,
-// even if nothing asks for one any more.
-func (l *loop) keepApproval(ctx context.Context, j *job) error {
-	_, since := splitAtReply(l.turns)
-	wasAsked := slices.ContainsFunc(since, func(turn facade.Turn) bool {
-		return turn.Mark == facade.MarkAsking && turn.ToolCallID == j.call.ID
-	})
-	if j.err != nil || j.asked || !wasAsked {
-		return nil
-	}
-	return l.askApproval(ctx, j, "it was put to a person before the run was resumed")
 }
 
 func (l *loop) afterTool(ctx context.Context, j *job, result facade.Turn) {

@@ -161,5 +161,6 @@ func (l *loop) recallWrite(_ context.Context, call invocation) (string, error) {
 		return "", halt{difference(textfile.Clip(path, 120) + " is no longer as it wrote it")}
 	}
 	call.result.Seen = result.Seen
+	call.result.Patch = result.Patch
 	return result.Text, nil
 }

@@ -31,6 +31,8 @@ type tool struct {
 	webSearch bool
 	// run serves one call. Its text and its error are both for the model.
 	run func(context.Context, invocation) (string, error)
+	// preview, if set, says what a call would do now, better than its arguments do. It changes nothing.
+	preview func(invocation) ([]facade.Detail, error)
 	// mend, if set, corrects a mistake in the JSON of the arguments that only this tool can recognise.
 	mend func(arguments string) string
 }
@@ -82,13 +84,21 @@ func newTool[In any](name, description string, run func(context.Context, In, inv
 		Tool:   llm.Tool{Name: name, Description: description, Parameters: derived.schema},
 		params: derived.params,
 		run: func(ctx context.Context, call invocation) (string, error) {
-			var in In
-			if err := json.Unmarshal([]byte(plainjson.Text(call.values)), &in); err != nil {
-				return "", fmt.Errorf("%s was not run, because its arguments do not fit its schema: %w", name, err)
+			in, err := inputOf[In](name, call)
+			if err != nil {
+				return "", err
 			}
 			return run(ctx, in, call)
 		},
 	}
+}
+
+// inputOf returns the arguments of a call of the tool with that name.
+func inputOf[In any](name string, call invocation) (in In, err error) {
+	if err := json.Unmarshal([]byte(plainjson.Text(call.values)), &in); err != nil {
+		return in, fmt.Errorf("%s was not run, because its arguments do not fit its schema: %w", name, err)
+	}
+	return in, nil
 }
 
 // readOnly marks a tool that changes nothing, whose calls may be repeated and run side by side.

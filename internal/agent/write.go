@@ -17,12 +17,15 @@ import (
 	"github.com/glmflow/glmflow/internal/atomicfile"
 	"github.com/glmflow/glmflow/internal/plainjson"
 	"github.com/glmflow/glmflow/internal/process/sandbox"
+	"github.com/glmflow/glmflow/internal/textfile"
 	"github.com/glmflow/glmflow/internal/workspace"
 )
 
 const (
 	maxEditBytes = 16 << 20
 	maxLockWait  = 30 * time.Second
+	// maxKeptPatchBytes bounds what a conversation keeps of how a file was replaced.
+	maxKeptPatchBytes = 64 << 10
 )
 
 type writeInput struct {
@@ -34,7 +37,7 @@ type writeInput struct {
 
 func (w workbench) writeTool() tool {
 	const description = "Create a file and its folders, or replace all of a file. To change part of one, use edit_file."
-	t := newTool("write_file", description, w.write)
+	t := previewing(w, newTool("write_file", description, w.write), w.planWrite)
 	t.mend = contentAsText
 	return w.withPaths(t, "path")
 }
@@ -70,33 +73,54 @@ func (w workbench) write(ctx context.Context, in writeInput, call invocation) (s
 		return "", fmt.Errorf("make the folder of %s: %w", path, err)
 	}
 	defer lockFolder(ctx, abs)()
-	name, data := w.Rel(abs), []byte(in.Content)
-	var kept []string
-	old, err := w.ReadFile(path, maxEditBytes)
-	if errors.Is(err, workspace.ErrTooLarge) {
-		return "", fmt.Errorf("%w, and nothing was written; to replace it, remove it first", err)
+	c, err := w.planWrite(in, call)
+	if err != nil {
+		return "", err
 	}
-	if err == nil {
-		if err := call.checkSeen(name, old); err != nil {
-			return "", err
-		}
-		data, kept, err = w.rewritten(path, old, in.Content, name, call.known)
-		if err != nil {
-			return "", err
-		}
-	}
-	if err := w.replaceFile(abs, data); err != nil {
+	if err := w.replaceFile(c.abs, c.after); err != nil {
 		return "", fmt.Errorf("write %s: %w", path, err)
 	}
-	call.wrote(name, data)
-	report := fmt.Sprintf("Wrote %d bytes to %s", len(data), name)
+	call.wrote(w.Rel(c.abs), c.after)
+	if !c.isNew {
+		call.result.Patch = w.patchOf(c)
+	}
+	if len(call.result.Patch) > maxKeptPatchBytes {
+		call.result.Patch = textfile.Clip(call.result.Patch, maxKeptPatchBytes) + "\n(the rest of the change is not kept)\n"
+	}
+	return c.report, nil
+}
+
+// planWrite works out what a write would do, and changes nothing.
+func (w workbench) planWrite(in writeInput, call invocation) (change, error) {
+	abs, err := w.Resolve(in.Path)
+	if err != nil {
+		return change{}, withAccessHint(err)
+	}
+	name := w.Rel(abs)
+	old, err := w.ReadFile(in.Path, maxEditBytes)
+	if errors.Is(err, workspace.ErrTooLarge) {
+		return change{}, fmt.Errorf("%w, and nothing was written; to replace it, remove it first", err)
+	}
+	c := change{path: in.Path, abs: abs, isNew: err != nil, before: old, after: []byte(in.Content)}
+	var kept []string
+	if !c.isNew {
+		if err := call.checkSeen(name, old); err != nil {
+			return change{}, err
+		}
+		c.after, kept, err = w.rewritten(in.Path, old, in.Content, name, call.known)
+		if err != nil {
+			return change{}, err
+		}
+	}
+	c.report = fmt.Sprintf("Wrote %d bytes to %s", len(c.after), name)
 	if kept != nil {
-		report += ", keeping " + strings.Join(kept, ", and ")
+		c.report += ", keeping " + strings.Join(kept, ", and ")
 	}
 	if w.surroundings.IsTmpPrivate && sandbox.Holds(w.surroundings.Temp, abs) {
-		report += ". That is your temporary folder, which the user does not see, and which goes when the run ends"
+		c.report += ". That is your temporary folder, which the user does not see, and which goes when the run ends"
 	}
-	return report + ".", nil
+	c.report += "."
+	return c, nil
 }
 
 // lockFolder keeps two agents that edit one file from losing each other's change. It locks the

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/glmflow/glmflow/facade"
 	"github.com/glmflow/glmflow/internal/app/refusal"
@@ -18,6 +19,10 @@ import (
 )
 
 const maxAnswerBytes = 256 << 10
+
+// QuietAfterAnswer is how long a terminal waits after an answer before it shows another question. What is typed
+// meanwhile was meant for the last one.
+const QuietAfterAnswer = 750 * time.Millisecond
 
 // Answer gives text to an open question or hole of a run, and returns which. An empty id means
 // the only one that is open. A run that is stopped takes the answer when it is resumed.
@@ -108,7 +113,7 @@ func (a *App) reply(question view.Question, text string) error {
 		return refusal.New(refusal.InvalidAnswer,
 			"an answer must not be blank, and may take %d KiB", maxAnswerBytes>>10)
 	}
-	if question.Cut && slices.Contains([]string{"y", "yes", "true"}, strings.ToLower(strings.TrimSpace(text))) {
+	if question.Cut && plainAnswer(text) == "yes" {
 		return refusal.New(refusal.InvalidAnswer, "%s", view.CutNotice)
 	}
 	if question.Choices != nil {

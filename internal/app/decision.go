@@ -3,6 +3,8 @@ package app
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/glmflow/glmflow/internal/app/refusal"
@@ -60,4 +62,38 @@ func (a *App) confirmUse(ctx context.Context, report *Report, id string) error {
 		}
 		_ = pause(ctx, minPoll) // There is one more look after ctx ends.
 	}
+}
+
+// CheckNotRepeated refuses an answer that names no question and is the same as the run's last, since it may be that
+// one sent twice. Otherwise it returns the id of the one open question, or "" if there is not just one.
+func (a *App) CheckNotRepeated(prefix, text string) (id string, err error) {
+	report, err := a.Show(prefix)
+	if err != nil || len(report.Waiting.Questions()) != 1 {
+		return "", err
+	}
+	open := report.Waiting.Questions()[0]
+	requests, err := a.journal.Requests(report.RunID, 0)
+	for _, request := range slices.Backward(requests) {
+		if request.Answer == nil {
+			continue
+		}
+		if plainAnswer(view.ValueText(request.Answer)) != plainAnswer(text) {
+			break
+		}
+		return "", refusal.New(refusal.UnknownQuestion,
+			"your answer was not used, because the last question got the same; to give it to this one, name it:\n%s",
+			open.Prompt())
+	}
+	return open.ID, err
+}
+
+// plainAnswer gives the ways to say yes or no one spelling each.
+func plainAnswer(text string) string {
+	switch text = strings.ToLower(strings.TrimSpace(text)); text {
+	case "y", "true":
+		return "yes"
+	case "n", "false":
+		return "no"
+	}
+	return text
 }

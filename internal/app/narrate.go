@@ -15,7 +15,7 @@ func observer(report *Report, notices *notifier, listeners Launch) func(journal.
 	narrate := narrator(report, listeners)
 	return func(event journal.Event) {
 		if event.Kind == journal.QuestionRaised {
-			notices.question(event.Run, cmp.Or(event.Question.Text, event.Label), listeners.Unheard)
+			notices.question(event.Run, cmp.Or(event.Question.Text, event.Label), event.Question.Details != nil, listeners.Unheard)
 		}
 		narrate(event)
 		if warning := report.State.CostWarning(); warning != "" {
@@ -23,7 +23,7 @@ func observer(report *Report, notices *notifier, listeners Launch) func(journal.
 		}
 		if event.Kind == journal.RunLaunched && listeners.Unheard != nil {
 			if open := report.Waiting.Questions(); open != nil {
-				notices.question(event.Run, open[0].Message, listeners.Unheard)
+				notices.question(event.Run, open[0].Message, open[0].Details != nil, listeners.Unheard)
 			}
 		}
 	}
@@ -38,10 +38,14 @@ func narrator(report *Report, to Launch) func(journal.Event) {
 		}
 		isNews := event.Kind == journal.RunStopping || event.Kind == journal.WorkspaceChanged ||
 			event.Switch != nil || event.Kind == journal.QuestionRaised && tellsQuestions
-		if to.Progress != nil && (!to.Brief || isNews) {
-			tell(to.Progress, report.State.Progress(event)) // This applies the event too.
-		} else {
+		switch {
+		case to.Progress == nil || to.Brief && !isNews:
 			report.State.Apply(event)
+		case event.Kind == journal.QuestionRaised && event.Question.Details != nil && to.Asked != nil:
+			report.State.Apply(event)
+			tell(to.Progress, "asking  "+view.Clean(event.Question.Text)+" Its prompt shows all of it.")
+		default:
+			tell(to.Progress, report.State.Progress(event)) // This applies the event too.
 		}
 		if warning := report.State.CostWarning(); warning != "" {
 			tell(to.Progress, "warning "+warning)

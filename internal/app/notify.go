@@ -23,6 +23,9 @@ const (
 	goalNoticeLength  = 1500
 )
 
+// questionNoticeLength is how much of a question a message has. It leaves room to say where the rest is.
+const questionNoticeLength = 200
+
 // A notifier runs the user's notify command for one launch.
 type notifier struct {
 	// env has the command.
@@ -44,8 +47,8 @@ func (a *App) Notify(event, id, message string) {
 }
 
 // question tells of a question without holding up the run. Those that come meanwhile share its notice. unheard,
-// if set, is called if there is no command, or if it fails.
-func (n *notifier) question(run, text string, unheard func()) {
+// if set, is called if there is no command, or if it fails. hasMore says that text is only a headline.
+func (n *notifier) question(run, text string, hasMore bool, unheard func()) {
 	if unheard == nil {
 		unheard = func() {}
 	}
@@ -55,6 +58,9 @@ func (n *notifier) question(run, text string, unheard func()) {
 	}
 	if n.asking.Swap(true) {
 		return
+	}
+	if start := view.Line(text, questionNoticeLength); hasMore || strings.HasSuffix(start, "…") {
+		text = start + " (This is cut. To see all of it: glmflow show " + view.ShortID(run) + ")"
 	}
 	n.running.Go(func() {
 		defer n.asking.Store(false)

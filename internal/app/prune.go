@@ -13,6 +13,7 @@ import (
 	"github.com/glmflow/glmflow/goal"
 	"github.com/glmflow/glmflow/internal/agent/mcptools"
 	"github.com/glmflow/glmflow/internal/app/prepare"
+	"github.com/glmflow/glmflow/internal/replies"
 	"github.com/glmflow/glmflow/internal/workspace/undo"
 	"github.com/glmflow/glmflow/internal/workspace/versions"
 	"github.com/glmflow/glmflow/internal/workspace/worktree"
@@ -185,7 +186,7 @@ func (p *pruner) removeRun(run journal.Run) ([]string, error) {
 				id, cmp.Or(branch.Problem, branch.Name)))
 		}
 		_ = os.Remove(worktree.KeptFile(stateDir, id))
-		for _, dir := range []string{filepath.Join(stateDir, "artifacts", id),
+		for _, dir := range []string{filepath.Join(stateDir, "artifacts", id), replies.Dir(stateDir, id),
 			mcptools.OutputDir(stateDir, id), worktree.CopiesDir(stateDir, id)} {
 			// A process that reports on the run may be writing a copy there, so this tries twice.
 			if os.RemoveAll(dir) == nil {

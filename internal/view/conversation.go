@@ -46,6 +46,8 @@ type ToolCall struct {
 func Messages(turns []facade.Turn) []Message {
 	messages := []Message{}
 	replies := 0
+	// calls holds the latest with each subagent and id.
+	calls := map[[2]string]*ToolCall{}
 	for _, turn := range turns {
 		m := Message{
 			Speaker:    turn.Speaker,
@@ -70,6 +72,12 @@ func Messages(turns []facade.Turn) []Message {
 		for _, call := range turn.ToolCalls {
 			m.Calls = append(m.Calls, describeCall(call))
 		}
+		for i, call := range m.Calls {
+			calls[[2]string{turn.Subagent, call.ID}] = &m.Calls[i]
+		}
+		if call := calls[[2]string{turn.Subagent, turn.ToolCallID}]; call != nil && turn.Patch != "" {
+			call.Diff = withoutHeads(turn.Patch)
+		}
 		messages = append(messages, m)
 	}
 	return messages
@@ -90,17 +98,33 @@ func describeCall(call facade.ToolCall) ToolCall {
 		}
 		return strings.TrimSuffix(text, "\n") + "\n"
 	}
-	// The call does not say where in the file it is, so the heads with their line numbers go.
+	// The call does not say where in the file it is, so the line numbers would be wrong.
+	patch := udiff.Unified("a", "b", lines(args.Old), lines(args.New+args.Content))
+	return ToolCall{call, args.Path, withoutHeads(patch)}
+}
+
+// withoutHeads returns a patch without its names and its line numbers.
+func withoutHeads(patch string) string {
+	if !strings.HasPrefix(patch, "--- ") {
+		return patch
+	}
 	var diff strings.Builder
-	for i, line := range strings.SplitAfter(udiff.Unified("a", "b", lines(args.Old), lines(args.New+args.Content)),
-		"\n") {
+	for i, line := range strings.SplitAfter(patch, "\n") {
 		if i > 2 && strings.HasPrefix(line, "@@") {
 			diff.WriteString("@@\n")
 		} else if i > 2 {
 			diff.WriteString(line)
 		}
 	}
-	return ToolCall{call, args.Path, diff.String()}
+	return diff.String()
+}
+
+// argumentsText returns a call's arguments as the model wrote them, unless that hides characters in escapes.
+func argumentsText(arguments string) string {
+	if !strings.Contains(arguments, `\u`) || !json.Valid([]byte(arguments)) {
+		return arguments
+	}
+	return ValueText(json.RawMessage(arguments))
 }
 
 // Text writes the conversation for a terminal.
@@ -130,6 +154,8 @@ func (c *Conversation) Text() string {
 		for _, call := range m.Calls {
 			if call.Diff != "" {
 				call.Arguments = call.Path + "\n" + call.Diff
+			} else {
+				call.Arguments = argumentsText(call.Arguments)
 			}
 			line(within+"call", call.Name+" "+call.Arguments)
 		}

@@ -178,8 +178,11 @@ func (q Question) Text() string {
 	if q.Name != "" && q.Name != text {
 		text = q.Name + ": " + text
 	}
+	if q.Choices != nil {
+		text = reveal(text)
+	}
 	if q.Details != nil {
-		text = reveal(text) + "\n" + strings.TrimSuffix(q.DetailsText(), "\n")
+		text += "\n" + strings.TrimSuffix(q.DetailsText(), "\n")
 	}
 	if q.Cut {
 		text += "\n" + CutNotice + "."

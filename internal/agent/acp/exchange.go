@@ -166,6 +166,8 @@ func (e *exchange) update(u update) {
 		_ = json.Unmarshal(u.Content, &block) // Other kinds of content have no text.
 		if e.said += block.Text; len(e.said) > maxAnswerBytes {
 			err = e.stop(fmt.Errorf("its answer is longer than %d MiB", maxAnswerBytes>>20))
+		} else if e.task.Stream != nil {
+			e.task.Stream(e.said)
 		}
 	case "tool_call", "tool_call_update":
 		err = e.noteCall(e.call(u.toolCall))

@@ -3,7 +3,6 @@ package acp
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -91,13 +90,11 @@ func (e *exchange) judge(ctx context.Context, call toolCall) (refusal string, er
 	case e.task.Inquire == nil:
 		return "it needs a person's approval, and nobody can be asked", nil
 	}
-	// After a resume the agent asks anew, and the same request finds its answer unless a call has ended since.
-	what := e.clean(fmt.Sprintf("Allow %s %s?", call.Title, in.ToolInput))
-	e.mu.Lock()
-	ended := slices.DeleteFunc(slices.Clone(e.turns), func(turn facade.Turn) bool { return turn.Speaker != facade.SpeakerTool })
-	key := fmt.Sprintf("acp %.8x %d", sha256.Sum256([]byte(what)), len(ended))
-	e.mu.Unlock()
-	answer, err := e.task.Inquire(ctx, facade.Question{Key: key, Text: what, Context: e.clean(cmp.Or(first.Reason, v.Reason)), Choices: []string{"yes", "no"}})
+	question := e.questionAbout(call, in.ToolInput, cmp.Or(first.Reason, v.Reason))
+	if err := question.CheckSize(); err != nil {
+		return "it needs approval, but " + err.Error(), nil
+	}
+	answer, err := e.task.Inquire(ctx, question)
 	if string(answer) != `"yes"` {
 		refusal = "a person did not approve it"
 	}

@@ -8,11 +8,13 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/glmflow/glmflow/facade"
 	"github.com/glmflow/glmflow/internal/app"
+	"github.com/glmflow/glmflow/internal/app/refusal"
 	"github.com/glmflow/glmflow/internal/view"
 	"github.com/glmflow/glmflow/journal"
 	"github.com/glmflow/glmflow/workflow"
@@ -94,6 +96,8 @@ type session struct {
 	open *view.Question
 	// shown is when that was shown.
 	shown time.Time
+	// decided is when the last question that wanted a decision was answered.
+	decided time.Time
 	// reading brings the message that is being read. It is nil if none is.
 	reading <-chan Input
 	// isInputOver says that there are no more messages.
@@ -212,10 +216,20 @@ func (s *session) look() {
 		return
 	}
 	open := report.Waiting.Questions()
-	if open == nil || s.open != nil && s.open.ID == open[0].ID {
+	if open == nil || s.open != nil && slices.ContainsFunc(open, func(q view.Question) bool { return q.ID == s.open.ID }) {
 		return
 	}
+	last := s.decided
+	if s.open != nil { // It has ended without an answer from here, which may be on its way.
+		last = time.Now()
+		if decision, err := s.app.Decision(s.run, s.open.ID); err == nil {
+			s.console.Note(decision.Text)
+		}
+	}
 	s.open = &open[0]
+	if s.wantsDecision() && s.console.IsTerminal() {
+		time.Sleep(app.QuietAfterAnswer - time.Since(last)) // What is typed meanwhile is dropped or refused.
+	}
 	s.narrator.ask(*s.open)
 	s.shown = time.Now()
 	if s.isAtPrompt() {
@@ -279,11 +293,16 @@ func (s *session) take(ctx context.Context, in Input) {
 func (s *session) answer(ctx context.Context, text string) {
 	if _, err := s.app.Answer(ctx, s.run, s.open.ID, text, app.Origin{}); err != nil {
 		s.refuse(err)
-		if text == exitMessage { // It must not be tried for ever.
+		if app.CodeOf(err) == refusal.AlreadyResolved {
+			s.open, s.decided = nil, time.Now()
+		} else if text == exitMessage { // It must not be tried for ever.
 			s.open = nil
 			s.stop(err)
 		}
 		return
+	}
+	if s.wantsDecision() {
+		s.decided = time.Now()
 	}
 	s.open = nil
 }

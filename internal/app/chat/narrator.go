@@ -128,7 +128,7 @@ func (n *narrator) ask(question view.Question) {
 	hasReplied := n.hasReplied
 	n.hasReplied = false
 	switch text := question.Message; {
-	case question.From != "script":
+	case question.From != "script", question.Choices != nil:
 		n.console.Note(view.Clean(question.Text()))
 	case !hasReplied, text == planTooLong:
 		n.console.Note(view.Clean(text))

@@ -19,6 +19,8 @@ import (
 func (e *Executor) ask(
 	ctx context.Context, p place, confined *workspace.Workspace, task facade.Task,
 ) (facade.Outcome, error) {
+	task, end := e.publishing(task)
+	defer end()
 	// The built-in agent says what is wrong with a name that does not resolve.
 	resolved, _ := e.models.Resolve(task.Ask.Model)
 	if name, model := resolved.Agent(); name != "" {

@@ -18,6 +18,7 @@ import (
 	"github.com/glmflow/glmflow/internal/config"
 	"github.com/glmflow/glmflow/internal/llm"
 	"github.com/glmflow/glmflow/internal/process/sandbox"
+	"github.com/glmflow/glmflow/internal/replies"
 	"github.com/glmflow/glmflow/internal/workspace"
 )
 
@@ -39,6 +40,8 @@ type Executor struct {
 	secrets []string
 	// redactor blanks them out, also where they are spelled as in a JSON string.
 	redactor *strings.Replacer
+	// replies lets other processes read what models are writing.
+	replies *replies.Publisher
 	// machine returns what every confined process needs of this machine. It looks once.
 	machine func() sandbox.Machine
 	// policies makes the policies of confined processes.
@@ -77,6 +80,7 @@ func New(settings config.Settings, models *llm.Client) *Executor {
 		workspaces: map[string]*openWorkspace{},
 	}
 	e.agents = acp.New(settings, e.Redact)
+	e.replies = replies.NewPublisher(settings.StateDir, e.redactUnfinished)
 	e.machine = sync.OnceValue(e.surveyMachine)
 	e.furnished = sync.OnceValues(e.furnish)
 	e.supported = sync.OnceValue(e.writeSupport)

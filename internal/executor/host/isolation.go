@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/glmflow/glmflow/facade"
+	"github.com/glmflow/glmflow/internal/replies"
 	"github.com/glmflow/glmflow/internal/workspace"
 	"github.com/glmflow/glmflow/internal/workspace/worktree"
 )
@@ -250,6 +251,7 @@ func (e *Executor) Release(ctx context.Context, run string, over bool) []facade.
 		_ = os.RemoveAll(e.keptBranchOf(run).dir)
 		_ = workspace.RemoveAll(TempDir(e.settings.StateDir, run))
 	}
+	_ = os.RemoveAll(replies.Dir(e.settings.StateDir, run))
 	_ = os.Remove(e.outputDir(run)) // It stays if it holds anything.
 	open := func(root string) (*worktree.Store, error) { return e.store(ctx, root) }
 	return worktree.Release(ctx, e.settings.StateDir, run, over, open)

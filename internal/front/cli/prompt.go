@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -29,6 +30,7 @@ func (c *cli) prompter(
 	prompts.Go(func() {
 		// Nothing is read before there is a question, since that input is meant for the shell.
 		lines := sync.OnceValue(c.readLines)
+		p := prompting{cli: c, app: a, whole: whole, key: key, lines: lines}
 		for {
 			select {
 			case <-ctx.Done():
@@ -36,7 +38,7 @@ func (c *cli) prompter(
 			case <-key.pressed:
 				c.promptToSteer(ctx, a, key.run(), lines)
 			case run := <-runs:
-				for c.prompt(ctx, a, run, whole, key, lines) {
+				for p.prompt(ctx, run) {
 				}
 			}
 		}
@@ -52,6 +54,9 @@ func (c *cli) prompter(
 		prompts.Wait()
 	}
 }
+
+// headlineWidth is how much of a question one line repeats.
+const headlineWidth = 100
 
 // maxTypedBytes is where Linux's terminals drop the rest of a line, without a sign.
 const maxTypedBytes = 4095
@@ -86,80 +91,124 @@ func (c *cli) readLines() <-chan typedLine {
 	return lines
 }
 
-// prompt asks the oldest open question, and reports whether to look for another.
-func (c *cli) prompt(
-	ctx context.Context, a *app.App, run string, whole bool, key steeringKey, lines func() <-chan typedLine,
-) bool {
-	report, err := a.Show(run)
+// A prompting puts a run's questions to the person at the terminal, one at a time.
+type prompting struct {
+	// cli has the terminal.
+	cli *cli
+	// app takes the answers.
+	app *app.App
+	// whole says that nothing else shows the questions.
+	whole bool
+	// key steers the run meanwhile.
+	key steeringKey
+	// lines starts to read the terminal, if nothing has yet.
+	lines func() <-chan typedLine
+	// pace knows how the last question ended.
+	pace pace
+}
+
+// prompt asks the first open question, and reports whether to look for another.
+func (p *prompting) prompt(ctx context.Context, run string) bool {
+	report, err := p.app.Show(run)
 	if err != nil || report.Waiting.Questions() == nil {
 		return false
 	}
-	question := report.Waiting.Questions()[0]
+	question := firstOrSame(report.Waiting.Questions(), p.pace.last)
 	var typed <-chan typedLine
 	var shown time.Time
 	answered := func() {}
 	defer func() { answered() }()
-	if whole && !live.InForeground(os.Stdin) {
-		c.note(question.Prompt())
+	if (p.whole || question.Details != nil) && !live.InForeground(os.Stdin) {
+		p.cli.note(question.Prompt())
 	}
+	needsEnter := p.pace.mayBeMidAnswer()
 	look := time.NewTicker(time.Second)
 	defer look.Stop()
 	for {
 		if typed == nil && live.InForeground(os.Stdin) {
+			typed = p.lines()
+			p.pace.awaitQuiet(ctx, question.ID, typed)
 			// What was typed before this question showed, even half a line, must not answer it.
 			discardTyped()
-			shown, typed = time.Now(), lines()
-			answered = c.ask(question, whole)
+			shown = time.Now()
+			answered = p.ask(question, needsEnter)
 		}
 		select {
 		case <-ctx.Done():
 			return false
-		case <-key.pressed:
-			c.promptToSteer(ctx, a, run, lines)
+		case <-p.key.pressed:
+			p.cli.promptToSteer(ctx, p.app, run, p.lines)
 			return true
 		case <-look.C: // Another process may have answered.
-			if report, err = a.Show(run); err != nil || report.Waiting.Questions() == nil ||
-				report.Waiting.Questions()[0].ID != question.ID {
-				return err == nil
-			}
-		case line, open := <-typed:
-			if !open {
+			decision, err := p.app.Decision(run, question.ID)
+			if err != nil {
 				return false
 			}
-			if line.at.Before(shown) || strings.TrimSpace(line.text) == "" {
+			if decision.Open {
 				continue
 			}
-			if len(line.text) >= maxTypedBytes {
-				c.note("The terminal has cut that line short, so it is not taken. " +
-					"Give a long answer on standard input: " + question.Command("-"))
-				return true
-			}
-			if _, err := a.Answer(ctx, run, question.ID, line.text, app.Origin{}); err != nil {
-				if faults, ok := errors.AsType[*app.ScriptError](err); ok {
-					c.note(view.Diagnostics(faults.Program.Name, faults.Diagnostics))
-				}
-				c.note(view.Clean(err.Error()))
+			if typed != nil {
+				p.pace.lost = time.Now()
+				p.cli.note(view.Line(question.Message, headlineWidth) + "  " + decision.Text)
 			}
 			return true
+		case line, open := <-typed:
+			switch {
+			case !open:
+				return false
+			case line.at.Before(shown):
+			case needsEnter:
+				p.pace.lost = time.Time{}
+				return true
+			case strings.TrimSpace(line.text) != "":
+				p.take(ctx, question, line.text)
+				return true
+			}
 		}
 	}
 }
 
-// ask shows a question, and returns what to call once it is no longer open.
-func (c *cli) ask(question view.Question, whole bool) (answered func()) {
+// firstOrSame stays with the question that has that id while it is open, even if one of an earlier call has come.
+func firstOrSame(open []view.Question, id string) view.Question {
+	return open[max(0, slices.IndexFunc(open, func(q view.Question) bool { return q.ID == id }))]
+}
+
+// take answers a question with a line, or says why not.
+func (p *prompting) take(ctx context.Context, question view.Question, line string) {
+	defer func() { p.pace.answered = time.Now() }()
+	if len(line) >= maxTypedBytes {
+		p.cli.note("The terminal has cut that line short, so it is not taken. " +
+			"Give a long answer on standard input: " + question.Command("-"))
+		return
+	}
+	if _, err := p.app.Answer(ctx, question.Run, question.ID, line, app.Origin{}); err != nil {
+		if faults, ok := errors.AsType[*app.ScriptError](err); ok {
+			p.cli.note(view.Diagnostics(faults.Program.Name, faults.Diagnostics))
+		}
+		p.cli.note(view.Clean(err.Error()))
+	}
+}
+
+// ask shows a question, and returns what to call once it is no longer open. With needsEnter it asks only for that key.
+func (p *prompting) ask(question view.Question, needsEnter bool) (answered func()) {
 	how := "> Type the answer on one line, and press Enter."
 	if question.IsHole() {
 		how = "> Type the answer as TypeScript statements on one line, such as return 1, and press Enter."
 	}
-	text := "> " + view.Line(question.Message, 100)
-	if whole {
+	line := view.Line(question.Message, headlineWidth)
+	text := "> " + line
+	switch isAllOfIt := line == view.Clean(question.Message) && question.Choices == nil; {
+	case needsEnter:
+		text = "Another question waits. The next line is not taken, in case it was meant for the last one."
+		how = "> Press Enter to see it."
+	case p.whole || !isAllOfIt:
 		text = question.Text()
-	} else if question.Type != "" {
-		text += " (" + view.Line(question.Type, 100) + ")"
+	case question.Type != "":
+		text += " (" + view.Line(question.Type, headlineWidth) + ")"
 	}
-	if c.screen != nil {
-		return c.screen.Ask(text + "\n" + how[2:])
+	if p.cli.screen != nil {
+		return p.cli.screen.Ask(text + "\n" + how[2:])
 	}
-	c.note(text + "\n" + how)
+	p.cli.note(text + "\n" + how)
 	return func() {}
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -40,6 +41,12 @@ func (c *cli) answerCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			isNamed := id != ""
+			if !isNamed && c.interactive { // A program may well answer each question in turn with the same word.
+				if id, err = a.CheckNotRepeated(args[0], text); err != nil {
+					return err
+				}
+			}
 			question, err := a.Answer(ctx, args[0], id, text, app.Origin{})
 			if err != nil {
 				return err
@@ -47,6 +54,10 @@ func (c *cli) answerCommand() *cobra.Command {
 			report, err := a.Show(question.Run)
 			if err != nil {
 				return err
+			}
+			if !isNamed && question.Choices != nil {
+				question.Deadline = time.Time{}
+				c.note(question.Text())
 			}
 			if c.note(fmt.Sprintf("%s has its answer.", question.ID)); report.Status == journal.Stopped {
 				c.note("The run is stopped. To go on: " + report.ResumeCommand())
