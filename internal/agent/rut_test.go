@@ -72,11 +72,11 @@ func TestArgumentsWhoseMeaningIsClear(t *testing.T) {
 		var asked string
 		r.opts.Confirm = true
 		r.opts.Inquire = func(_ context.Context, question facade.Question) (json.RawMessage, error) {
-			asked = question.Text
+			asked = question.Details[1].Text
 			return []byte(`"yes"`), nil
 		}
 		r.ask(plain(), rawCall("write_file", arguments), finished())
-		if got := r.read("f.json") + r.read("f.go"); got != want || want != "" && !strings.Contains(asked, fmt.Sprintf("%q", want)) {
+		if got := r.read("f.json") + r.read("f.go"); got != want || want != "" && !strings.Contains(asked, "+"+strings.ReplaceAll(strings.TrimSpace(want), "\n", "\n+")) {
 			t.Errorf("%s wrote %q, after the question %s", arguments, got, asked)
 		}
 	}

@@ -158,7 +158,7 @@ func (p *prompting) prompt(ctx context.Context, run string) bool {
 				return false
 			case line.at.Before(shown):
 			case needsEnter:
-				p.pace.lost = time.Time{}
+				p.pace = pace{answered: time.Now()}
 				return true
 			case strings.TrimSpace(line.text) != "":
 				p.take(ctx, question, line.text)
