@@ -18,6 +18,7 @@ func TestALateAnswerIsToldWhatWasDecided(t *testing.T) {
 		return u.until(id, isAsked).Waiting.Questions()[0]
 	}
 	late := func(q view.Question, answer string) string {
+		q.Run = id
 		return u.sh("if " + q.Command(answer) + "; then exit 1; fi")
 	}
 	question := next("script")

@@ -56,7 +56,7 @@ var onlyImports = map[string]string{
 	"executor/remote/bridge":   "",
 	"executor/remote/temporal": "executor/remote/bridge",
 
-	"view":       "facade goal journal ordered textfile executor/rehearsal",
+	"view":       "facade goal journal ordered plainjson textfile executor/rehearsal",
 	"front/live": "journal view",
 }
 
