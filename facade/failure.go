@@ -90,6 +90,16 @@ func Failf(code Code, format string, args ...any) *Failure {
 	return &Failure{Code: code, Message: fmt.Sprintf(format, args...)}
 }
 
+// A FailedChild is a call of workflow() that has thrown.
+type FailedChild struct {
+	// Site is the id of that call's place in the plan.
+	Site string `json:"site"`
+	// Child is the name of the workflow. It is empty if the script computed something that is no name.
+	Child string `json:"child"`
+	// Error is what was thrown.
+	Error Failure `json:"error"`
+}
+
 // Unresolvedf makes a Failure that is Unresolved.
 func Unresolvedf(code Code, format string, args ...any) *Failure {
 	return &Failure{Code: code, Message: fmt.Sprintf(format, args...), Unresolved: true}

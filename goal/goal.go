@@ -120,6 +120,10 @@ type Goal struct {
 	Rounds []Round
 	// Usage is that of all its runs.
 	Usage facade.Usage
+	// Asks counts those that its runs have started.
+	Asks int
+	// Rejections counts the results that models submitted in them, and that missed their schema.
+	Rejections int
 	// Elapsed is the time that it has been active.
 	Elapsed time.Duration
 	// Notes are those that the next round will read.
@@ -134,8 +138,6 @@ type Goal struct {
 
 	// launches counts its starts and resumes.
 	launches int
-	// asks counts those that its runs have started.
-	asks int
 	// guarded says that a guard in its folder has the state at the start.
 	guarded bool
 	// protected takes the place of that in a goal of format 1. It holds the digests of the protected files, by path.

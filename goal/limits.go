@@ -31,7 +31,7 @@ func (p *pursuit) outOfRounds() error {
 }
 
 func (p *pursuit) outOfAsks() error {
-	if limit := p.goal.Limits.Asks; p.goal.asks >= limit {
+	if limit := p.goal.Limits.Asks; p.goal.Asks >= limit {
 		return limitReached(facade.LimitAsks, "it has made its %d asks; resume it with a higher limit on asks", limit)
 	}
 	return nil

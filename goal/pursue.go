@@ -40,6 +40,7 @@ func (p *pursuit) takeSteps(ctx context.Context) *ending {
 	defer pause(nil)
 	id, launch := p.goal.ID, p.goal.launches
 	listener.Go(func() { p.opts.Journal.Listen(ctx, id, launch, pause, nil) })
+	defer p.opts.Journal.LeaveSigns(id, launch, p.started)()
 	if limit := p.goal.Limits.Time; limit > 0 {
 		timer := time.AfterFunc(limit-time.Since(p.started), func() { pause(p.outOfTime()) })
 		defer timer.Stop()

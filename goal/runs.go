@@ -43,7 +43,7 @@ func (p *pursuit) carryOut(ctx context.Context, r roundRun) (run journal.Run, er
 	defer abort(nil)
 	opts := p.optionsOf(r, abort)
 	// The run may start what is left of the goal's asks.
-	opts.Launch.Budget.Asks = run.Asks + max(0, p.goal.Limits.Asks-p.goal.asks)
+	opts.Launch.Budget.Asks = run.Asks + max(0, p.goal.Limits.Asks-p.goal.Asks)
 	if opts.Launch.Budget.Asks == 0 {
 		return run, p.outOfAsks()
 	}
@@ -123,8 +123,9 @@ func (p *pursuit) count(event journal.Event) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if event.StartsAsk() {
-		p.goal.asks++
+		p.goal.Asks++
 	}
+	p.goal.Rejections += event.Rejections
 	round := p.goal.last()
 	round.Usage = round.Usage.Add(event.Usage)
 	p.goal.Usage = p.goal.Usage.Add(event.Usage)

@@ -210,7 +210,7 @@ func fold(j *journal.Journal, id string, entries [][]byte, owned bool) (Goal, er
 		}
 		g.apply(e)
 	}
-	lastSign := g.Updated // It is the last time at which the goal is known to have been at work.
+	lastEvent := g.Updated
 	for i := range g.Rounds {
 		round := &g.Rounds[i]
 		for _, id := range append([]string{round.Run}, round.JudgeRuns...) {
@@ -221,23 +221,36 @@ func fold(j *journal.Journal, id string, entries [][]byte, owned bool) (Goal, er
 			if err != nil {
 				return g, err
 			}
-			g.asks += run.Asks
+			g.Asks += run.Asks
+			g.Rejections += run.Rejections
 			g.Usage = g.Usage.Add(run.Usage)
 			round.Usage = round.Usage.Add(run.Usage)
-			if run.Updated.After(lastSign) {
-				lastSign = run.Updated
+			if run.Updated.After(lastEvent) {
+				lastEvent = run.Updated
 			}
 		}
 	}
 	switch {
 	case g.Status == Active && owned:
-		g.Elapsed += max(0, time.Since(g.Updated))
+		g.Elapsed = g.lastSign(j, lastEvent).ActiveNow()
 	case g.Status == Active:
+		g.Elapsed = g.lastSign(j, lastEvent).Active
 		g.setStatus(ending{Status: Paused, Reason: diedReason, Interrupted: true})
-		g.Elapsed += lastSign.Sub(g.Updated)
 	}
 	_, err := g.readNotes(j)
 	return g, err
+}
+
+// lastSign returns the last moment at which a launch that has not ended is known to have been at work. lastEvent is
+// the time of the latest event of the goal's runs, which has to do if the launch has left no sign of life.
+func (g *Goal) lastSign(j *journal.Journal, lastEvent time.Time) journal.Sign {
+	switch sign := j.LastSign(g.ID, g.launches); {
+	case sign == nil:
+		return journal.Sign{At: lastEvent, Active: g.Elapsed + lastEvent.Sub(g.Updated)}
+	case sign.Active > g.Elapsed:
+		return *sign
+	}
+	return journal.Sign{At: g.Updated, Active: g.Elapsed}
 }
 
 // readNotes sets Notes to those that no round has read, and returns the number of the newest note's request.

@@ -21,6 +21,8 @@ type Batch struct {
 	turns []storedTurn
 	// blobs holds what AddBlob has added.
 	blobs []storedBlob
+	// hasBlob holds their hashes, so that each is written once.
+	hasBlob map[string]bool
 }
 
 // A storedTurn is a row of the turns table.
@@ -44,7 +46,13 @@ type storedBlob struct {
 // AddBlob adds content to the batch, and returns the hash that it is stored under.
 func (b *Batch) AddBlob(data []byte) string {
 	hash := digest(data)
-	b.blobs = append(b.blobs, storedBlob{hash, data})
+	if b.hasBlob == nil {
+		b.hasBlob = map[string]bool{}
+	}
+	if !b.hasBlob[hash] {
+		b.hasBlob[hash] = true
+		b.blobs = append(b.blobs, storedBlob{hash, data})
+	}
 	return hash
 }
 

@@ -29,7 +29,8 @@ const (
 	// run, a Text that tells people of it.
 	WorkspaceChanged Kind = "workspace-changed"
 
-	// RoleOpened records a call of agent() or fork(). It has Node, the role's name in Label, and a fork's parent in Role.
+	// RoleOpened records a call of agent() or fork(). It has Node, the role's name in Label, a fork's parent in Role,
+	// and Persona and Model.
 	RoleOpened Kind = "role-opened"
 	// PhaseEntered records a call of phase(). It has Phase.
 	PhaseEntered Kind = "phase-entered"
@@ -40,6 +41,9 @@ const (
 	Reported Kind = "report"
 	// ArtifactDeclared records an artifact that is drawn from reports. It has Node and Artifact.
 	ArtifactDeclared Kind = "artifact-declared"
+	// ChildFailed says that a call of workflow() has thrown, whether or not the script caught that. It has Child.
+	// Older runs lack it.
+	ChildFailed Kind = "child-failed"
 
 	// NodeQueued says that an ask or a command waits for its turn; other nodes have no such event.
 	// It has Node, Op, Role, Phase and Label.
@@ -49,7 +53,8 @@ const (
 	// Footprint. In a successor, the first one has Match, and Head if the ask goes on from earlier turns.
 	NodeStarted Kind = "node-started"
 	// NodeProgressed records a step of a running node. It has Node, and some of Head, Usage, Heard, State,
-	// Rejections, Subagent, Compacted, Footprint, Text, Warning, Notes, Todo, Switch, Wait, WaitOver and Dispatch.
+	// Rejections, Subagent, Compacted, Footprint, Text, Warning, Notes, Todo, Switch, Wait, Backoff, WaitOver and
+	// Dispatch.
 	NodeProgressed Kind = "node-progress"
 	// NodeSteered says that an ask has been sent a message, or is to be skipped. It has Node and Steering.
 	NodeSteered Kind = "node-steered"
@@ -102,6 +107,12 @@ type Event struct {
 	// Item is the value that the script passed to report().
 	Item json.RawMessage `json:"item,omitempty"`
 
+	// Persona is the hash of the blob that holds a role's, for Journal.Persona. Empty means that it has none, or
+	// that the run is too old to tell.
+	Persona string `json:"persona,omitempty"`
+	// Model is the one that a role has in place of the run's. Empty means none.
+	Model string `json:"model,omitempty"`
+
 	// Command is the SHA-256 of a command with its arguments. It is empty for any other node.
 	Command string `json:"command,omitempty"`
 	// Once is the command's program, if the script has said that it must not run twice without approval.
@@ -137,7 +148,9 @@ type Event struct {
 	Until time.Time `json:"until,omitzero"`
 	// Wait says that the node now waits for a quota or for the network.
 	Wait *facade.Wait `json:"wait,omitempty"`
-	// WaitOver says that such a wait has ended.
+	// Backoff says that the ask now waits to send a request again, for the reason in Text.
+	Backoff bool `json:"backoff,omitempty"`
+	// WaitOver says that such a wait or backoff has ended.
 	WaitOver bool `json:"waitOver,omitempty"`
 	// Warning is something that a node has told people, and that the run's summary repeats.
 	Warning string `json:"warning,omitempty"`
@@ -150,6 +163,9 @@ type Event struct {
 	// Active is how long the run has been running, over all launches. Any event may have it, and zero means
 	// that this one does not say.
 	Active time.Duration `json:"active,omitempty"`
+	// LastSign is, on the first event after a kill, the last sign of life of the launch that was killed. Nil means
+	// that there is none. It is set when the event is committed.
+	LastSign *Sign `json:"lastSign,omitempty"`
 
 	// LongTexts says where the outcome's long texts are stored. Events and Event put those back into the
 	// outcome's value, and leave this nil.
@@ -166,6 +182,8 @@ type Event struct {
 	// Dispatch says how far a worker on another machine has got with the node. Nil means no news of that.
 	Dispatch *facade.Dispatch `json:"dispatch,omitempty"`
 
+	// Child says which workflow has failed, and how.
+	Child *facade.FailedChild `json:"child,omitempty"`
 	// Steering is what someone has asked of a node from outside the script.
 	Steering *Steering `json:"steering,omitempty"`
 	// Question is what the run asks, and waits to have answered.

@@ -106,6 +106,7 @@ func (w *GoalWriter) Remove() error {
 func (w *GoalWriter) Close() error {
 	if w.entries == 0 {
 		_ = os.RemoveAll(w.Folder())
+		w.journal.removeSign(w.ID)
 		defer func() { _ = os.Remove(w.lock.Path()) }()
 	}
 	return w.lock.Unlock()

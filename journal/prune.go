@@ -42,6 +42,7 @@ func (j *Journal) Remove(run Run) (ids []string, err error) {
 	}
 	for _, id := range ids {
 		_ = os.Remove(j.lockPath(id)) // Removing the lock is safe, as there is no run left to write to.
+		j.removeSign(id)
 	}
 	return ids, nil
 }
@@ -80,7 +81,7 @@ const markReachable = `
 		SELECT named.value FROM fresh
 			CROSS JOIN events ON events.key >= (number << 32) + since AND events.key < (number << 32) + until
 			CROSS JOIN json_each(
-				json_extract(data, '$.head', '$.header.program', '$.header.memory', '$.artifact.blob')
+				json_extract(data, '$.head', '$.header.program', '$.header.memory', '$.artifact.blob', '$.persona')
 			) AS named
 			WHERE named.value IS NOT NULL
 		UNION SELECT part.value FROM fresh

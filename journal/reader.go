@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"cmp"
 	"database/sql"
 	"errors"
 	"fmt"
@@ -96,6 +97,7 @@ func (j *Journal) Run(id string) (Run, error) {
 		}
 		if owned {
 			s.Status = Running
+			s.Active = Sign{At: cmp.Or(s.ActiveAt, s.Updated), Active: s.Active}.ActiveNow()
 			// The owner may be a process that is starting a successor, and that must know of an undo.
 			_, s.Undone, err = j.fate(id)
 			return s.Run, err

@@ -48,8 +48,12 @@ type Run struct {
 	Usage facade.Usage `json:"usage"`
 	// Asks counts the asks that were started, and their subagents.
 	Asks int `json:"asks,omitempty"`
-	// Active is how long the run has been running, over all launches.
+	// Active is how long the run has been running, over all launches. Journal.Run counts it up to now for a run
+	// that is running, and up to its last sign of life for one that was killed.
 	Active time.Duration `json:"active,omitempty"`
+	// LastSign is the latest sign of life of a launch that has not ended, or was killed. Nil means that its events
+	// tell as much.
+	LastSign *Sign `json:"-"`
 	// Reused counts the calls that took their outcome from an earlier run.
 	Reused int `json:"reused,omitempty"`
 	// Waits counts the events that began a wait for a quota or the network.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/glmflow/glmflow/facade"
 )
@@ -17,6 +18,8 @@ type summary struct {
 	Run
 	// Ended says that the last event is a RunSettled. If not, the run is running or was killed.
 	Ended bool `json:"ended,omitempty"`
+	// ActiveAt is the time of day at which Active was measured. Older summaries lack it.
+	ActiveAt time.Time `json:"activeAt,omitzero"`
 	// start is Header.Start, which has a column of its own. It is known only to the writer that creates the
 	// run.
 	start string
@@ -39,7 +42,13 @@ func (s *summary) apply(event *Event) {
 	s.Ended = event.Kind == RunSettled
 	s.Usage = s.Usage.Add(event.Usage)
 	s.Rejections += event.Rejections
-	s.Active = max(s.Active, event.Active)
+	s.LastSign = nil
+	if event.LastSign != nil {
+		s.Active = max(s.Active, event.LastSign.Active)
+	}
+	if event.Active > 0 || event.Kind == RunLaunched {
+		s.Active, s.ActiveAt = max(s.Active, event.Active), event.At
+	}
 	if event.Wait != nil {
 		s.Waits++
 	}
@@ -113,6 +122,7 @@ func (j *Journal) summary(id string) (number int64, s summary, err error) {
 	}
 	if !s.Ended {
 		err = j.catchUp(number, &s)
+		j.loadSign(&s)
 	}
 	return number, s, j.fault("read", err)
 }

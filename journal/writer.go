@@ -68,7 +68,7 @@ func (j *Journal) own(id string) (*Writer, error) {
 // Run returns the summary of what is committed.
 func (w *Writer) Run() Run { return w.summary.Run }
 
-// Commit writes a batch whole or not at all, and sets Run, Seq, At and LongTexts on its events.
+// Commit writes a batch whole or not at all, and sets Run, Seq, At, LastSign and LongTexts on its events.
 func (w *Writer) Commit(batch *Batch) error {
 	// The work is done on copies, so that a commit which fails leaves the Writer as it was.
 	number := w.number
@@ -82,6 +82,9 @@ func (w *Writer) Commit(batch *Batch) error {
 		event.Run = next.ID
 		event.Seq = next.Events
 		event.At = now
+		if next.LastSign != nil { // The next sign will replace it in its file.
+			event.LastSign = next.LastSign
+		}
 		event.nameTexts()
 		next.apply(event)
 		data, err := plainjson.Marshal(event)
@@ -169,6 +172,9 @@ func writeEvents(c *connection, key int64, events [][]byte) error {
 
 // Close gives up ownership of the run, so that another process can resume it.
 func (w *Writer) Close() error {
+	if w.summary.Ended {
+		w.journal.removeSign(w.summary.ID)
+	}
 	// Once a lock file is removed, two processes can each lock a file of that name. That does no harm
 	// only if the run has ended for good, or was never stored.
 	if w.summary.Status.IsFinal() || w.number == 0 {

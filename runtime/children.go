@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/dop251/goja"
@@ -40,17 +41,58 @@ func (s *Script) install(in scope) {
 	}
 	in.define("workflow", func(call goja.FunctionCall) goja.Value {
 		site := s.takeSite(facade.OpWorkflow)
-		return s.future(func(goja.Value, ...goja.Value) (goja.Value, error) {
+		made := &childCall{site: site, name: site.Child}
+		s.childCalls = append(s.childCalls, made)
+		result := s.future(func(goja.Value, ...goja.Value) (goja.Value, error) {
 			if site.Computed {
-				return s.reachChild(in, site, call.Argument(0), call.Argument(1)), nil
+				return s.reachChild(in, made, call.Argument(0), call.Argument(1)), nil
 			}
 			return s.runChild(in, site, site.Child, s.codec.encode(call.Argument(1))), nil
 		})
+		made.promise, _ = result.Export().(*goja.Promise)
+		return result
 	})
 }
 
+// A childCall is one call of workflow().
+type childCall struct {
+	// site is where it was made.
+	site *facade.Site
+	// name is the workflow's. It is empty until a computed one is known.
+	name string
+	// promise is what the call has returned. Nil means that it has not.
+	promise *goja.Promise
+}
+
+// takeFailedChildren forgets the calls of workflow() that have ended, and returns those that threw. It only looks at
+// their promises, since a handler on one would change the order of microtasks, and which errors count as unhandled.
+func (s *Script) takeFailedChildren() (failed []facade.FailedChild, err error) {
+	var rejected []*childCall
+	s.childCalls = slices.DeleteFunc(s.childCalls, func(call *childCall) bool {
+		if call.promise != nil && call.promise.State() == goja.PromiseStateRejected {
+			rejected = append(rejected, call)
+		}
+		return call.promise == nil || call.promise.State() != goja.PromiseStatePending
+	})
+	if rejected == nil {
+		return nil, nil
+	}
+	err = s.enter(func() {
+		for _, call := range rejected {
+			failure := facade.Failf(facade.DriverError, "it threw an error")
+			// Reading the error may run the script's getters, which a stored run of the first edition has not done.
+			if s.program.BuiltIns > 0 {
+				failure = s.uncaught(call.promise.Result())
+			}
+			failed = append(failed, facade.FailedChild{Site: call.site.ID, Child: call.name, Error: *failure})
+		}
+	})
+	return failed, err
+}
+
 // reachChild asks for the workflow with a name that the script has computed, and runs it once the program has it.
-func (s *Script) reachChild(parent scope, site *facade.Site, named, args goja.Value) goja.Value {
+func (s *Script) reachChild(parent scope, call *childCall, named, args goja.Value) goja.Value {
+	site := call.site
 	if object, isObject := named.(*goja.Object); isObject {
 		named = cmp.Or(object.Get("scriptPath"), object.Get("name"), goja.Undefined())
 	}
@@ -58,6 +100,7 @@ func (s *Script) reachChild(parent scope, site *facade.Site, named, args goja.Va
 		panic(s.workflowError(facade.Unresolvedf(facade.DriverError,
 			"workflow needs a name or { scriptPath }, and was given %.60q", named.String()), site))
 	}
+	call.name = named.String()
 	if parent.depth >= maxChildDepth {
 		panic(s.workflowError(facade.Unresolvedf(facade.DriverError,
 			"workflows are nested more than %d deep; look for one that runs itself without end", maxChildDepth), site))

@@ -44,6 +44,8 @@ type Options struct {
 type Step struct {
 	// Calls are in the order that the script made them.
 	Calls []facade.Call
+	// FailedChildren are the calls of workflow() that have thrown in this step, in the order that they were made.
+	FailedChildren []facade.FailedChild
 	// Done says that the script has ended: with Failure, or else with Result, which is nil if
 	// it returned nothing.
 	Done    bool
@@ -63,6 +65,8 @@ type Script struct {
 	opts    Options
 	// children holds the code of each that has been run.
 	children map[string]goja.Callable
+	// childCalls holds the calls of workflow() that were pending at the end of the last step, or were made since.
+	childCalls []*childCall
 	// errorClasses holds the built-in constructors from before the script could replace them.
 	errorClasses map[string]goja.Value
 
@@ -209,6 +213,10 @@ func (s *Script) enter(work func()) error {
 // step collects what the script did, given the error with which the VM returned.
 func (s *Script) step(err error) (Step, error) {
 	var step Step
+	var failedChildren []facade.FailedChild
+	if err == nil {
+		failedChildren, err = s.takeFailedChildren()
+	}
 	if err == nil && (s.main.State() != goja.PromiseStatePending || len(s.pending) == s.timers.idle()) {
 		// Reading the result or the error may run the script's getters, so it happens in the VM.
 		err = s.enter(func() { step = s.ending() })
@@ -224,6 +232,7 @@ func (s *Script) step(err error) (Step, error) {
 	if err != nil {
 		step = Step{Done: true, Failure: s.abortFailure(err)}
 	}
+	step.FailedChildren = failedChildren
 	step.Calls, s.calls, s.done = s.calls, nil, step.Done
 	return step, nil
 }

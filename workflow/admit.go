@@ -2,6 +2,7 @@ package workflow
 
 import (
 	"github.com/glmflow/glmflow/facade"
+	"github.com/glmflow/glmflow/internal/script/dialect"
 	"github.com/glmflow/glmflow/internal/textfile"
 	"github.com/glmflow/glmflow/journal"
 	"github.com/glmflow/glmflow/runtime"
@@ -17,6 +18,12 @@ func (l *loop) accept(step runtime.Step, err error) {
 			l.fail(call.Site, failure)
 			return
 		}
+	}
+	for _, child := range step.FailedChildren {
+		child.Child = textfile.Clip(child.Child, maxLabelBytes)
+		child.Error.Message = textfile.Clip(child.Error.Message, maxLogBytes)
+		child.Error.FinalText = "" // The ask that it is from has it.
+		l.log.append(journal.Event{Kind: journal.ChildFailed, Child: &child})
 	}
 	if !step.Done {
 		return
@@ -85,11 +92,23 @@ func (l *loop) admitNote(call facade.Call) *facade.Failure {
 	if failure != nil {
 		return failure
 	}
+	if event.Kind == journal.RoleOpened {
+		l.describeRole(call, &event)
+	}
 	if call.Node != "" {
 		event.Key = keyOf(call.Op, call.Args...)
 	}
 	l.log.append(event)
 	return nil
+}
+
+// describeRole adds its persona to the event of a role that a call has opened.
+func (l *loop) describeRole(call facade.Call, event *journal.Event) {
+	p := l.calls.roles[call.Node].persona
+	event.Persona = l.log.batch.AddPersona(journal.Persona{Persona: p.Persona, AgentType: p.Role})
+	if l.script.sites[call.Site].Dialect != facade.DialectClaude || dialect.IsHonoured(p.Model, l.header.Aliases) {
+		event.Model = textfile.Clip(p.Model, maxLabelBytes)
+	}
 }
 
 // fail ends the run with a failure that the script cannot catch.

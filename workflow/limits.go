@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/glmflow/glmflow/facade"
+	"github.com/glmflow/glmflow/journal"
 )
 
 // maxTimeout is the longest timeoutMs, as for a sleep.
@@ -107,12 +108,29 @@ func (n *node) watchTime() (stop func()) {
 	return func() { timer.Stop() }
 }
 
-// countTime adds the time from the node's last event to this one, unless a try begins with it.
+// countTime adds the time up to at since it was last counted, unless a try begins then.
 func (n *node) countTime(at time.Time, isStart bool) {
 	if !isStart {
 		n.took += max(0, at.Sub(cmp.Or(n.timed, at)))
 	}
 	n.timed = at
+}
+
+// replayTime counts the time of the tries that a recorded event begins or ends. active is the run's time by then.
+func (l *loop) replayTime(event *journal.Event, active time.Duration) {
+	if event.Kind == journal.RunLaunched {
+		l.endTries(active)
+	} else if n := l.calls.open[event.Node]; n != nil && event.Kind == journal.NodeStarted {
+		n.countTime(l.log.began.Add(active), false) // A message ends one try, and begins the next.
+	}
+}
+
+// endTries counts the time of the tries that were going on when a launch ended, at that active time.
+func (l *loop) endTries(active time.Duration) {
+	for _, n := range l.calls.open {
+		n.countTime(l.log.began.Add(active), false)
+		n.timed = time.Time{}
+	}
 }
 
 // overCost says why an ask may send no more requests under its maxCost, or returns nil.

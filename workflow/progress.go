@@ -28,6 +28,7 @@ func (l *loop) recordProgress(ctx context.Context, n *node, progress facade.Prog
 		Text:      textfile.Clip(progress.Notice, maxLogBytes),
 		Warning:   textfile.Clip(progress.Warning, maxLogBytes),
 		Footprint: l.tracker.note(ctx, n, progress.Footprint),
+		Backoff:   progress.Backoff,
 		WaitOver:  progress.WaitOver,
 		Dispatch:  progress.Dispatch,
 		Todo:      progress.Todo,

@@ -28,7 +28,7 @@ type recorder struct {
 
 	// began is when the run would have begun, had it run without a break.
 	began time.Time
-	// stamped is the last active time that an event holds.
+	// stamped is the last active time that an event of this launch holds. Zero means that none does.
 	stamped time.Duration
 }
 
@@ -40,7 +40,6 @@ func newRecorder(writer *journal.Writer, history *history, observe func(journal.
 		history: history,
 		observe: observe,
 		began:   time.Now().Add(-run.Active),
-		stamped: run.Active,
 	}
 }
 
@@ -75,12 +74,15 @@ func (r *recorder) commit() error {
 	return nil
 }
 
-// stampTime puts the active time on the batch's last event, unless an event has it from just now.
+// stampTime puts the active time on the batch's first event, unless an event has it from just now, and on the
+// launch's last.
 func (r *recorder) stampTime() {
-	last := &r.batch.Events[len(r.batch.Events)-1]
 	active := time.Since(r.began).Truncate(time.Millisecond)
-	if active-r.stamped > stampInterval || last.Kind == journal.RunSettled {
-		last.Active = active
+	if r.stamped == 0 || active-r.stamped > stampInterval {
+		r.batch.Events[0].Active = active
 		r.stamped = active
+	}
+	if last := &r.batch.Events[len(r.batch.Events)-1]; last.Kind == journal.RunSettled {
+		last.Active = active
 	}
 }

@@ -25,12 +25,12 @@ func (l *loop) replay() error {
 	l.log.replaying = true
 	defer func() { l.log.replaying = false }()
 	l.accept(l.script.Start())
-	var lastAt time.Time
+	var watch journal.Stopwatch
 	for event, err := range l.recorded() {
 		if err != nil {
 			return err
 		}
-		lastAt = event.At
+		l.replayTime(&event, watch.Read(&event).Active)
 		if err := l.log.history.read(&event); err != nil {
 			return err
 		}
@@ -44,7 +44,9 @@ func (l *loop) replay() error {
 			return l.failureOf(mismatch, &event)
 		}
 	}
-	l.postponeDeadlines(time.Since(lastAt))
+	end := watch.ReadSign(l.log.writer.Run().LastSign)
+	l.endTries(end.Active)
+	l.postponeDeadlines(time.Since(end.At))
 	return l.checkConversations()
 }
 
@@ -69,6 +71,9 @@ func (l *loop) replayEvent(event *journal.Event) *facade.Mismatch {
 	}
 	// A step of the script caused the event, and has just caused it again.
 	batch := &l.log.batch
+	for len(batch.Events) > 0 && batch.Events[0].Kind == journal.ChildFailed && event.Kind != journal.ChildFailed {
+		batch.Events = batch.Events[1:] // Older runs have not recorded these.
+	}
 	if len(batch.Events) == 0 {
 		return &facade.Mismatch{Expected: event.Key}
 	}
@@ -94,7 +99,6 @@ func (l *loop) replayNode(event *journal.Event) *facade.Mismatch {
 	n.head = cmp.Or(event.Head, n.head)
 	n.intent = cmp.Or(event.Intent, n.intent)
 	n.heard += event.Heard
-	n.countTime(event.At, event.Kind == journal.NodeStarted)
 	if event.Dispatch != nil {
 		n.dispatch = *event.Dispatch
 	}

@@ -291,7 +291,7 @@ func Resume(ctx context.Context, id string, opts Options) (journal.Run, error) {
 }
 
 // own carries out one launch of the run that writer owns. begin brings the loop to where live work
-// starts, and calls startTimer once the limit on time may stop the run.
+// starts, and calls startTimer once the launch's time counts.
 func own(ctx context.Context, writer *journal.Writer, header *journal.Header, program *facade.Program, opts Options,
 	begin func(l *loop, startTimer func()) error,
 ) (journal.Run, error) {
@@ -311,7 +311,13 @@ func own(ctx context.Context, writer *journal.Writer, header *journal.Header, pr
 	}
 	defer func() { l.script.close() }() // Filling a hole replaces the script.
 	defer l.budget.stopTimer()
-	if err := begin(l, func() { l.budget.startTimer(stop) }); err != nil {
+	stopSigns := func() {}
+	defer func() { stopSigns() }()
+	startTimer := func() {
+		l.budget.startTimer(stop)
+		stopSigns = opts.Journal.LeaveSigns(l.log.runID, launchNumber, l.log.began)
+	}
+	if err := begin(l, startTimer); err != nil {
 		return journal.Run{}, err
 	}
 	return l.run(ctx), nil

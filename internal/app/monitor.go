@@ -71,6 +71,8 @@ type Update struct {
 	Entries []view.Entry `json:"entries"`
 	// Launches are the times in which a process had the run.
 	Launches []view.Interval `json:"launches"`
+	// FailedChildren are the workflows that have thrown, once for each site and name.
+	FailedChildren []view.FailedChild `json:"failedChildren"`
 	// Calls counts, by site, the calls that are not awaited.
 	Calls map[string]int `json:"calls"`
 	// Fed counts the reports, by the artifact that they feed.
@@ -89,15 +91,15 @@ func (m *Monitor) Update(prefix string, since int64) (u Update, err error) {
 		}
 		t := &f.timeline
 		u = Update{
-			Summary:  f.report.Summary,
-			Next:     min(since+pageEvents, f.report.State.Events),
-			Events:   f.run.Events,
-			Launches: slices.Clone(t.Launches),
-			Calls:    maps.Clone(t.Calls),
-			Fed:      maps.Clone(t.Fed),
-			Phase:    f.report.State.Phase,
-			Program:  f.report.Program.Hash,
+			Summary: f.report.Summary,
+			Next:    min(since+pageEvents, f.report.State.Events),
+			Events:  f.run.Events,
+			Calls:   maps.Clone(t.Calls),
+			Fed:     maps.Clone(t.Fed),
+			Phase:   f.report.State.Phase,
+			Program: f.report.Program.Hash,
 		}
+		u.FailedChildren = append([]view.FailedChild{}, u.Summary.FailedChildren...)
 		if u.Summary.Result != nil && since < u.Next && u.Next == u.Events {
 			u.Result = new(textfile.Clip(view.ValueText(u.Summary.Result), resultBytes))
 		}
@@ -106,10 +108,15 @@ func (m *Monitor) Update(prefix string, since int64) (u Update, err error) {
 		u.Summary.Reports = nil
 		u.Summary.Failures = nil
 		u.Summary.Repaired = nil
+		u.Summary.Exited = nil
+		u.Summary.FailedChildren = nil
 		u.Rows, u.Entries = t.Between(since, u.Next)
+		sign := f.run.LastSign
 		if f.report.State.Events < u.Events {
 			u.Summary.Waiting = nil // A later event may answer it.
+			sign = nil              // It may be of a later launch.
 		}
+		u.Launches = t.LaunchesTo(sign)
 		return nil
 	})
 	return u, err
@@ -137,6 +144,8 @@ func (m *Monitor) Conversation(prefix, node string) (c view.Conversation, err er
 				f.id, node, view.ShortID(f.id))
 		}
 		id = f.id
+		f.report.State.CountTo(f.run.Active)
+		row.Node = *f.report.State.Node(node)
 		return nil
 	})
 	if err != nil {
@@ -152,6 +161,21 @@ func (m *Monitor) Conversation(prefix, node string) (c view.Conversation, err er
 		c.Value = settled.Outcome.Value
 	}
 	return c, err
+}
+
+// Role returns the role that a node of a run has opened.
+func (m *Monitor) Role(prefix, roleNode string) (role view.Role, err error) {
+	err = m.with(prefix, allEvents, func(f *fold) error {
+		var hash string
+		var found bool
+		if role, hash, found = f.report.State.Role(roleNode); !found {
+			return refusal.New(refusal.NodeNotFound, "%s has no role that %q has opened", f.id, roleNode)
+		}
+		persona, err := m.app.journal.Persona(hash)
+		role.AddPersona(persona, f.run.Launch.Access)
+		return err
+	})
+	return role, err
 }
 
 // Artifact calls use with the latest version of one of a run's artifacts: its content, or else the

@@ -63,14 +63,11 @@ func (g *governor) pauseEnd() time.Time {
 	return end
 }
 
-// pausedByPeers returns what is left of a pause that only other processes were told of.
-func (g *governor) pausedByPeers() time.Duration {
+// pauseLeft returns what is left of a pause, and reports whether only other processes were told of it.
+func (g *governor) pauseLeft() (left time.Duration, isPeers bool) {
 	g.lock()
 	defer g.unlock()
-	if time.Now().Before(g.pausedUntil) {
-		return 0
-	}
-	return max(0, time.Until(g.pauseEnd()))
+	return max(0, time.Until(g.pauseEnd())), !time.Now().Before(g.pausedUntil)
 }
 
 // lock begins a step: it takes mu, and brings the governor up to date with its ledger.

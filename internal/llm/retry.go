@@ -41,10 +41,12 @@ type call struct {
 	// failures are the rest, and only they use the retry time.
 	failures, garbled int
 	failingFor        time.Duration
+	// isBackingOff says that a backoff has been reported, and its end has not.
+	isBackingOff bool
 }
 
 // Complete gets the model's next turn. It retries passing faults, and waits for a quota or the
-// network to return. It reports each retry, each wait and its end, and the tokens of each failed
+// network to return. It reports each backoff and each wait with its end, and the tokens of each failed
 // attempt, always on the caller's goroutine. It ends with the error of report or of the request's
 // Permit if either fails, and a wait that an error ends is not reported as over. Its own errors
 // are a *facade.Failure, a *facade.Stop, ErrLapsed, or that of ctx.
@@ -67,11 +69,8 @@ func (c *Client) Complete(ctx context.Context, req Request, report func(facade.P
 		return Reply{}, fmt.Errorf("encode the request to %s: %w", m, err)
 	}
 	k := &call{client: c, model: m, governor: c.governor(m), departure: d, out: out, report: report}
-	if pause := k.governor.pausedByPeers(); pause >= longPause {
-		notice := fmt.Sprintf("%s: the server has told another run to wait, so this one waits %s too", m, pause.Round(time.Second))
-		if err := report(facade.Progress{Notice: notice}); err != nil {
-			return Reply{}, err
-		}
+	if err := k.announcePause(); err != nil {
+		return Reply{}, err
 	}
 	for {
 		t, err := k.admission(ctx, req.Permit)
@@ -94,6 +93,30 @@ func (c *Client) Complete(ctx context.Context, req Request, report func(facade.P
 			return Reply{}, err
 		}
 	}
+}
+
+// announcePause tells of a long pause that the server has asked of other requests, and that holds this one up too.
+func (k *call) announcePause() error {
+	pause, isPeers := k.governor.pauseLeft()
+	if pause < longPause {
+		return nil
+	}
+	who := "request"
+	if isPeers {
+		who = "run"
+	}
+	k.isBackingOff = true
+	return k.report(facade.Progress{Backoff: true, Notice: fmt.Sprintf(
+		"%s: the server has told another %s to wait, so this one waits %s too", k.model, who, pause.Round(time.Second))})
+}
+
+// endBackoff reports the end of a backoff, if there is one.
+func (k *call) endBackoff() error {
+	if !k.isBackingOff {
+		return nil
+	}
+	k.isBackingOff = false
+	return k.report(facade.Progress{WaitOver: true})
 }
 
 // conclude turns an attempt that was served into the reply.
@@ -137,10 +160,14 @@ func (k *call) admission(ctx context.Context, permit func(context.Context) error
 			return nil, ErrLapsed
 		}
 		if permit != nil {
-			if err := permit(ctx); err != nil {
-				k.governor.dropped(t, 0)
-				return nil, err
-			}
+			err = permit(ctx)
+		}
+		if err == nil {
+			err = k.endBackoff()
+		}
+		if err != nil {
+			k.governor.dropped(t, 0)
+			return nil, err
 		}
 		return t, nil
 	}
@@ -178,6 +205,8 @@ func (k *call) recover(ctx context.Context, t *ticket, x *exchange) error {
 
 	if again && ctx.Err() == nil {
 		progress.Notice, progress.Wait = k.announce(f, delay)
+		progress.Backoff = progress.Notice != ""
+		k.isBackingOff = progress.Backoff
 	}
 	if progress.Notice != "" || progress.Wait != nil || progress.Usage != (facade.Usage{}) {
 		if err := k.report(progress); err != nil {

@@ -30,6 +30,10 @@ type Goal struct {
 	Workflow       string     `json:"workflow,omitempty"`
 	CreatedAt      time.Time  `json:"createdAt"`
 	UpdatedAt      time.Time  `json:"updatedAt"`
+	// Asks counts those that its runs have started, against the Limits.
+	Asks int `json:"asks"`
+	// Rejections counts the results that models submitted in those runs, and that missed their schema.
+	Rejections int `json:"rejections,omitempty"`
 	// Interrupted says that it is paused because its process died, or was told to end by the system.
 	Interrupted bool `json:"interrupted,omitempty"`
 	// Only holds the globs of the files that alone may change.
@@ -78,6 +82,8 @@ func DescribeGoal(g goal.Goal) Goal {
 		Objective:      g.Objective,
 		Workspace:      g.Workspace,
 		Rounds:         len(g.Rounds) - 1,
+		Asks:           g.Asks,
+		Rejections:     g.Rejections,
 		Usage:          usageOf(g.Usage),
 		ElapsedSeconds: g.Elapsed.Round(time.Millisecond).Seconds(),
 		Limits:         GoalLimits{g.Limits.Rounds, limitsOf(g.Limits.Budget())},
@@ -145,6 +151,8 @@ func (g *Goal) Story() string {
 	line("checkout", g.Checkout)
 	line("workflow", g.Workflow)
 	line("judge", g.Judge)
+	line("used", fmt.Sprintf("%d of %s, %s", g.Rounds, count(g.Limits.MaxRounds, "round"),
+		g.Limits.usedText(g.Asks, g.Usage, g.ElapsedSeconds)))
 	line("plan", g.Plan)
 	for _, round := range g.History {
 		if round.Number > 0 {

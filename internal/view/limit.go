@@ -1,6 +1,37 @@
 package view
 
-import "github.com/glmflow/glmflow/facade"
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/glmflow/glmflow/facade"
+)
+
+// LimitsText tells in one line how much the run has used of each of its limits.
+func (s *Summary) LimitsText() string {
+	return "used: " + s.Limits.usedText(s.Asks, s.Usage, s.ActiveSeconds) + "\n"
+}
+
+// usedText names the asks and the time that are used, and whatever else has a limit.
+func (l Limits) usedText(asks int, usage Usage, activeSeconds float64) string {
+	seconds := func(n float64) string { return duration(time.Duration(n * float64(time.Second))) }
+	parts := []string{count(asks, "ask")}
+	if l.MaxAsks > 0 {
+		parts[0] = fmt.Sprintf("%d of %s", asks, count(l.MaxAsks, "ask"))
+	}
+	if l.MaxTokens > 0 {
+		parts = append(parts, fmt.Sprintf("%d of %d tokens", usage.tokens(), l.MaxTokens))
+	}
+	if l.MaxCostUSD > 0 && usage.CostUSD != nil {
+		parts = append(parts, fmt.Sprintf("$%.4f of $%g", *usage.CostUSD, l.MaxCostUSD))
+	}
+	active := seconds(activeSeconds)
+	if l.TimeoutSeconds > 0 {
+		active += " of " + seconds(l.TimeoutSeconds)
+	}
+	return strings.Join(append(parts, active), ", ")
+}
 
 // withFlag adds to the reason for a stop the flag that raises its limit, if it has one.
 func withFlag(reason string, limit facade.Limit) string {

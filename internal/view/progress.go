@@ -20,6 +20,8 @@ func (s *State) Progress(event journal.Event) string {
 		return "log     " + indent(event.Text, "        ")
 	case journal.Reported:
 		return "report  " + Line(event.Label+" "+string(event.Item), lineWidth)
+	case journal.ChildFailed:
+		return "failed  " + FailedChild{FailedChild: *event.Child}.Text()
 	case journal.QuestionRaised:
 		return s.questions[n.question].Prompt()
 	case journal.QuestionAnswered:
@@ -34,6 +36,8 @@ func (s *State) Progress(event journal.Event) string {
 		word := map[NodeStatus]string{NodeCompleted: "done", NodeFailed: "failed"}[n.Status]
 		if n.isReused() {
 			word = "reused"
+		} else if n.ExitedNonzero() {
+			word = n.Word()
 		}
 		return fmt.Sprintf("%-7s %s  %s%s", word, n.ID, n.Title(), n.details())
 	case journal.NodeSteered:
@@ -85,14 +89,16 @@ func (s *State) standing() string {
 	return fmt.Sprintf("  [%d queued%s]", s.queued, usageOf(s.usage).text())
 }
 
-// details says how a settled node went.
+// details says how a node went, or has gone so far.
 func (n *Node) details() string {
 	var facts []string
 	if n.ExitCode != nil {
 		facts = append(facts, fmt.Sprintf("exit %d", *n.ExitCode))
 	}
-	if n.Took > 0 {
+	if n.IsSettled() && n.Took > 0 {
 		facts = append(facts, duration(n.Took))
+	} else if !n.IsSettled() && n.tookSoFar > 0 {
+		facts = append(facts, duration(n.tookSoFar)+" so far")
 	}
 	if n.Usage != nil {
 		facts = append(facts, count(int(n.Usage.tokens()), "token"))

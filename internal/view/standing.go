@@ -26,6 +26,8 @@ type Standing struct {
 	Stopping bool
 	// LastFailure tells of the node that failed last. Empty means none.
 	LastFailure string
+	// FailedChild tells of the last workflow to have thrown. Empty means none.
+	FailedChild string
 	Logs        []string
 	// Active is the time that counts against the run's timeout.
 	Active time.Duration
@@ -34,8 +36,8 @@ type Standing struct {
 // PhaseProgress counts a phase's asks, commands and merges. Name is empty for those in none.
 type PhaseProgress struct {
 	Name string
-	// Done includes Failed.
-	Total, Done, Failed int
+	// Done includes Failed, and Exited, which are the commands whose exit code is not 0.
+	Total, Done, Failed, Exited int
 	// Entered says that the script has been in it, and Current that it was the last.
 	Entered, Current bool
 }
@@ -54,10 +56,13 @@ type Activity struct {
 func (s *State) Standing(plan facade.Plan, now time.Time) Standing {
 	st := Standing{
 		Concurrency: s.launch.Concurrency, MaxCommands: s.launch.MaxCommands, Stopping: s.stopping,
-		Logs: slices.Clone(s.Logs), Active: s.active + now.Sub(s.activeAt),
+		Logs: slices.Clone(s.Logs), Active: max(s.active, s.watch.Active()),
 	}
 	if n := s.lastFailed; n != nil {
 		st.LastFailure = cmp.Or(n.Role, n.Title()) + ": " + Line(n.Failure.Message, lineWidth)
+	}
+	if last := len(s.failedChildren) - 1; last >= 0 {
+		st.FailedChild = s.failedChildren[last].Text()
 	}
 	places := map[string]int{}
 	phase := func(name string) *PhaseProgress {
@@ -74,7 +79,7 @@ func (s *State) Standing(plan facade.Plan, now time.Time) Standing {
 	for _, n := range s.Nodes {
 		isRunning := n.Status == NodeRunning && !n.started.Before(s.launched)
 		if n.Op == facade.OpSleep && isRunning {
-			st.Working = append(st.Working, n.activity(now))
+			st.Working = append(st.Working, n.activity(now, st.Active))
 		}
 		if n.Op.Effect() != facade.Acts {
 			continue
@@ -85,12 +90,15 @@ func (s *State) Standing(plan facade.Plan, now time.Time) Standing {
 		case n.Status == NodeFailed:
 			p.Done, p.Failed = p.Done+1, p.Failed+1
 			continue
+		case n.ExitedNonzero():
+			p.Done, p.Exited = p.Done+1, p.Exited+1
+			continue
 		case n.Status == NodeCompleted:
 			p.Done++
 			continue
 		case n.Status == NodeWaiting:
 		case isRunning:
-			st.Working = append(st.Working, n.activity(now))
+			st.Working = append(st.Working, n.activity(now, st.Active))
 		case busy[n.Role]:
 			st.QueuedForRole++
 		case n.Op == facade.OpAsk:
@@ -127,11 +135,14 @@ func (n *Node) applyActivity(event journal.Event) {
 	n.doingSince = event.At
 }
 
-func (n *Node) activity(now time.Time) Activity {
-	a := Activity{Who: cmp.Or(n.Role, verb(n.Op)), What: n.Label, For: now.Sub(n.doingSince), Total: now.Sub(n.started)}
+// activity tells what the node does now, when the run has been active for that long.
+func (n *Node) activity(now time.Time, active time.Duration) Activity {
+	a := Activity{Who: cmp.Or(n.Role, verb(n.Op)), What: n.Label, For: now.Sub(n.doingSince), Total: n.tookBy(active)}
 	switch {
 	case n.delay != nil:
 		a.What, a.Waits = "waits for the "+string(n.delay.Reason), true
+	case n.Backoff != "":
+		a.What, a.Waits = "backs off: "+n.Backoff, true
 	case n.Op == facade.OpSleep:
 		a.What, a.Waits = "until "+n.until.Local().Format(time.DateTime), true
 	case n.Op.NeedsCheckout():

@@ -45,6 +45,10 @@ type Node struct {
 	// Rejections counts the submitted results that missed their schema.
 	Rejections int    `json:"rejections,omitempty"`
 	Usage      *Usage `json:"usage,omitempty"`
+	// Model is the one that an ask goes to: its role's, or else the run's.
+	Model string `json:"model,omitempty"`
+	// Backoff says why a running ask waits to send its request again. Empty means that it does not.
+	Backoff string `json:"backoff,omitempty"`
 	// Fallback is the last model that served an ask in place of its own.
 	Fallback string `json:"fallback,omitempty"`
 	// Todo is the list that an ask's agent has last set, if any.
@@ -55,8 +59,14 @@ type Node struct {
 	Skipping bool `json:"skipping,omitempty"`
 	// Match says, in a successor, why the node was reused or ran.
 	Match *journal.Match `json:"match,omitempty"`
-	// Took is the time from the node's last start to its end. Zero means unknown.
-	Took    time.Duration `json:"-"`
+	// Took adds up the time of the node's tries that have ended. Zero means unknown.
+	Took time.Duration `json:"-"`
+	// isTimed says that a try is going on, since the run's active time was timedFrom.
+	isTimed   bool
+	timedFrom time.Duration
+	// tookSoFar includes that try, as of the last CountTo.
+	tookSoFar time.Duration
+	// started is the time of its latest start.
 	started time.Time
 	usage   facade.Usage
 	// roleNode is the node that opened its role.
@@ -87,7 +97,7 @@ type State struct {
 
 	questions   []Question
 	byID        map[string]*Node
-	roles       map[string]string
+	roles       map[string]*openedRole
 	reportBytes int
 	// queued counts the nodes with that status, and delays those that wait, by message.
 	queued int
@@ -105,11 +115,14 @@ type State struct {
 	// phases holds those that were entered, and entered the same as a set.
 	phases  []string
 	entered map[string]bool
-	// active is the run's active time as of activeAt. stopping says that the launch starts nothing more.
-	active     time.Duration
-	activeAt   time.Time
+	// watch has the run's active time at the latest event, and active that which CountTo was last given.
+	watch  journal.Stopwatch
+	active time.Duration
+	// stopping says that the launch starts nothing more.
 	stopping   bool
 	lastFailed *Node
+	// failedChildren holds the workflows that have thrown, in the order of their first failures.
+	failedChildren []FailedChild
 	// saved is the usage of the nodes that the latest launch did not have to run.
 	saved facade.Usage
 	// fallbacks are in the order of their first use.
@@ -134,11 +147,11 @@ type State struct {
 // Apply folds in the next event, and returns the node that it is about, if any.
 func (s *State) Apply(event journal.Event) *Node {
 	if s.byID == nil {
-		s.byID, s.roles, s.delays, s.entered = map[string]*Node{}, map[string]string{}, map[string]int{}, map[string]bool{}
+		s.byID, s.roles = map[string]*Node{}, map[string]*openedRole{}
+		s.delays, s.entered = map[string]int{}, map[string]bool{}
 	}
-	if s.Events = event.Seq + 1; event.Active > 0 {
-		s.active, s.activeAt = event.Active, event.At
-	}
+	s.Events = event.Seq + 1
+	s.watch.Read(&event)
 	ordered.AddOnce(&s.remembered, event.Notes...)
 	if s.isCostNews = s.outlook.apply(event); s.isCostNews {
 		s.told = append(s.told, s.outlook.warning)
@@ -155,10 +168,11 @@ func (s *State) Apply(event journal.Event) *Node {
 	case journal.RunStopping:
 		s.stopping = true
 	case journal.RunLaunched:
-		s.launch, s.launched, s.activeAt, s.stopping, s.saved = *event.Launch, event.At, event.At, false, facade.Usage{}
+		s.launch, s.launched, s.stopping, s.saved = *event.Launch, event.At, false, facade.Usage{}
+		s.timeLaunch()
 		clear(s.delays)
 		for _, n := range s.Nodes {
-			if n.delay = nil; n.Status == NodeCompleted || n.Status == NodeFailed {
+			if n.delay, n.Backoff = nil, ""; n.Status == NodeCompleted || n.Status == NodeFailed {
 				s.saved = s.saved.Add(n.usage).Add(n.spared())
 			}
 		}
@@ -182,7 +196,9 @@ func (s *State) Apply(event journal.Event) *Node {
 		s.setStatus(n, NodeRunning)
 		return n
 	case journal.RoleOpened:
-		s.roles[event.Node] = event.Label
+		s.roles[event.Node] = &openedRole{name: event.Label, parent: event.Role, persona: event.Persona, model: event.Model}
+	case journal.ChildFailed:
+		s.noteFailedChild(*event.Child)
 	case journal.Logged:
 		s.Logs = append(s.Logs[max(0, len(s.Logs)-keptLogs+1):], event.Text)
 	case journal.Reported:
@@ -205,14 +221,11 @@ func (s *State) applyToNode(event journal.Event) *Node {
 			ID:     event.Node,
 			Op:     event.Op,
 			Status: NodeQueued,
-			Role:   s.roles[event.Role],
+			Role:   s.roleName(event.Role),
 			Phase:  event.Phase,
 			Label:  event.Label,
 
 			roleNode: event.Role,
-		}
-		if n.Role == "" {
-			n.Role = event.Role
 		}
 		if s.byID[n.ID] = n; n.ID != journal.LaunchNode {
 			s.Nodes = append(s.Nodes, n)
@@ -224,6 +237,9 @@ func (s *State) applyToNode(event journal.Event) *Node {
 		n.Usage = new(usageOf(n.usage))
 	}
 	n.applySteering(event)
+	n.applyBackoff(event)
+	n.applyTime(event, s.watch.Active())
+	s.applyModel(n, event)
 	if event.Todo != nil {
 		n.Todo = event.Todo
 	}
@@ -232,19 +248,14 @@ func (s *State) applyToNode(event journal.Event) *Node {
 	}
 	n.Rejections, n.Match, s.news = n.Rejections+event.Rejections, cmp.Or(event.Match, n.Match), s.applyDelay(n, event)
 	if n.applyActivity(event); event.Kind == journal.NodeStarted {
+		n.started = event.At
 		// An ask that is resumed goes back to the question that it was waiting on.
-		if n.started.IsZero() || n.started.Before(s.launched) { // Within a launch, only a message starts it again.
-			n.started = event.At
-		}
 		if n.Status != NodeWaiting {
 			s.setStatus(n, NodeRunning)
 		}
 	}
 	if event.Kind != journal.NodeSettled {
 		return n
-	}
-	if !n.started.IsZero() {
-		n.Took = event.At.Sub(n.started)
 	}
 	s.setStatus(n, NodeCompleted)
 	s.saved = s.saved.Add(n.spared())

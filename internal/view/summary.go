@@ -16,6 +16,9 @@ import (
 // listedNodes bounds the failed and the repaired nodes that a Summary names.
 const listedNodes = 50
 
+// listedExits bounds the commands that it names for their exit codes. A script may well expect many of those.
+const listedExits = 3
+
 const listedTime = "2006-01-02 15:04"
 
 // A Summary is a run as the commands print it with --json.
@@ -56,11 +59,18 @@ type Summary struct {
 	// Unhandled holds the errors of branches that nothing awaited, and those that were swallowed.
 	Unhandled   []facade.Failure `json:"unhandled,omitempty"`
 	ReportCount int              `json:"reportCount,omitempty"`
+	// Rejections counts the results that models submitted and that missed their schema.
+	Rejections int `json:"rejections,omitempty"`
 
 	// The rest comes from AddDetail. Repaired nodes succeeded after results that were rejected.
 	Reports  []json.RawMessage `json:"reports,omitempty"`
 	Failures []*Node           `json:"failures,omitempty"`
 	Repaired []*Node           `json:"repaired,omitempty"`
+	// FailedChildren are the workflows that the script ran and that threw, whether or not it caught that.
+	FailedChildren []FailedChild `json:"failedChildren,omitempty"`
+	// NonzeroExits counts the commands whose exit code is not 0, and Exited holds the last of them.
+	NonzeroExits int     `json:"nonzeroExits,omitempty"`
+	Exited       []*Node `json:"exited,omitempty"`
 	// Saved is what the replayed and reused nodes would have cost again. Nil means nothing.
 	Saved *Usage `json:"saved,omitempty"`
 	// Queued counts the asks and commands that have yet to start.
@@ -103,6 +113,7 @@ func Summarize(run journal.Run) Summary {
 		Nodes:         run.Nodes,
 		Unhandled:     run.Unhandled,
 		ReportCount:   run.Reports,
+		Rejections:    run.Rejections,
 		Usage:         usageOf(run.Usage),
 		GoalID:        run.Goal,
 		ResumedFrom:   run.ResumedFrom,
@@ -126,7 +137,7 @@ func Summarize(run journal.Run) Summary {
 // AddDetail adds what only the run's events can tell.
 func (s *Summary) AddDetail(state *State) {
 	s.Reports, s.Fallbacks = state.Reports, slices.Clone(state.fallbacks)
-	s.Remembered = slices.Clone(state.remembered)
+	s.Remembered, s.FailedChildren = slices.Clone(state.remembered), slices.Clone(state.failedChildren)
 	s.Warnings = slices.Concat(state.cautions(), state.warnings(), state.modelWarnings())
 	ordered.AddOnce(&s.Warnings, state.told...)
 	if !s.Status.IsFinal() {
@@ -140,6 +151,9 @@ func (s *Summary) AddDetail(state *State) {
 			s.Failures = append(s.Failures, n)
 		} else if n.Status == NodeCompleted && n.Rejections > 0 && len(s.Repaired) < listedNodes {
 			s.Repaired = append(s.Repaired, n)
+		} else if n.ExitedNonzero() {
+			s.NonzeroExits++
+			s.Exited = append(s.Exited[max(0, len(s.Exited)-listedExits+1):], n)
 		}
 	}
 }
@@ -187,6 +201,9 @@ func (s *Summary) standingText(program *facade.Program) string {
 	if s.Nodes.Failed > 0 {
 		fmt.Fprintf(&b, ", %d failed", s.Nodes.Failed)
 	}
+	if s.NonzeroExits > 0 {
+		fmt.Fprintf(&b, ", %d exited non-zero", s.NonzeroExits)
+	}
 	b.WriteString(s.Usage.text() + "\n" + s.Usage.cachingLine())
 	if s.Saved != nil {
 		fmt.Fprintf(&b, "saved by not repeating work: %s\n", strings.TrimPrefix(s.Saved.text(), "; "))
@@ -196,6 +213,12 @@ func (s *Summary) standingText(program *facade.Program) string {
 	}
 	if more := s.Nodes.Failed - len(s.Failures); more > 0 {
 		fmt.Fprintf(&b, "failed: %d more, listed by: glmflow show %s\n", more, ShortID(s.RunID))
+	}
+	for _, child := range s.FailedChildren[:min(len(s.FailedChildren), listedNodes)] {
+		fmt.Fprintf(&b, "failed: %s\n", child.Text())
+	}
+	for _, n := range s.Exited {
+		fmt.Fprintf(&b, "exited: %s  %s%s\n", n.ID, n.Title(), n.details())
 	}
 	for _, n := range s.Repaired {
 		fmt.Fprintf(&b, "repaired: %s  %s%s\n", n.ID, n.Title(), n.details())
@@ -287,7 +310,7 @@ func (s *State) Steps(status journal.Status) string {
 			phase = n.Phase
 			fmt.Fprintf(&b, "== %s\n", Line(phase, lineWidth))
 		}
-		state := string(n.Status)
+		state := n.Word()
 		if status != journal.Running && n.Status != NodeCompleted && n.Status != NodeFailed {
 			state = "unfinished"
 		}
@@ -295,9 +318,15 @@ func (s *State) Steps(status journal.Status) string {
 			state = "reused"
 		}
 		fmt.Fprintf(&b, "%-10s %s  %s%s\n", state, n.ID, n.Title(), n.details())
+		if why := n.HeldUp(); why != "" && status == journal.Running {
+			fmt.Fprintf(&b, "           %s\n", Line(why, 2*lineWidth))
+		}
 		if n.Match != nil {
 			fmt.Fprintf(&b, "           %s\n", n.why())
 		}
+	}
+	for _, child := range s.failedChildren {
+		fmt.Fprintf(&b, "%-10s %s\n", NodeFailed, child.Text())
 	}
 	for _, text := range s.Logs {
 		fmt.Fprintf(&b, "log        %s\n", indent(text, "           "))

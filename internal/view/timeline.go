@@ -2,6 +2,7 @@ package view
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -19,12 +20,14 @@ const (
 // A Timeline adds to a State what happened when, so that a reader can ask for what has changed
 // since an event. The zero value is a run with no events.
 type Timeline struct {
-	// Launches are in order. The last one ends with the latest event.
+	// Launches are in order. Each ends with its owner's latest event or sign of life.
 	Launches []Interval
 	// Calls counts by site the calls that are not awaited, and Fed the reports by artifact.
 	Calls, Fed map[string]int
 
-	rows map[string]*Row
+	// watch tells when the owner was last alive.
+	watch journal.Stopwatch
+	rows  map[string]*Row
 	// touched holds for each event the row that it changed, or nil.
 	touched []*Row
 	entries []Entry
@@ -77,11 +80,9 @@ func (t *Timeline) Apply(event journal.Event, n *Node) {
 	if t.rows == nil {
 		t.rows, t.heads, t.Calls, t.Fed = map[string]*Row{}, map[string]string{}, map[string]int{}, map[string]int{}
 	}
-	at := event.At.UnixMilli()
-	if event.Kind == journal.RunLaunched {
+	reach(t.Launches, t.watch.Read(&event))
+	if at := event.At.UnixMilli(); event.Kind == journal.RunLaunched {
 		t.Launches = append(t.Launches, Interval{at, at})
-	} else if len(t.Launches) > 0 {
-		t.Launches[len(t.Launches)-1].To = at
 	}
 	switch event.Kind {
 	case journal.RunCreated:
@@ -98,6 +99,22 @@ func (t *Timeline) Apply(event journal.Event, n *Node) {
 	t.touched = append(t.touched, t.applyToRow(event, n))
 }
 
+// LaunchesTo returns a copy of the Launches, in which the last reaches a sign of life that it has left. That may be nil.
+func (t *Timeline) LaunchesTo(sign *journal.Sign) []Interval {
+	launches := slices.Clone(t.Launches)
+	if sign != nil {
+		reach(launches, *sign)
+	}
+	return launches
+}
+
+// reach lets the last launch go on to a sign of life.
+func reach(launches []Interval, sign journal.Sign) {
+	if last := len(launches) - 1; last >= 0 {
+		launches[last].To = max(launches[last].To, sign.At.UnixMilli())
+	}
+}
+
 func (t *Timeline) applyToRow(event journal.Event, n *Node) *Row {
 	if n == nil || n.ID == journal.LaunchNode {
 		return nil
@@ -107,7 +124,7 @@ func (t *Timeline) applyToRow(event journal.Event, n *Node) *Row {
 		row = &Row{Index: len(t.rows), RoleNode: event.Role}
 		t.rows[n.ID] = row
 	}
-	row.Node, row.Changed, row.Tool, row.Delay = *n, event.Seq, n.doing, ""
+	row.Node, row.Changed, row.Tool, row.Delay = *n, event.Seq, n.doing, n.HeldUp()
 	if event.Since != "" {
 		t.heads[row.RoleNode] = event.Since
 	}
@@ -122,8 +139,8 @@ func (t *Timeline) applyToRow(event journal.Event, n *Node) *Row {
 		t.heads[row.RoleNode] = cmp.Or(row.Head, t.heads[row.RoleNode])
 	}
 	status := n.Status
-	if n.delay != nil {
-		status, row.Delay = NodeWaiting, n.delay.Message
+	if row.Delay != "" {
+		status = NodeWaiting
 	}
 	if len(row.Marks) == 0 || row.Marks[len(row.Marks)-1].Status != status || event.Kind == journal.NodeStarted {
 		row.Marks = append(row.Marks, Mark{status, event.At.UnixMilli()})
@@ -149,6 +166,8 @@ func (t *Timeline) log(event journal.Event) {
 		if !event.Steering.Skip {
 			entry.Text = "was sent the message: " + event.Steering.Text
 		}
+	case journal.ChildFailed:
+		entry.Kind, entry.Text = "note", fmt.Sprintf("the workflow %s failed: %s", event.Child.Child, event.Child.Error.Message)
 	case journal.WorkspaceChanged:
 		entry.Kind = "changed"
 	case journal.RunStopping:

@@ -94,7 +94,8 @@ func (c *cli) showCommand() *cobra.Command {
 			}
 			c.print(view.Clean(fmt.Sprintf("%s in %s, started %s\n", report.Name, report.Workspace,
 				report.CreatedAt.Local().Format(time.DateTime))))
-			c.print(report.State.Steps(report.Status) + report.State.Spend().Text() + report.Text(report.Program))
+			c.print(report.State.Steps(report.Status) + report.State.Spend().Text() + report.LimitsText())
+			c.print(report.Text(report.Program))
 			if report.Result != nil {
 				c.print("result:\n")
 				c.printResult(report)
@@ -114,13 +115,26 @@ func (c *cli) showCommand() *cobra.Command {
 }
 
 func (c *cli) printConversation(a *app.App, run, node string) error {
-	conversation, err := a.Monitor().Conversation(run, node)
-	if err == nil && c.json {
-		c.printJSON(conversation)
-	} else if err == nil {
-		c.print(conversation.Text())
+	monitor := a.Monitor()
+	conversation, err := monitor.Conversation(run, node)
+	if err != nil {
+		return err
 	}
-	return err
+	var role view.Role
+	if opener := conversation.RoleNode(); opener != "" {
+		if role, err = monitor.Role(run, opener); err != nil {
+			return err
+		}
+	}
+	if c.json {
+		c.printJSON(struct {
+			view.Conversation
+			Agent view.Role `json:"agent,omitzero"`
+		}{conversation, role})
+	} else {
+		c.print(role.Text() + conversation.Text())
+	}
+	return nil
 }
 
 func (c *cli) printReports(a *app.App, run string) error {

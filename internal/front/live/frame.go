@@ -116,11 +116,12 @@ func (s Scene) title(width int) row {
 func (s Scene) budget() row {
 	var usage view.Usage
 	var limits view.Limits
+	var asks int
 	active := s.Standing.Active
 	if g := s.Goal; g != nil {
-		usage, limits, active = g.Usage, g.Limits.Limits, seconds(g.ElapsedSeconds)
+		usage, limits, asks, active = g.Usage, g.Limits.Limits, g.Asks, seconds(g.ElapsedSeconds)
 	} else {
-		usage, limits = s.Run.Usage, s.Run.Limits
+		usage, limits, asks = s.Run.Usage, s.Run.Limits, s.Run.Asks
 	}
 	var r row
 	tokens := float64(usage.InputTokens + usage.OutputTokens)
@@ -136,8 +137,8 @@ func (s Scene) budget() row {
 	r = append(r, gauge("time", active.Seconds(), limits.TimeoutSeconds, func(n float64) string {
 		return clock(seconds(n))
 	})...)
-	if s.Goal == nil && s.Run.Asks > 0 {
-		r = append(r, gauge("asks", float64(s.Run.Asks), float64(limits.MaxAsks), whole)...)
+	if asks > 0 {
+		r = append(r, gauge("asks", float64(asks), float64(limits.MaxAsks), whole)...)
 	}
 	return r[:len(r)-1]
 }
@@ -197,6 +198,8 @@ func phaseRow(p view.PhaseProgress, name string, barWidth int) row {
 		mark, nameStyle = span{cyan, "▸ "}, bold
 	case p.Failed > 0:
 		mark = span{red, "✗ "}
+	case p.Exited > 0:
+		mark = span{yellow, "! "}
 	}
 	r := row{mark, {nameStyle, name}}
 	if p.Total > 0 {
@@ -206,6 +209,9 @@ func phaseRow(p view.PhaseProgress, name string, barWidth int) row {
 	}
 	if p.Failed > 0 {
 		r = append(r, span{red, fmt.Sprintf("  %d failed", p.Failed)})
+	}
+	if p.Exited > 0 {
+		r = append(r, span{yellow, fmt.Sprintf("  %d exited non-zero", p.Exited)})
 	}
 	return r
 }
@@ -284,6 +290,9 @@ func (s Scene) waits() (rows []row) {
 	queue(st.QueuedForRole, "ask", "a role does one at a time")
 	if st.LastFailure != "" {
 		add(red, "failed", "%s", st.LastFailure)
+	}
+	if st.FailedChild != "" {
+		add(red, "failed", "%s", st.FailedChild)
 	}
 	return rows
 }

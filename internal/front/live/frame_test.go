@@ -74,7 +74,7 @@ func TestAFrame(t *testing.T) {
 	s.tell(journal.Event{Kind: journal.Logged, Text: "red\x1b[31m\nalert"}, journal.Event{Kind: journal.RunRetuned, Launch: &journal.Launch{Concurrency: 2}})
 
 	const want = `audit.ts  running  12345678
-cost $1.50/$10.00   tokens 1.2M   time 15s
+cost $1.50/$10.00   tokens 1.2M   time 21s
 
 ✓ Find  ━━━━━━━━━━━━━━━  1/1
 ▸ 审查  ───────────────  0/5

@@ -10,7 +10,7 @@ import (
 	"github.com/glmflow/glmflow/journal"
 )
 
-// nextStep tells a model what to do about a run. It returns "" for one that has completed without a failure.
+// nextStep tells a model what to do about a run. It returns "" for one that has completed cleanly.
 func nextStep(report *app.Report) string {
 	isApproval := view.Question.NeedsPerson
 	switch {
@@ -27,6 +27,11 @@ func nextStep(report *app.Report) string {
 	case report.Status == journal.Completed && report.Nodes.Failed > 0:
 		return "It completed, but some nodes failed: weigh them before you trust the result. ResumeWorkflowRun " +
 			"with retry_failed runs them again."
+	case report.Status == journal.Completed && len(report.FailedChildren) > 0:
+		return "It completed, but a workflow that it ran failed: weigh that before you trust the result."
+	case report.Status == journal.Completed && len(report.Repaired) > 0:
+		return "It completed, but some answers were accepted only after others were rejected. A model may bend " +
+			"an answer to fit its type, so weigh those in repaired before you trust the result."
 	case report.Status == journal.Completed:
 		return ""
 	case slices.ContainsFunc(report.Waiting.Questions(), isApproval):

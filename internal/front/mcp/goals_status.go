@@ -40,6 +40,10 @@ type goalStatus struct {
 
 	// Rounds counts the attempts so far.
 	Rounds int `json:"rounds"`
+	// Asks counts those that they have started.
+	Asks int `json:"asks"`
+	// Rejections counts the results that models submitted in them, and that missed their schema.
+	Rejections int `json:"rejections,omitempty"`
 	// Usage is what all of them have spent.
 	Usage view.Usage `json:"usage"`
 	// ElapsedSeconds is how long the goal has been active.
@@ -88,6 +92,8 @@ func goalStatusOf(g view.Goal) *goalStatus {
 		Reason:         view.Line(g.Reason, 6*lineChars),
 		Response:       nextStepForGoal(g),
 		Rounds:         g.Rounds,
+		Asks:           g.Asks,
+		Rejections:     g.Rejections,
 		Usage:          g.Usage,
 		ElapsedSeconds: g.ElapsedSeconds,
 		Limits:         g.Limits,

@@ -67,6 +67,9 @@ func (in listRunsInput) handle(ctx context.Context, c *call) (any, error) {
 			CreatedAt:    run.CreatedAt,
 			UpdatedAt:    run.UpdatedAt,
 			SpentTokens:  run.Usage.InputTokens + run.Usage.OutputTokens,
+
+			ActiveSeconds: run.ActiveSeconds,
+			Rejections:    run.Rejections,
 		})
 	}
 	return reply, nil
@@ -97,6 +100,10 @@ type runRow struct {
 	UpdatedAt time.Time `json:"updatedAt"`
 	// SpentTokens counts input and output.
 	SpentTokens int64 `json:"spentTokens,omitempty"`
+	// ActiveSeconds is how long it has been running, over all launches.
+	ActiveSeconds float64 `json:"activeSeconds,omitempty"`
+	// Rejections counts the results that models submitted and that missed their schema.
+	Rejections int `json:"rejections,omitempty"`
 }
 
 type listGoalsInput struct {

@@ -54,7 +54,10 @@ func (in readInput) handle(ctx context.Context, c *call) (any, error) {
 	if err != nil {
 		return refusalAbout(run, err), nil
 	}
-	reply := readReply{RunID: run.ID, Status: report.Status, Encoding: encoding}
+	reply := readReply{RunID: run.ID, Status: report.Status, Encoding: encoding, Rejections: report.Rejections}
+	if node := report.State.Node(in.Node); node != nil {
+		reply.Rejections = node.Rejections
+	}
 	reply.Text, reply.TotalChars = sliceChars(text, in.Offset, in.maxChars())
 	if end := in.Offset + in.maxChars(); end < reply.TotalChars {
 		reply.NextOffset = end
@@ -85,6 +88,8 @@ type readReply struct {
 	RunID string `json:"runId"`
 	// Status is the run's. While it is running, the output may still grow.
 	Status journal.Status `json:"status"`
+	// Rejections counts the results that missed their schema: those of the node that is read, or else of the run.
+	Rejections int `json:"rejections,omitempty"`
 	// Encoding is "base64" for binary content, and empty for text.
 	Encoding string `json:"encoding,omitempty"`
 	// TotalChars is the length of the whole output.

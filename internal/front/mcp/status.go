@@ -45,8 +45,13 @@ type status struct {
 
 	// Error is why the run failed or stopped.
 	Error *facade.Failure `json:"error,omitempty"`
-	// Failures has a line for each of the first calls that failed, and for errors that the script never saw.
+	// Failures has a line for each of the first calls and workflows that failed, and for errors that the script
+	// never saw.
 	Failures []string `json:"failures,omitempty"`
+	// Exited has a line for each of the last commands whose exit code is not 0.
+	Exited []string `json:"exited,omitempty"`
+	// Repaired has a line for each of the first asks whose answer was accepted only after rejections.
+	Repaired []string `json:"repaired,omitempty"`
 	// Warnings are what the user should know, though it stopped nothing.
 	Warnings []string `json:"warnings,omitempty"`
 	// Waiting holds what the run waits for that needs no answer: a quota or the network.
@@ -79,10 +84,18 @@ type status struct {
 	Usage view.Usage `json:"usage,omitzero"`
 	// Limits is the run's budget. It is set after a launch, and when a limit has stopped the run.
 	Limits view.Limits `json:"limits,omitzero"`
+	// Asks counts those that have started, against the Limits.
+	Asks int `json:"asks,omitempty"`
+	// ActiveSeconds is the time that counts against them.
+	ActiveSeconds float64 `json:"activeSeconds,omitempty"`
+	// Rejections counts the results that models submitted and that missed their schema.
+	Rejections int `json:"rejections,omitempty"`
 	// Reports counts the items that the script has passed to report().
 	Reports int `json:"reports,omitempty"`
 	// Active has a line for each of the first calls that are running.
 	Active []string `json:"active,omitempty"`
+	// HeldUp has one for each of the first asks that back off, or wait for a quota or the network.
+	HeldUp []string `json:"heldUp,omitempty"`
 	// LogTail holds the last lines that the script has logged.
 	LogTail []string `json:"logTail,omitempty"`
 	// More is set if a list was shortened, and says where to read all of it.
@@ -95,9 +108,11 @@ type nodeCounts struct {
 	journal.Nodes
 	// Reused counts those of them that took it from an earlier run.
 	Reused int `json:"reused,omitempty"`
+	// NonzeroExits counts the commands among them whose exit code is not 0. Those have not failed.
+	NonzeroExits int `json:"nonzeroExits,omitempty"`
 	// Running counts those at work. Like the next two, it is zero unless the run is running.
 	Running int `json:"running,omitempty"`
-	// Waiting counts those that have started, and wait for something such as an answer.
+	// Waiting counts those that have started, and wait for something such as an answer or the end of a backoff.
 	Waiting int `json:"waiting,omitempty"`
 	// Queued counts those that have yet to start.
 	Queued int `json:"queued,omitempty"`
@@ -153,8 +168,12 @@ func statusOf(report *app.Report, maxChars int) *status {
 		Warnings:     report.Warnings,
 		Waiting:      report.Waiting.Delays(),
 		Branches:     report.Branches[:min(len(report.Branches), 2*listed)],
-		Nodes:        nodeCounts{Nodes: report.Nodes, Reused: report.Reused},
+		Nodes:        nodeCounts{Nodes: report.Nodes, Reused: report.Reused, NonzeroExits: report.NonzeroExits},
 		Reports:      report.ReportCount,
+
+		Asks:          report.Asks,
+		ActiveSeconds: report.ActiveSeconds,
+		Rejections:    report.Rejections,
 	}
 	if report.StopReason == facade.StopLimit {
 		s.Limits = report.Limits
@@ -163,6 +182,7 @@ func statusOf(report *app.Report, maxChars int) *status {
 		s.Usage = report.Usage
 	}
 	s.addFailures(report)
+	s.addBlemishes(report)
 	for _, a := range report.Artifacts {
 		at := len(s.Artifacts)
 		if a.Primary {
@@ -185,6 +205,9 @@ func statusOf(report *app.Report, maxChars int) *status {
 }
 
 func (s *status) addFailures(report *app.Report) {
+	for _, child := range report.FailedChildren {
+		s.Failures = append(s.Failures, view.Line(child.Text(), lineChars))
+	}
 	for _, node := range report.Failures {
 		line := fmt.Sprintf("%s %s: %v", node.ID, view.Line(node.Title(), lineChars/4), node.Failure)
 		s.Failures = append(s.Failures, view.Line(line, lineChars))
@@ -197,8 +220,21 @@ func (s *status) addFailures(report *app.Report) {
 		line := fmt.Sprintf("line %d, %s: %s", failure.Line, fate, failure.Message)
 		s.Failures = append(s.Failures, view.Line(line, lineChars))
 	}
-	s.Failures = s.Failures[:min(len(s.Failures), listed)]
-	if report.Nodes.Failed > listed {
+	if len(s.Failures) > listed {
+		s.Failures, s.More = s.Failures[:listed], moreNote
+	}
+}
+
+// addBlemishes tells of the nodes that have completed, but not cleanly.
+func (s *status) addBlemishes(report *app.Report) {
+	for _, node := range report.Exited {
+		s.Exited = append(s.Exited, fmt.Sprintf("%s %s: %s", node.ID, view.Line(node.Title(), lineChars/2), node.Word()))
+	}
+	for _, node := range report.Repaired[:min(len(report.Repaired), listed)] {
+		s.Repaired = append(s.Repaired,
+			fmt.Sprintf("%s %s: accepted at attempt %d", node.ID, view.Line(node.Title(), lineChars/4), node.Rejections+1))
+	}
+	if len(report.Repaired) > listed {
 		s.More = moreNote
 	}
 }
@@ -206,12 +242,17 @@ func (s *status) addFailures(report *app.Report) {
 func (s *status) addProgress(state *view.State) {
 	s.Phase = view.Line(state.Phase, lineChars)
 	for _, n := range state.Nodes {
-		switch n.Status {
-		case view.NodeQueued:
+		switch {
+		case n.Status == view.NodeQueued:
 			s.Nodes.Queued++
-		case view.NodeWaiting:
+		case n.Status == view.NodeWaiting:
 			s.Nodes.Waiting++
-		case view.NodeRunning:
+		case n.HeldUp() != "":
+			s.Nodes.Waiting++
+			if len(s.HeldUp) < listed {
+				s.HeldUp = append(s.HeldUp, view.Line(n.ID+" waits: "+n.HeldUp(), lineChars))
+			}
+		case n.Status == view.NodeRunning:
 			s.Nodes.Running++
 			if len(s.Active) < listed {
 				s.Active = append(s.Active, activeLine(n))
@@ -240,6 +281,12 @@ func (s *status) shrink() {
 			s.LogTail = s.LogTail[1:]
 		case len(s.Active) > 0:
 			s.Active = s.Active[:len(s.Active)-1]
+		case len(s.HeldUp) > 1:
+			s.HeldUp = s.HeldUp[:len(s.HeldUp)-1]
+		case len(s.Exited) > 1:
+			s.Exited = s.Exited[1:]
+		case len(s.Repaired) > 1:
+			s.Repaired = s.Repaired[:len(s.Repaired)-1]
 		case len(s.Artifacts) > 0 && s.Artifacts[0].Kind != "":
 			for i, a := range s.Artifacts {
 				s.Artifacts[i] = artifact{ID: a.ID, Primary: a.Primary}
