@@ -24,8 +24,10 @@ type Progress struct {
 	Notes []Note `json:",omitempty"`
 	// Notice tells people of a delay, such as a retry.
 	Notice string
-	// Backoff says that the Notice is of a wait to send a request again. That lasts until a step with WaitOver.
+	// Backoff says that the Notice is of a wait to send a request again. That lasts until a step with BackoffOver.
 	Backoff bool `json:",omitempty"`
+	// BackoffOver says that the request is being sent.
+	BackoffOver bool `json:",omitempty"`
 	// Warning tells people of something that the run's summary is to repeat.
 	Warning string `json:",omitempty"`
 	// Todo replaces the ask's to-do list, unless it is empty.
@@ -34,7 +36,7 @@ type Progress struct {
 	Switch *Switch `json:",omitempty"`
 	// Wait says that the task now waits for something that may take hours. The run may refuse it.
 	Wait *Wait
-	// WaitOver says that the wait or the backoff has ended.
+	// WaitOver says that the wait has ended.
 	WaitOver bool
 	// Dispatch replaces the task's, if it is set. Such a step has already happened on another machine, so the
 	// run does not refuse its subagent.

@@ -63,6 +63,10 @@ type Options struct {
 	// AcceptChanges, on a resume, takes the guarded files that have changed since the last launch for the start.
 	AcceptChanges bool
 
+	// AtLimit, if set, is called by a Resume that would end at once as the last launch did, with the *facade.Stop of
+	// the limit that has not been raised. If it returns an error, so does Resume, and the goal is unchanged.
+	AtLimit func(stop error) error
+
 	// Warn gets what people should know but that stops nothing, if it is set.
 	Warn func(string)
 	// Observe gets the goal after each step, if it is set, with a line for people that tells of it. The goal
@@ -214,8 +218,14 @@ func (p *pursuit) relaunch(ctx context.Context) error {
 	} else if err == nil && p.goal.guarded {
 		p.guard, err = guard.Open(ctx, p.guardsPlace())
 	}
+	launched := p.launchEntry(reopens)
+	if err == nil && p.opts.AtLimit != nil {
+		if stop := p.whyFutile(ctx, launched.Launched.Limits); stop != nil {
+			err = p.opts.AtLimit(stop)
+		}
+	}
 	if err == nil {
-		err = p.record("goal    "+p.goal.ID, p.launchEntry(reopens))
+		err = p.record("goal    "+p.goal.ID, launched)
 	}
 	if err != nil {
 		p.release(ctx, reopens && !p.goal.HidesWork())

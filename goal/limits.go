@@ -1,6 +1,8 @@
 package goal
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -23,8 +25,8 @@ func limitReached(limit facade.Limit, format string, args ...any) error {
 	return &facade.Stop{Reason: facade.StopLimit, Limit: limit, Message: fmt.Sprintf(format, args...)}
 }
 
-func (p *pursuit) outOfRounds() error {
-	if limit := p.goal.Limits.Rounds; p.goal.last().Number >= limit {
+func (g *Goal) outOfRounds(limit int) error {
+	if g.last().Number >= limit {
 		return limitReached("", "it has used its %d rounds; resume it with a higher limit on rounds", limit)
 	}
 	return nil
@@ -50,6 +52,43 @@ func (p *pursuit) overBudget() error {
 		return p.outOfTime()
 	}
 	return workflow.Overspent(p.goal.Limits.Budget(), p.goal.Usage)
+}
+
+// whyFutile says at which of these limits a new launch would end with nothing done, or returns nil.
+func (p *pursuit) whyFutile(ctx context.Context, limits Limits) error {
+	g, budget := &p.goal, limits.Budget()
+	if g.Status != BudgetLimited {
+		return nil
+	}
+	if err := workflow.OutOfTime(budget, g.Elapsed); err != nil {
+		return err
+	}
+	round := g.last()
+	proof := round.Latest()
+	if isAtWork := round.Number > 0 && round.Work == nil; !isAtWork && p.mayPassChecks(ctx) {
+		return nil
+	}
+	overspent, outOfAsks := workflow.Overspent(budget, g.Usage), workflow.OutOfAsks(budget, g.Asks)
+	switch {
+	case proof.Verdict != nil && proof.Verdict.Passed && g.Notes == nil && round.unheardNotes() == nil:
+		return nil // It has its proof.
+	case proof.Verdict != nil && !g.needsPlan():
+		return cmp.Or(g.outOfRounds(limits.Rounds), outOfAsks, overspent)
+	case g.Limit == facade.LimitAsks:
+		return cmp.Or(outOfAsks, overspent)
+	}
+	return overspent // An ask that has started may go on, even if it was the last.
+}
+
+// mayPassChecks reports whether the checks, which a launch runs first and which cost nothing, have anything new to
+// look at.
+func (p *pursuit) mayPassChecks(ctx context.Context) bool {
+	evidence := p.goal.last().Latest().Evidence
+	if evidence == nil {
+		return len(p.goal.Checks) > 0
+	}
+	state, err := p.snapshots.Take(ctx)
+	return err != nil || state != evidence.State || p.opts.AcceptChanges
 }
 
 // stuck returns the ending of a goal that more rounds would not help, or nil. Every round that it

@@ -106,7 +106,7 @@ func (p *pursuit) goOn(ctx context.Context) error {
 	if p.goal.needsPlan() {
 		return p.plan(ctx)
 	}
-	if err := cmp.Or(ctx.Err(), p.outOfRounds(), p.outOfAsks(), p.overBudget()); err != nil {
+	if err := cmp.Or(ctx.Err(), p.goal.outOfRounds(p.goal.Limits.Rounds), p.outOfAsks(), p.overBudget()); err != nil {
 		return err
 	}
 	return p.begin(ctx)

@@ -53,8 +53,8 @@ const (
 	// Footprint. In a successor, the first one has Match, and Head if the ask goes on from earlier turns.
 	NodeStarted Kind = "node-started"
 	// NodeProgressed records a step of a running node. It has Node, and some of Head, Usage, Heard, State,
-	// Rejections, Subagent, Compacted, Footprint, Text, Warning, Notes, Todo, Switch, Wait, Backoff, WaitOver and
-	// Dispatch.
+	// Rejections, Subagent, Compacted, Footprint, Text, Warning, Notes, Todo, Switch, Wait, WaitOver, Backoff,
+	// BackoffOver and Dispatch.
 	NodeProgressed Kind = "node-progress"
 	// NodeSteered says that an ask has been sent a message, or is to be skipped. It has Node and Steering.
 	NodeSteered Kind = "node-steered"
@@ -148,10 +148,12 @@ type Event struct {
 	Until time.Time `json:"until,omitzero"`
 	// Wait says that the node now waits for a quota or for the network.
 	Wait *facade.Wait `json:"wait,omitempty"`
+	// WaitOver says that such a wait has ended.
+	WaitOver bool `json:"waitOver,omitempty"`
 	// Backoff says that the ask now waits to send a request again, for the reason in Text.
 	Backoff bool `json:"backoff,omitempty"`
-	// WaitOver says that such a wait or backoff has ended.
-	WaitOver bool `json:"waitOver,omitempty"`
+	// BackoffOver says that the request is being sent.
+	BackoffOver bool `json:"backoffOver,omitempty"`
 	// Warning is something that a node has told people, and that the run's summary repeats.
 	Warning string `json:"warning,omitempty"`
 	// Notes names those that the step has stored in the project's memory.

@@ -86,6 +86,7 @@ func TestASummaryThatLagsIsReadWhole(t *testing.T) {
 		}
 		check(t, w.Commit(batch))
 		run, err := j.Run(w.Run().ID)
+		run.Active = 0 // A reader counts it up to now.
 		if check(t, err); !reflect.DeepEqual(run, w.Run()) {
 			t.Fatalf("after commit %d a reader has %+v, and the writer %+v", i, run, w.Run())
 		}

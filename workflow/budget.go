@@ -86,6 +86,25 @@ func Overspent(budget journal.Budget, used facade.Usage) error {
 	return nil
 }
 
+// OutOfAsks says why work that has started so many asks may start no more, with a *facade.Stop, or returns nil.
+func OutOfAsks(budget journal.Budget, asks int) error {
+	if budget.Asks == 0 || asks < budget.Asks {
+		return nil
+	}
+	return limitReached(facade.LimitAsks,
+		"it has made %d of its %d asks; resume it with a higher limit on asks", asks, budget.Asks)
+}
+
+// OutOfTime says why work that has been active for so long may not go on, with a *facade.Stop, or returns nil.
+func OutOfTime(budget journal.Budget, active time.Duration) error {
+	// The time is recorded in whole milliseconds.
+	if budget.Time == 0 || active < budget.Time.Truncate(time.Millisecond) {
+		return nil
+	}
+	return limitReached(facade.LimitTime,
+		"it has used %s of its time of %s; resume it with a longer timeout", active.Round(time.Millisecond), budget.Time)
+}
+
 // admitAsk counts an ask that starts for the first time. If there is no room for it, it stops the
 // run and reports false.
 func (b *budget) admitAsk() bool {

@@ -28,13 +28,15 @@ func (l *loop) recordProgress(ctx context.Context, n *node, progress facade.Prog
 		Text:      textfile.Clip(progress.Notice, maxLogBytes),
 		Warning:   textfile.Clip(progress.Warning, maxLogBytes),
 		Footprint: l.tracker.note(ctx, n, progress.Footprint),
-		Backoff:   progress.Backoff,
 		WaitOver:  progress.WaitOver,
 		Dispatch:  progress.Dispatch,
 		Todo:      progress.Todo,
 		Switch:    progress.Switch,
 		Intent:    progress.Intent,
 		State:     progress.State,
+
+		Backoff:     progress.Backoff,
+		BackoffOver: progress.BackoffOver,
 	}
 	l.notebook.store(ctx, progress.Notes, &event)
 	n.dispatch.State = cmp.Or(progress.State, n.dispatch.State)

@@ -59,6 +59,9 @@ type Options struct {
 	Observe func(journal.Event)
 	// Recall, if set, gets each earlier event of a run as Resume replays it.
 	Recall func(journal.Event)
+	// AtLimit, if set, is called by a Resume that would stop again at once, with the *facade.Stop of the limit that
+	// has not been raised. If it returns an error, so does Resume, and the run is unchanged.
+	AtLimit func(stop error) error
 	// TextsApart saves memory when a command prints much. The Executor may then give outcomes with LongTexts,
 	// and Around, Observe and Recall see them so; journal.Event.Whole puts such an outcome together.
 	TextsApart bool
@@ -282,6 +285,11 @@ func Resume(ctx context.Context, id string, opts Options) (journal.Run, error) {
 			return err
 		}
 		l.reattach()
+		if stop := l.whyFutile(writer.Run()); stop != nil && opts.AtLimit != nil {
+			if err := opts.AtLimit(stop); err != nil {
+				return err
+			}
+		}
 		startTimer()
 		// The events that the replay has left in the batch belong to the new launch.
 		launched := journal.Event{Kind: journal.RunLaunched, Launch: &l.launch}

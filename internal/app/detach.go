@@ -225,6 +225,10 @@ func serveJob(ctx context.Context, environ []string, in io.Reader, answer func(j
 		}
 		answer(jobReply{Started: started})
 	}
+	launch.AtLimit = refuseAtLimit
+	if work.Resume.EvenAtLimit || work.Goal != nil && work.Goal.EvenAtLimit {
+		launch.AtLimit = a.warnAtLimit
+	}
 	if work.MustBeHeard {
 		var release func()
 		ctx, release = StopIfUnheard(ctx, &launch)

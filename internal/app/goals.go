@@ -30,6 +30,8 @@ type Pursuit struct {
 	Note string
 	// AcceptChanges is as in goal.Options.
 	AcceptChanges bool
+	// EvenAtLimit is as in a Resumption, for DetachGoal.
+	EvenAtLimit bool `json:",omitempty"`
 }
 
 // A GoalStart is what a new goal is made from.
@@ -81,6 +83,7 @@ func (a *App) pursue(ctx context.Context, g goal.Goal, pursuit Pursuit, launch L
 		Limits:  goal.LimitsOf(pursuit.Rounds, launch.Budget),
 		Judge:   pursuit.Judge,
 		Warn:    a.env.Warn,
+		AtLimit: launch.AtLimit,
 
 		AcceptChanges: pursuit.AcceptChanges,
 	})

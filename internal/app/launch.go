@@ -35,6 +35,8 @@ type Launch struct {
 	// Unheard, if set, is called when the run has a question of which no notice could be sent. A question that is
 	// still open from an earlier launch then gets a notice too.
 	Unheard func()
+	// AtLimit is as in workflow.Options.
+	AtLimit func(stop error) error
 	// Around is as in workflow.Options.
 	Around func(ctx context.Context, task facade.Task, next workflow.Executor) (facade.Outcome, error)
 }
@@ -130,6 +132,7 @@ func (a *App) launch(
 	defer closeExecutor()
 	notices := &notifier{env: a.env, isSilent: listeners.Attended}
 	opts.Around = listeners.Around
+	opts.AtLimit = listeners.AtLimit
 	opts.Journal = j
 	opts.Executor = executor
 	opts.Observe = observer(report, notices, listeners)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/glmflow/glmflow/facade"
 	"github.com/glmflow/glmflow/internal/app/refusal"
+	"github.com/glmflow/glmflow/internal/view"
 	"github.com/glmflow/glmflow/journal"
 	"github.com/glmflow/glmflow/workflow"
 )
@@ -51,6 +52,18 @@ func (a *App) findResumable(r Resumption) (*journal.Journal, journal.Run, error)
 		err = fmt.Errorf("%s %w; wait for it, or stop it first", run.ID, journal.ErrOwned)
 	}
 	return j, run, err
+}
+
+// refuseAtLimit is a Launch.AtLimit for those who would not see the launch stop.
+func refuseAtLimit(stop error) error {
+	return refusal.New(refusal.LimitReached, "it was not resumed, since it would stop again at once: %s",
+		view.HowToRaise(stop))
+}
+
+// warnAtLimit is one that lets it go on.
+func (a *App) warnAtLimit(stop error) error {
+	a.env.Warn("it will stop again at once: " + view.HowToRaise(stop))
+	return nil
 }
 
 // followSuccessors returns the run that a resumption of one with a successor is about. Retries of

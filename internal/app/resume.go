@@ -26,6 +26,8 @@ type Resumption struct {
 	Amend *Amendment
 	// Rewind, if set, makes a successor that goes back into one ask.
 	Rewind *Rewinding
+	// EvenAtLimit has DetachResume only warn of a launch that will stop again at once, which it otherwise refuses.
+	EvenAtLimit bool `json:",omitempty"`
 }
 
 // An Amendment is how a successor differs. What is zero is inherited.

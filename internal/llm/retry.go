@@ -116,7 +116,7 @@ func (k *call) endBackoff() error {
 		return nil
 	}
 	k.isBackingOff = false
-	return k.report(facade.Progress{WaitOver: true})
+	return k.report(facade.Progress{BackoffOver: true})
 }
 
 // conclude turns an attempt that was served into the reply.

@@ -1,6 +1,8 @@
 package view
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -33,17 +35,36 @@ func (l Limits) usedText(asks int, usage Usage, activeSeconds float64) string {
 	return strings.Join(append(parts, active), ", ")
 }
 
-// withFlag adds to the reason for a stop the flag that raises its limit, if it has one.
-func withFlag(reason string, limit facade.Limit) string {
+// namesOf returns the flag and the input over MCP that raise a limit. They are empty if it is no part of a budget.
+func namesOf(limit facade.Limit) (flag, input string) {
 	switch limit {
 	case facade.LimitAsks:
-		return reason + " (--max-asks)"
+		return "--max-asks", "max_asks"
 	case facade.LimitTokens:
-		return reason + " (--max-tokens)"
+		return "--max-tokens", "max_tokens"
 	case facade.LimitCost:
-		return reason + " (--max-cost)"
+		return "--max-cost", "max_cost"
 	case facade.LimitTime:
-		return reason + " (--timeout)"
+		return "--timeout", "timeout_seconds"
+	}
+	return "", ""
+}
+
+// HowToRaise returns the message of a stop at a limit, with what raises that. A *facade.Stop that names no limit is
+// a goal's, at its last round.
+func HowToRaise(err error) string {
+	stop, isStop := errors.AsType[*facade.Stop](err)
+	if !isStop {
+		return err.Error()
+	}
+	flag, input := namesOf(stop.Limit)
+	return fmt.Sprintf("%s (%s, or %s over MCP)", stop.Message, cmp.Or(flag, "--max-rounds"), cmp.Or(input, "max_rounds"))
+}
+
+// withFlag adds to the reason for a stop the flag that raises its limit, if it has one.
+func withFlag(reason string, limit facade.Limit) string {
+	if flag, _ := namesOf(limit); flag != "" {
+		return reason + " (" + flag + ")"
 	}
 	return reason
 }

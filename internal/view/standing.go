@@ -127,7 +127,7 @@ func (n *Node) applyActivity(event journal.Event) {
 		n.doing, n.notice = event.Text, true
 	case event.Switch != nil:
 		n.doing, n.notice = switchText(*event.Switch), true
-	case event.Head != "" && (!event.Calling || n.notice), event.WaitOver:
+	case event.Head != "" && (!event.Calling || n.notice), event.WaitOver, event.BackoffOver:
 		n.doing, n.notice = "", false
 	default:
 		return

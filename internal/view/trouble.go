@@ -43,7 +43,7 @@ func (n *Node) applyBackoff(event journal.Event) {
 	switch {
 	case event.Backoff:
 		n.Backoff = Line(event.Text, 2*lineWidth)
-	case event.WaitOver, event.Wait != nil, event.Switch != nil, event.Head != "",
+	case event.BackoffOver, event.Wait != nil, event.Switch != nil, event.Head != "",
 		event.Kind == journal.NodeStarted, event.Kind == journal.NodeSettled:
 		n.Backoff = ""
 	}

@@ -29,6 +29,8 @@ const (
 	InvalidAnswer Code = "invalid_answer"
 	// InvalidInput: a value is malformed, or does not go with the others.
 	InvalidInput Code = "invalid_input"
+	// LimitReached: a resume would stop again at once, at a limit that it has not raised.
+	LimitReached Code = "limit_reached"
 	// ModelNotAvailable: a model that is needed is unknown, or not set up.
 	ModelNotAvailable Code = "model_not_available"
 	// NeedsPerson: a model asked for what only the user may approve.

@@ -44,6 +44,7 @@ func addRerunFlag(command *cobra.Command, resumption *app.Resumption) {
 }
 
 func (c *cli) goOn(ctx context.Context, a *app.App, resumption app.Resumption, flags launchFlags) error {
+	resumption.EvenAtLimit = true // The exit status of --detach says only that the launch has begun.
 	return c.launchOne(ctx, a, flags,
 		func(ctx context.Context, launch app.Launch) (*app.Report, error) {
 			return a.Resume(ctx, resumption, launch)

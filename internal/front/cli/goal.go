@@ -222,6 +222,7 @@ func (c *cli) pursue(ctx context.Context, a *app.App, pursuit app.Pursuit, flags
 		}
 		return err
 	}
+	pursuit.EvenAtLimit = true // The exit status of --detach says only that the launch has begun.
 	started, err := a.DetachGoal(pursuit, flags.Launch)
 	if err != nil {
 		return err

@@ -94,6 +94,15 @@ log     red\x1b[31m alert`
 	}
 }
 
+func TestAPhaseWithACommandThatExitedNonzeroHasNoTick(t *testing.T) {
+	s := &story{now: time.Unix(0, 0)}
+	exited := &facade.Outcome{Value: []byte(`{"exitCode":1}`)}
+	s.tell(launched(), journal.Event{Kind: journal.NodeSettled, Node: "run", Op: facade.OpRun, Phase: "Test", Outcome: exited})
+	if got := text(s.scene(), 60, 24)[3]; got != "! Test  ━━━━━━━━━━━━━━━  1/1  1 exited non-zero" {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestAFrameFitsAnyWindow(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it draws a large run at hundreds of sizes")
