@@ -2,9 +2,7 @@ package goal_test
 
 import (
 	"context"
-	"os"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/glmflow/glmflow/goal"
@@ -13,29 +11,37 @@ import (
 
 func TestAKillLosesLittleOfAGoalsTime(t *testing.T) {
 	b := newBench(t, "true", says("ok"), says("ok"))
-	spec := b.withWorkflow(`await sleep(60_000)`, "false")
-	spec.Workspace, spec.Objective = b.dir, "Make it so"
+	b.opts.Journal.SignInterval = 10 * time.Millisecond
 	killed := t.TempDir() // It gets the journal as a kill would leave it.
-	var g goal.Goal
-	var err error
-	synctest.Test(t, func(t *testing.T) {
-		ctx, pause := context.WithCancel(t.Context())
-		time.AfterFunc(12*time.Second, func() {
-			if err := os.CopyFS(killed, os.DirFS(b.opts.Journal.Dir())); err != nil {
-				t.Error(err)
-			}
-			pause()
-		})
-		if g, err = goal.Start(ctx, spec, b.opts); err != nil {
-			t.Fatal(err)
+	ctx, pause := context.WithCancel(t.Context())
+	defer pause()
+	var lived time.Duration
+	b.opts.Observe = func(g *goal.Goal, _ string) {
+		if lived > 0 || g.Rounds[0].Evidence == nil {
+			return
 		}
-	})
+		// The goal records nothing until this returns.
+		for deadline := time.Now().Add(time.Minute); lived <= g.Elapsed && time.Now().Before(deadline); {
+			time.Sleep(time.Millisecond)
+			if sign := b.opts.Journal.LastSign(g.ID, 1); sign != nil {
+				lived = sign.Active
+			}
+		}
+		for _, name := range []string{"journal.db", "journal.db-wal", "locks/" + g.ID + ".alive"} {
+			b.sh("cd " + b.opts.Journal.Dir() + "; mkdir -p " + killed + "/locks; cp " + name + " " + killed + "/" + name)
+		}
+		pause()
+	}
+	g, err := goal.Start(ctx, goal.Spec{Workspace: b.dir, Objective: "Make it so", Checks: []string{"false"}}, b.opts)
+	if err != nil {
+		t.Fatal(err)
+	}
 	j, err := journal.Open(killed)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer func() { _ = j.Close() }()
-	if g, err = goal.Get(j, g.ID); err != nil || !g.Interrupted || g.Elapsed != 10*time.Second {
-		t.Errorf("it is %s after %s: %v", g.Status, g.Elapsed, err)
+	if g, err = goal.Get(j, g.ID); err != nil || !g.Interrupted || g.Elapsed < lived {
+		t.Errorf("it is %s after %s of %s: %v", g.Status, g.Elapsed, lived, err)
 	}
 }

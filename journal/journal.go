@@ -20,10 +20,15 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"time"
 )
 
 // A Journal is an open journal. It is safe for concurrent use.
 type Journal struct {
+	// SignInterval is how often an owner leaves a sign of life. Zero means every 5 seconds, which is also the
+	// longest that readers allow for. Set it before any launch.
+	SignInterval time.Duration
+
 	// dir is the absolute path of the folder that holds the database and the locks.
 	dir string
 	// path is that of the database's file.

@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"cmp"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -10,7 +11,7 @@ import (
 	"github.com/glmflow/glmflow/internal/atomicfile"
 )
 
-// signInterval is how often an owner leaves a sign of life, and so about the most time that a kill loses.
+// signInterval is how often an owner usually leaves a sign of life, and so about the most time that a kill loses.
 const signInterval = 5 * time.Second
 
 // A Sign is a moment at which the owner of a run or a goal was alive. It only measures time: whether the owner
@@ -43,7 +44,7 @@ func (j *Journal) LeaveSigns(id string, launch int, began time.Time) (stop func(
 	done := make(chan struct{})
 	var signer sync.WaitGroup
 	signer.Go(func() {
-		ticker := time.NewTicker(signInterval)
+		ticker := time.NewTicker(cmp.Or(j.SignInterval, signInterval))
 		defer ticker.Stop()
 		for {
 			select {

@@ -42,6 +42,7 @@ func (l *loop) accept(step runtime.Step, err error) {
 // enqueue makes a node of an awaited call, and puts it in its queue.
 func (l *loop) enqueue(call facade.Call) {
 	n := l.calls.openNode(call)
+	n.order = l.calls.awaited
 	n.options = optionsOf(call, l.script.siteOf(n))
 	if l.opts.Rehearsal && call.Op == facade.OpSleep && l.script.siteOf(n).Dialect == facade.DialectClaude {
 		l.timers.add(n)

@@ -29,7 +29,8 @@ func (a *App) Part(report *Report, part string) (string, error) {
 	case "questions":
 		for _, q := range report.Waiting.Questions() {
 			fmt.Fprintf(&text,
-				"%s from %s %s %s %s\n%s\n%s\n", q.ID, q.From, q.Name, q.Type, q.Schema, q.Message, q.Context)
+				"%s from %s %s %s %s\n%s\n%s%s\n", q.ID, q.From, q.Name, q.Type, q.Schema,
+				view.Clean(q.Message), q.DetailsText(), view.Clean(q.Context))
 		}
 		return text.String(), nil
 	}

@@ -132,6 +132,8 @@ type question struct {
 	Line int `json:"line,omitempty"`
 	// Question is the text of a question.
 	Question string `json:"question,omitempty"`
+	// Details are all that a yes to an approval would allow.
+	Details string `json:"details,omitempty"`
 	// Prompt says what the body of a hole should do.
 	Prompt string `json:"prompt,omitempty"`
 	// Context is what the asker adds to help with the answer.
@@ -339,6 +341,7 @@ func questionOf(open view.Question, limit int) question {
 		q.QuestionID = open.ID
 		q.From = open.From
 		q.Question = shorten(open.Message)
+		q.Details = detailsOf(open, limit)
 	}
 	if len(open.Schema) <= limit {
 		q.Schema = open.Schema
