@@ -7,8 +7,6 @@ import (
 	"path/filepath"
 	"sync"
 	"time"
-
-	"github.com/glmflow/glmflow/internal/atomicfile"
 )
 
 // signInterval is how often an owner usually leaves a sign of life, and so about the most time that a kill loses.
@@ -67,8 +65,9 @@ func (j *Journal) LeaveSigns(id string, launch int, began time.Time) (stop func(
 func (j *Journal) storeSign(id string, sign storedSign) {
 	path, draft := j.signPaths(id)
 	data, _ := json.Marshal(sign) // It is plain data.
-	_ = os.Remove(draft)          // A kill may have left one.
-	_ = atomicfile.Write(path, data, atomicfile.Options{Mode: 0o600, Draft: draft})
+	if os.WriteFile(draft, data, 0o600) == nil {
+		_ = os.Rename(draft, path) // So a reader, or a kill, finds a whole one.
+	}
 }
 
 // LastSign returns the latest sign of life from a launch of a run or a goal, or nil if none can be read.
