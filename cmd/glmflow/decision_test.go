@@ -3,6 +3,7 @@
 package main
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/glmflow/glmflow/internal/llm/modeltest"
@@ -37,4 +38,18 @@ func TestALateAnswerIsToldWhatWasDecided(t *testing.T) {
 	contains(t, late(question, "yes"), "this is no longer asked, because its ask was skipped; your answer was not used")
 	next("script")
 	u.glmflow(0, "stop", id)
+}
+
+func TestAnApprovalOverMCPSaysWhereTheRestIs(t *testing.T) {
+	u := newUser(t, modeltest.Script(t, shell(strings.Repeat("true\n", 5000)+"rm -f keep")).URL, "")
+	u.write("s.ts", `await agent().ask("go")`)
+	id := u.glmflow(3, "run", "s.ts", "--confirm", "--no-wait").RunID
+	c := u.connect(nil)
+	status := c.call("GetWorkflowRun", object{"run_id": id})
+	contains(t, status.text("pendingQuestions.0.details"), "[cut: ", `read the part "questions"`)
+	c.call("ReadWorkflowOutput", object{"run_id": id, "part": "questions", "offset": 44000}).has("text", "~| rm -f keep")
+	answer := object{"question_id": status.text("pendingQuestions.0.questionId"), "answer": "yes"}
+	c.call("ResolveWorkflowQuestion", answer).has("code", "needs_person")
+	u.glmflow(0, "answer", id, "no")
+	c.call("ResolveWorkflowQuestion", answer).has("response", `~already answered "no"`)
 }

@@ -10,8 +10,6 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/aymanbagabas/go-udiff"
-
 	"github.com/glmflow/glmflow/facade"
 	"github.com/glmflow/glmflow/internal/plainjson"
 	"github.com/glmflow/glmflow/internal/textfile"
@@ -23,9 +21,6 @@ const (
 	// maxDepth is how deep values are taken apart. What lies deeper is shown as JSON.
 	maxDepth = 32
 )
-
-// Unchanged takes the place of the patch of a file that keeps its text.
-const Unchanged = "(the text stays as it is)\n"
 
 // Headline asks whether to allow a tool, and names the start of its subject, which may be empty. A cut would split a
 // key, so the subject must have none left.
@@ -47,22 +42,6 @@ func CommandLine(words []string) string {
 		quoted = append(quoted, word)
 	}
 	return strings.Join(quoted, " ")
-}
-
-// Patch returns the unified diff between two texts of a file. isNew says that there is no such file yet.
-func Patch(path, before, after string, isNew bool) string {
-	from, to := "a/"+strings.TrimPrefix(path, "/"), "b/"+strings.TrimPrefix(path, "/")
-	if strings.Contains(path, "\n") { // The rest of the name would pass for a line of the patch.
-		from, to = fmt.Sprintf("%q", from), fmt.Sprintf("%q", to)
-	}
-	if isNew {
-		from = "/dev/null"
-	}
-	patch := udiff.Unified(from, to, before, after)
-	if patch == "" && isNew {
-		return "(a new file, which is empty)\n"
-	}
-	return cmp.Or(patch, Unchanged)
 }
 
 // Arguments returns a detail for each value within the JSON of a call's arguments, with a name such as
