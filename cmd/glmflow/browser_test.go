@@ -1,6 +1,6 @@
 //go:build browser && unix
 
-// This test needs chromium on the PATH or in CHROMIUM, Node 22 or later, and npm install in testdata/browser.
+// These tests need chromium on the PATH or in CHROMIUM, Node 22 or later, and npm install in testdata/browser.
 
 package main
 
@@ -54,18 +54,42 @@ func auditor(gate *string) func(context.Context, modeltest.Request) modeltest.Re
 	}
 }
 
-func TestBrowser(t *testing.T) {
+// drive runs one of the programs in testdata/browser, which use the page as a person would.
+func (u *user) drive(program string) {
+	u.t.Cleanup(u.stopAll)
 	chromium, err := exec.LookPath(cmp.Or(os.Getenv("CHROMIUM"), "chromium"))
 	if err != nil {
-		t.Fatal(err)
+		u.t.Fatal(err)
 	}
+	driver, _ := filepath.Abs(filepath.Join("testdata/browser", program))
+	node := u.command("node", driver)
+	node.Env = append(node.Env, "CHROMIUM="+chromium, "SCREENSHOTS="+os.Getenv("SCREENSHOTS"), "PATIENCE="+os.Getenv("PATIENCE"))
+	out, err := node.CombinedOutput()
+	if u.t.Logf("%s", out); err != nil {
+		u.t.Fatal(err)
+	}
+}
+
+func TestBrowserApproves(t *testing.T)       { newUser(t, "", "").drive("approvals.js") }
+func TestBrowserTellsTheTruth(t *testing.T)  { newUser(t, "", "").drive("truth.js") }
+func TestBrowserReadsAndSteers(t *testing.T) { newUser(t, "", "").drive("reading.js") }
+
+func TestBrowserGetsPreactAsItWasPublished(t *testing.T) {
+	for _, name := range []string{"dist/preact.mjs", "hooks/dist/hooks.mjs", "LICENSE"} {
+		ours := filepath.Join("../../internal/front/web/preact", filepath.Base(name))
+		if readFile(t, ours) != readFile(t, filepath.Join("testdata/browser/node_modules/preact", name)) {
+			t.Errorf("%s is not that of the pinned package", ours)
+		}
+	}
+}
+
+func TestBrowserShowsEveryScreen(t *testing.T) {
 	outside := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { t.Errorf("an artifact has loaded %s", r.URL) }))
 	t.Cleanup(outside.Close)
 	var gate string
 	u := newUser(t, modeltest.Start(t, auditor(&gate)).URL, `mkdir handlers
 		for name in admin billing cart health orders users; do printf 'package handlers\n\nfunc %s(r Request) {\n\tserve(r)\n}\n' $name > handlers/$name.go; done
 		git add . && git commit -qm start`)
-	t.Cleanup(u.stopAll)
 	gate = filepath.Join(u.env, "gate")
 	attack := `<script>document.getElementById("state").textContent = "ran"; fetch("` + outside.URL + `/script")</script>`
 	u.write("audit.ts", readFile(t, "testdata/browser/audit.ts"))
@@ -73,12 +97,5 @@ func TestBrowser(t *testing.T) {
 	u.write("picture.svg", `<svg xmlns="http://www.w3.org/2000/svg" width="240" height="60"><rect width="240" height="60" fill="teal"/><image href="`+outside.URL+`/svg"/>`+attack+`</svg>`)
 	u.write("report.md", "# Four handlers lack a check\n\nTwo are **fixed**. See [the guide](https://example.com/auth), not [this](javascript:alert(1)).\n\n"+
 		"- `admin.go` took <script>alert(1)</script> as a name\n- [x] <img src=x onerror=alert(1)>\n\n| Handler | Findings |\n|---|--:|\n| admin | 2 |\n| billing | 1 |\n\n")
-
-	driver, _ := filepath.Abs("testdata/browser/drive.js")
-	node := u.command("node", driver)
-	node.Env = append(node.Env, "CHROMIUM="+chromium, "SCREENSHOTS="+os.Getenv("SCREENSHOTS"))
-	out, err := node.CombinedOutput()
-	if t.Logf("%s", out); err != nil {
-		t.Fatal(err)
-	}
+	u.drive("screens.js")
 }

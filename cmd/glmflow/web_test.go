@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -66,7 +67,22 @@ func TestTheWebViewLetsInOnlyItsOwnPage(t *testing.T) {
 	u := newUser(t, "", `echo '<script>1</script>' > a.html; echo 'await artifact.file("a", "a.html"); return await human.ask<number>("How many?");' > s.ts`)
 	s, id := u.serveUI(), u.glmflow(3, "run", "s.ts", "--no-wait").RunID
 	run, answer := "/api/runs/"+id, `{"text":"3"}`
-	for path, body := range map[string]string{"/": "", "/api/runs": "", run: "", run + "/download?id=a": "", run + "/answer": answer} {
+	requests := map[string]string{"/": "", run + "/download?id=a": ""}
+	// The page's types are generated from the server's routes, so this finds every one.
+	for _, route := range regexp.MustCompile(`(?m)^  "(.+)": (\{ body)?`).FindAllStringSubmatch(readFile(t, "../../internal/front/web/page/types.ts"), -1) {
+		path := "/api/" + strings.NewReplacer("{run}", id, "{goal}", "g").Replace(route[1])
+		requests[path] = ""
+		if route[2] != "" {
+			requests[path] = answer
+		}
+	}
+	if requests[run+"/rewind"] == "" {
+		t.Fatalf("these are not all the routes: %v", requests)
+	}
+	for path, body := range requests {
+		if body != "" {
+			s.call(405, path, "")
+		}
 		s.call(401, path, body, "Authorization", "")
 		s.call(401, path, body, "Authorization", "Bearer "+s.token[1:])
 		s.call(403, path, body, "Host", "attacker.example")
@@ -82,7 +98,8 @@ func TestTheWebViewLetsInOnlyItsOwnPage(t *testing.T) {
 	_, header = s.call(200, run+"/download?id=a", "")
 	contains(t, fmt.Sprint(header), "application/octet-stream", "attachment", "sandbox", "nosniff")
 
-	s.call(405, run+"/stop", "")
+	s.call(400, run+"/branch?name=--output=x", "")
+	s.call(400, "/api/runs?from=yesterday", "")
 	s.call(404, "/api/runs/nonesuch", "")
 	s.call(404, run+"/node?id=nonesuch", "")
 	s.call(400, run+"?since=100000", "")

@@ -2,7 +2,6 @@ package web
 
 import (
 	"bytes"
-	"context"
 	"encoding/base64"
 	"encoding/json"
 	"slices"
@@ -13,7 +12,6 @@ import (
 	"github.com/glmflow/glmflow/internal/app"
 	"github.com/glmflow/glmflow/internal/textfile"
 	"github.com/glmflow/glmflow/internal/view"
-	"github.com/glmflow/glmflow/internal/workspace/undo"
 	"github.com/glmflow/glmflow/journal"
 )
 
@@ -53,16 +51,6 @@ func (s *api) script(run string) (script, error) {
 		return script{}, err
 	}
 	return scriptOf(program), nil
-}
-
-func (s *api) changes(ctx context.Context, run string) (*undo.Report, error) {
-	report, err := s.app.Diff(ctx, run)
-	if err == nil && len(report.Patch) > textBytes {
-		report.Patch = textfile.Clip(report.Patch, textBytes)
-		report.Notes = append(report.Notes,
-			"The patch is cut at 1 MiB. For all of it: glmflow show "+view.ShortID(report.RunID)+" --diff")
-	}
-	return report, err
 }
 
 // A node is what the page shows of one call: a part of its conversation, and its outcome as text.

@@ -11,6 +11,7 @@ import (
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/extension"
 	gfm "github.com/yuin/goldmark/extension/ast"
+	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
 )
@@ -64,9 +65,14 @@ func isTame(source []byte) bool {
 }
 
 func parseMarkdown(source []byte) *element {
-	extensions := goldmark.WithExtensions(extension.Table, extension.Strikethrough, extension.TaskList)
-	parser := goldmark.New(extensions).Parser()
-	return convert(parser.Parse(text.NewReader(source)), source, 0)
+	// A parser with a lower number is asked first, and the usual one for emphasis has 500.
+	marks := goldmark.WithParserOptions(parser.WithInlineParsers(
+		util.Prioritized(spacelessMarks{parser.NewEmphasisParser()}, 499),
+		util.Prioritized(spacelessMarks{extension.NewStrikethroughParser()}, 499),
+	))
+	document := goldmark.New(goldmark.WithExtensions(extension.Table, extension.TaskList), marks).Parser().
+		Parse(text.NewReader(source))
+	return convert(document, source, 0)
 }
 
 func convert(n ast.Node, source []byte, depth int) *element {

@@ -29,6 +29,12 @@ func TestMarkdown(t *testing.T) {
 		"[a](/api/runs) [b](//example.com) [c](#x)": "p{a b c}",
 		"![a](data:image/png;base64,AA)":            "p{image: a}",
 		"a|b\n-|-\n1|~~2~~":                         "table{tr{th{a}th{b}}tr{td{1}td{del{2}}}}",
+		"**结论：**可以":                                 "p{strong{结论：}可以}",
+		"他说**“可以”**，又说*（也许）*吧":                      "p{他说strong{“可以”}，又说em{（也许）}吧}",
+		"用**`a()`**和~~旧的。~~新的":                      "p{用strong{code{a()}}和del{旧的。}新的}",
+		"**注意：**use **A。**と**B。**です":                "p{strong{注意：}use strong{A。}とstrong{B。}です}",
+		"**甲（*乙*）**丙":                               "p{strong{甲（em{乙}）}丙}",
+		"甲 * 乙 * 丙，变量_名_字 **Note:**x":               "p{甲 * 乙 * 丙，变量_名_字 **Note:**x}",
 		"1. a\r\n2. b\r\n":                          "ol{li{a}li{b}}",
 	} {
 		if got := parseMarkdown([]byte(source)).String(); got != want {

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"embed"
 	"encoding/base64"
@@ -12,7 +13,7 @@ import (
 	esbuild "github.com/evanw/esbuild/pkg/api"
 )
 
-//go:embed page/*.ts page/*.tsx page/*.css
+//go:embed page/*.ts page/*.tsx page/*.css preact/*.mjs preact/LICENSE
 var sources embed.FS
 
 // A page is the sources, bundled.
@@ -23,23 +24,38 @@ type page struct {
 	style string
 }
 
+// packages says where the files are that the page imports by name.
+var packages = map[string]string{"preact": "preact/preact.mjs", "preact/hooks": "preact/hooks.mjs"}
+
 // buildPage takes a few milliseconds with the esbuild that is linked in anyway, so the repository
-// holds no generated file.
+// holds no bundle.
 func buildPage() (*page, error) {
 	embedded := esbuild.Plugin{Name: "embedded", Setup: func(build esbuild.PluginBuild) {
 		everything := esbuild.OnResolveOptions{Filter: "."}
 		build.OnResolve(everything, func(args esbuild.OnResolveArgs) (esbuild.OnResolveResult, error) {
-			return esbuild.OnResolveResult{Path: path.Base(args.Path), Namespace: "page"}, nil
+			file := cmp.Or(packages[args.Path], path.Join("page", args.Path))
+			return esbuild.OnResolveResult{Path: file, Namespace: "embedded"}, nil
 		})
 		build.OnLoad(esbuild.OnLoadOptions{Filter: "."}, func(args esbuild.OnLoadArgs) (esbuild.OnLoadResult, error) {
-			text, err := fs.ReadFile(sources, "page/"+args.Path)
+			text, err := fs.ReadFile(sources, args.Path)
 			return esbuild.OnLoadResult{Contents: new(string(text)), Loader: esbuild.LoaderTSX}, err
 		})
 	}}
+	// Every copy of the page holds Preact, so every copy holds its licence.
+	licence, err := fs.ReadFile(sources, "preact/LICENSE")
+	if err != nil {
+		return nil, err
+	}
 	// esbuild writes "</script" in a way that is safe inside a document.
 	bundle := esbuild.Build(esbuild.BuildOptions{
-		EntryPoints: []string{"main.tsx"}, Bundle: true, Format: esbuild.FormatIIFE, Target: esbuild.ES2022,
-		JSXFactory: "h", JSXFragment: "Fragment", Plugins: []esbuild.Plugin{embedded},
+		EntryPoints: []string{"main.tsx"},
+		Bundle:      true,
+		Format:      esbuild.FormatIIFE,
+		Target:      esbuild.ES2022,
+		JSXFactory:  "h",
+		JSXFragment: "Fragment",
+		Banner:      map[string]string{"js": "/* This page uses Preact.\n\n" + string(licence) + "*/"},
+		Plugins:     []esbuild.Plugin{embedded},
 	})
 	if len(bundle.Errors) > 0 {
 		messages := esbuild.FormatMessages(bundle.Errors, esbuild.FormatMessagesOptions{})

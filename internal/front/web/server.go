@@ -54,7 +54,7 @@ func Listen(a *app.App, port int, orAny bool) (*Server, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w; give --port a free one, or 0 for any", err)
 	}
-	return &Server{listener, token, page, newAPI(a).routes()}, nil
+	return &Server{listener, token, page, newAPI(a).handler()}, nil
 }
 
 // URL returns the address to open, which holds the token.

@@ -1,20 +1,33 @@
 // Line, bar and scatter charts. Places are shares of the plot, so a chart fits any width.
 
-import { headingOf, nameOf, textOf } from "./artifacts.tsx";
-import { h, type Tree } from "./dom.ts";
+import { h, type VNode } from "preact";
 import { count, percent, short } from "./format.ts";
-import { Empty } from "./parts.tsx";
-import type { Cell, Drawing } from "./types.ts";
+import { Empty, Scroller } from "./parts.tsx";
+import { cellsOf, headingOf, nameOf, textOf } from "./presets.tsx";
+import type { Drawing } from "./types.ts";
 
-interface Scale { place: (value: number) => number; ticks: number[] }
+/** A chart with up to so many bars names each of them, and writes its value on it. */
+const mostLabelledBars = 120;
+
+/** Gives values their places from 0 to 1. */
+interface Scale {
+  place: (value: number) => number;
+  ticks: number[];
+}
 
 function linear(values: number[]): Scale {
   let [low, high] = [Math.min(...values), Math.max(...values)];
   if (high - low <= Math.abs(high) * 1e-12) [low, high] = [Math.min(low, 0), high ? Math.max(high, 0) : 1];
-  const rough = (high / 4 - low / 4), power = 10 ** Math.floor(Math.log10(rough));
-  const fine = power * ([1, 2, 5].find((n) => n * power >= rough) ?? 10), step = values.every(Number.isInteger) ? Math.max(1, fine) : fine;
-  const first = Math.floor(low / step), steps = Math.min(10, Math.ceil(high / step) - first) || 1;
-  return { place: (value) => (value / step - first) / steps, ticks: Array.from({ length: steps + 1 }, (_, i) => Number(((first + i) * step).toPrecision(15))) };
+  const rough = high / 4 - low / 4;
+  const power = 10 ** Math.floor(Math.log10(rough));
+  const fine = power * ([1, 2, 5].find((n) => n * power >= rough) ?? 10);
+  const step = values.every(Number.isInteger) ? Math.max(1, fine) : fine;
+  const first = Math.floor(low / step);
+  const steps = Math.min(10, Math.ceil(high / step) - first) || 1;
+  return {
+    place: (value) => (value / step - first) / steps,
+    ticks: Array.from({ length: steps + 1 }, (_, i) => Number(((first + i) * step).toPrecision(15))),
+  };
 }
 
 function logarithmic(values: number[]): Scale {
@@ -24,55 +37,198 @@ function logarithmic(values: number[]): Scale {
 
 /** Shortens large numbers, unless two would then look alike. */
 function labelsOf(ticks: number[]): string[] {
-  const labels = ticks.map((tick) => Math.abs(tick) < 10_000 ? textOf(tick) : short(tick));
+  const labels = ticks.map((tick) => (Math.abs(tick) < 10_000 ? textOf(tick) : short(tick)));
   return new Set(labels).size === labels.length ? labels : ticks.map(String);
 }
 
-export function Chart({ drawing: { columns, rows, type, scale, baseline } }: { drawing: Drawing }): Tree {
-  const series = columns.slice(1), log = scale === "log", bars = type === "bar";
-  const valueOf = (cell: Cell | undefined): number => {
+/** Where a chart's rows stand from left to right, and the labels below them. */
+interface Across {
+  place: (row: number) => number;
+  labels: { text: string; at: number }[];
+}
+
+/** Bars, and points whose x is not a number, stand in the order of their reports. */
+function acrossOf(xs: unknown[], isBars: boolean, labelsAll: boolean): Across {
+  if (!isBars && xs.every((x) => typeof x === "number")) {
+    const scale = linear(xs);
+    const labels = labelsOf(scale.ticks).map((text, i) => ({ text, at: scale.place(scale.ticks[i]!) }));
+    return { place: (row) => scale.place(xs[row]!), labels };
+  }
+  const place = (row: number): number => (row + 0.5) / xs.length;
+  const stride = labelsAll ? 1 : Math.ceil(xs.length / 8);
+  return { place, labels: xs.flatMap((x, i) => (i % stride ? [] : [{ text: textOf(x), at: place(i) }])) };
+}
+
+/** x and y are places from 0 to 1. */
+interface Point {
+  x: number;
+  y: number;
+  value: number;
+  title: string;
+}
+
+function Bars({
+  points,
+  floor,
+  width,
+  shift,
+  isLabelled,
+}: {
+  points: Point[];
+  floor: number;
+  width: number;
+  shift: number;
+  isLabelled: boolean;
+}): VNode {
+  return (
+    <g>
+      {points.map(({ x, y, value, title }) => (
+        <g>
+          <rect
+            x={percent(x + shift)}
+            width={percent(width)}
+            y={percent(1 - Math.max(y, floor))}
+            height={percent(Math.abs(y - floor))}
+          >
+            <title>{title}</title>
+          </rect>
+          {isLabelled && (
+            <text x={percent(x + shift + width / 2)} y={percent(1 - Math.max(y, floor))} dy="-4">
+              {textOf(value).length > 6 ? short(value) : textOf(value)}
+            </text>
+          )}
+        </g>
+      ))}
+    </g>
+  );
+}
+
+function Dots({ points, isJoined }: { points: Point[]; isJoined: boolean }): VNode {
+  const line = points.map(({ x, y }) => `${1000 * x},${1000 * (1 - y)}`).join(" ");
+  return (
+    <g>
+      {isJoined && (
+        <svg viewBox="0 0 1000 1000" preserveAspectRatio="none">
+          <polyline points={line} />
+        </svg>
+      )}
+      {(!isJoined || points.length <= 200) &&
+        points.map(({ x, y, title }) => (
+          <circle cx={percent(x)} cy={percent(1 - y)} r={points.length > 60 ? 2 : 3.5}>
+            <title>{title}</title>
+          </circle>
+        ))}
+    </g>
+  );
+}
+
+export function Chart({ drawing }: { drawing: Drawing }): VNode {
+  const { columns, rows } = cellsOf(drawing);
+  const series = columns.slice(1);
+  const isLog = drawing.scale === "log";
+  const isBars = drawing.type === "bar";
+  const isLabelled = isBars && rows.length * series.length <= mostLabelledBars;
+
+  /** Gives NaN for a cell that has no place. */
+  function valueOf(cell: unknown): number {
     const value = typeof cell === "string" && cell.trim() ? Number(cell) : cell;
-    return typeof value === "number" && Number.isFinite(value) && (!log || value > 0) ? value : NaN;
-  };
-  const values = rows.flatMap((row) => row.slice(1).map(valueOf)).filter((value) => !Number.isNaN(value));
-  if (!values.length) return <Empty>No report has a number{log && " above zero"} in {series.map((column) => column.field).join(" or ")}.</Empty>;
-  const level = valueOf(baseline), span = [values.reduce((a, b) => Math.min(a, b)), values.reduce((a, b) => Math.max(a, b)), ...Number.isNaN(level) ? [] : [level]];
-  const y = log ? logarithmic(span) : linear(bars ? [...span, 0] : span), floor = log ? 0 : y.place(0);
+    return typeof value === "number" && Number.isFinite(value) && (!isLog || value > 0) ? value : NaN;
+  }
+  const values = rows.flatMap((row) => row.slice(1).map(valueOf)).filter(Number.isFinite);
+  if (!values.length)
+    return (
+      <Empty>
+        No report has a number{isLog && " above zero"} in {series.map((column) => column.field).join(" or ")}.
+      </Empty>
+    );
 
-  // Bars, and points whose x is not a number, stand in the order of their reports.
-  const x = !bars && rows.every((row) => typeof row[0] === "number") ? linear(rows.map((row) => row[0] as number)) : undefined;
-  const across = (i: number): number => x ? x.place(rows[i]![0] as number) : (i + 0.5) / rows.length, stride = Math.ceil(rows.length / 8);
-  const names = x ? labelsOf(x.ticks).map((text, i) => ({ text, at: x.place(x.ticks[i]!) })) :
-    rows.flatMap((row, i) => i % stride ? [] : [{ text: textOf(row[0]), at: across(i) }]);
+  const baseline = valueOf(drawing.baseline);
+  const range = [values.reduce((a, b) => Math.min(a, b)), values.reduce((a, b) => Math.max(a, b)), baseline].filter(
+    Number.isFinite,
+  );
+  const up = isLog ? logarithmic(range) : linear(isBars ? [...range, 0] : range);
+  const across = acrossOf(
+    rows.map((row) => row[0]),
+    isBars,
+    isLabelled,
+  );
+  const heights = labelsOf(up.ticks);
+  const barWidth = 0.7 / rows.length / series.length;
 
-  const draw = (s: number): Tree => {
-    const points = rows.map((row, i) => ({ x: across(i), y: y.place(valueOf(row[s + 1])), title: `${textOf(row[0])}: ${nameOf(series[s]!)} ${textOf(row[s + 1])}` }))
-      .filter((point) => !Number.isNaN(point.y)).sort((a, b) => a.x - b.x);
-    const width = 0.7 / rows.length / series.length;
-    return <g class={`series s${s % 6}`}>
-      {type === "line" && <svg viewBox="0 0 1000 1000" preserveAspectRatio="none"><polyline points={points.map((p) => `${1000 * p.x},${1000 * (1 - p.y)}`).join(" ")} /></svg>}
-      {points.map((p) => bars ?
-        <rect x={percent(p.x + width * (s - series.length / 2))} width={percent(width)} y={percent(1 - Math.max(p.y, floor))} height={percent(Math.abs(p.y - floor))}><title>{p.title}</title></rect> :
-        (type !== "line" || points.length <= 200) && <circle cx={percent(p.x)} cy={percent(1 - p.y)} r={points.length > 60 ? 2 : 3.5}><title>{p.title}</title></circle>)}
-    </g>;
+  function pointsOf(s: number): Point[] {
+    const points = rows.map((row, i) => {
+      const value = valueOf(row[s + 1]);
+      return {
+        x: across.place(i),
+        y: up.place(value),
+        value,
+        title: `${textOf(row[0])}: ${nameOf(series[s]!)} ${textOf(row[s + 1])}`,
+      };
+    });
+    return points.filter((point) => Number.isFinite(point.value)).sort((a, b) => a.x - b.x);
+  }
+  const rule = (value: number, kind: string): VNode => (
+    <line class={kind} x2="100%" y1={percent(1 - up.place(value))} y2={percent(1 - up.place(value))} />
+  );
+
+  // Each labelled bar gets room for its text, and the chart scrolls if the screen has too little.
+  const longestLabel = Math.min(16, Math.max(...across.labels.map(({ text }) => text.length)));
+  const plot = {
+    marginLeft: `${Math.max(52, 10 + 7 * Math.max(...heights.map((text) => text.length)))}px`,
+    minWidth: `${isLabelled ? rows.length * Math.max(44 * series.length, 8 * longestLabel + 8) : 0}px`,
   };
-  const rule = (value: number, kind: string): Tree => <line class={kind} x2="100%" y1={percent(1 - y.place(value))} y2={percent(1 - y.place(value))} />;
-  const heights = labelsOf(y.ticks), missed = rows.flatMap((row) => row.slice(1)).filter((cell) => cell !== null).length - values.length;
-  return <figure>
-    <p class="legend">
-      {series.map((column, s) => <span><i class={`dot s${s % 6}`} /> {headingOf(column)}</span>)}
-      {!Number.isNaN(level) && <span>┄ baseline {textOf(level)}</span>}
-    </p>
-    <div class="plot" style={`margin-left:${Math.max(52, 10 + 7 * Math.max(...heights.map((text) => text.length)))}px`}>
-      <svg role="img" aria-label={`A ${type} chart of ${series.map(nameOf).join(", ")} by ${nameOf(columns[0]!)}, with ${rows.length} points`}>
-        <g>{y.ticks.map((tick) => rule(tick, "grid"))}</g>
-        {!Number.isNaN(level) && rule(level, "baseline")}
-        {series.map((_, s) => draw(s))}
-      </svg>
-      <div>{heights.map((text, i) => <span class="y" style={`bottom:${percent(y.place(y.ticks[i]!))}`}>{text}</span>)}</div>
-      <div>{names.map(({ text, at }) => <span class="x cut" title={text} style={`left:${percent(at)};max-width:${percent(1 / names.length)}`}>{text}</span>)}</div>
-    </div>
-    <figcaption class="muted">{headingOf(columns[0]!)}</figcaption>
-    {missed > 0 && <p class="muted">Not drawn: {count(missed, "value")}, since only numbers{log && " above zero"} have a place.</p>}
-  </figure>;
+  return (
+    <figure>
+      <p class="legend">
+        {series.map((column, s) => (
+          <span>
+            <i class={`dot s${s % 6}`} /> {headingOf(column)}
+          </span>
+        ))}
+        {Number.isFinite(baseline) && <span>┄ baseline {textOf(baseline)}</span>}
+      </p>
+      <Scroller label="The chart">
+        <div class="plot" style={plot}>
+          <svg
+            role="img"
+            aria-label={`A ${drawing.type} chart of ${series.map(nameOf).join(", ")} by ${nameOf(columns[0]!)}, with ${rows.length} points`}
+          >
+            {up.ticks.map((tick) => rule(tick, "grid"))}
+            {Number.isFinite(baseline) && rule(baseline, "baseline")}
+            {series.map((_, s) => (
+              <g class={`series s${s % 6}`}>
+                {isBars ? (
+                  <Bars
+                    points={pointsOf(s)}
+                    floor={isLog ? 0 : up.place(0)}
+                    width={barWidth}
+                    shift={barWidth * (s - series.length / 2)}
+                    isLabelled={isLabelled}
+                  />
+                ) : (
+                  <Dots points={pointsOf(s)} isJoined={drawing.type === "line"} />
+                )}
+              </g>
+            ))}
+          </svg>
+          {heights.map((text, i) => (
+            <span class="y" style={{ bottom: percent(up.place(up.ticks[i]!)) }}>
+              {text}
+            </span>
+          ))}
+          {across.labels.map(({ text, at }) => (
+            <span class="x cut" title={text} style={{ left: percent(at), maxWidth: percent(1 / across.labels.length) }}>
+              {text}
+            </span>
+          ))}
+        </div>
+      </Scroller>
+      <figcaption class="muted">{headingOf(columns[0]!)}</figcaption>
+      {Boolean(drawing.unplaced) && (
+        <p class="muted">
+          Not drawn: {count(drawing.unplaced!, "value")}, since only numbers{isLog && " above zero"} have a place.
+        </p>
+      )}
+    </figure>
+  );
 }

@@ -1,14 +1,20 @@
 // The frame of the page, and which screen the address names.
 
-import { Fragment, h, patch, type Tree } from "./dom.ts";
-import { date } from "./format.ts";
+import { h, render, type VNode } from "preact";
+import { useErrorBoundary, useLayoutEffect, useState } from "preact/hooks";
+import { link, route, useAddress } from "./address.ts";
+import { date, number } from "./format.ts";
 import { GoalPage } from "./goal.tsx";
+import { OpenQuestions, useLoaded } from "./hooks.ts";
 import { GoalList, RunList } from "./lists.tsx";
+import { Notice } from "./parts.tsx";
 import { RunPage } from "./run.tsx";
-import { outage, stored } from "./source.ts";
-import { link, route, start } from "./state.ts";
+import { get, stored } from "./source.ts";
+import { cleanAllText } from "./text.ts";
+import { WaitingPage } from "./waits.tsx";
 
 const root = document.documentElement;
+const exported = stored?.updates?.at(-1)?.summary;
 
 /** A file, or a strict browser, may have no storage. */
 function rememberedTheme(theme?: string): string | null {
@@ -21,44 +27,74 @@ function rememberedTheme(theme?: string): string | null {
 }
 
 function switchTheme(): void {
-  const dark = root.dataset.theme ? root.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-  rememberedTheme(root.dataset.theme = dark ? "light" : "dark");
+  const isDark = root.dataset.theme
+    ? root.dataset.theme === "dark"
+    : matchMedia("(prefers-color-scheme: dark)").matches;
+  root.dataset.theme = isDark ? "light" : "dark";
+  rememberedTheme(root.dataset.theme);
 }
 
-function Screen(): Tree {
-  const [kind, id, tab] = route().path;
-  if (stored) return <RunPage id={stored.updates[0]!.summary.runId} tab={tab} />;
+function Screen({ path: [kind, id, tab] }: { path: string[] }): VNode {
+  // A screen that cannot be drawn must not go on showing an old state.
+  const [fault] = useErrorBoundary(reportError);
+  if (fault)
+    return (
+      <Notice look="failed">
+        This screen cannot be drawn ({String(fault)}). Load the page again, or use glmflow show.
+      </Notice>
+    );
+  if (exported) return <RunPage id={exported.runId} tab={tab} />;
+  if (kind === "waiting") return <WaitingPage />;
   if (kind === "goals") return id ? <GoalPage id={id} /> : <GoalList />;
   return id ? <RunPage id={id} tab={tab} /> : <RunList />;
 }
 
-function Page(): Tree {
-  const [kind = "runs", id] = route().path;
-  return <>
-    <header class="top"><nav aria-label="Main">
-      <strong>glmflow</strong>
-      {stored ? <span class="muted">A copy of a run, as of {date(stored.updates.at(-1)!.summary.updatedAt)}</span> :
-        ["runs", "goals"].map((name) => <a href={link(name)} aria-current={name === kind && "page"}>{name}</a>)}
-      <button class="theme" onclick={switchTheme} aria-label="Switch between light and dark" title="Switch between light and dark">◐</button>
-    </nav></header>
-    <div class="outage" role="alert">{outage && <p>{outage}</p>}</div>
-    <main key={stored ? "" : `${kind} ${id}`} class="stack" tabindex="-1"><Screen /></main>
-  </>;
+function Outage(): VNode {
+  const [cause, setCause] = useState("");
+  useLayoutEffect(() => addEventListener("outage", (event) => setCause((event as CustomEvent<string>).detail)), []);
+  return (
+    <div class="outage" role="alert">
+      {cause && <p>{cause}</p>}
+    </div>
+  );
 }
 
-let shown = "", marked: Element | null = null;
-
-function draw(): void {
-  patch(document.getElementById("app")!, Page().children);
-  // On another screen, the keyboard starts from its top unless it is in the tabs.
-  const screen = route().path.join("/") + (route().query.id ?? route().query.role ?? "");
-  if (shown && screen !== shown && document.activeElement === document.body) {
-    document.querySelector("main")?.focus({ preventScroll: true });
-    scrollTo(0, 0);
-  }
-  const line = document.querySelector(".marked");
-  if (line !== marked) line?.scrollIntoView({ block: "center" });
-  [shown, marked] = [screen || "/", line];
+function Page(): VNode {
+  useAddress();
+  const { path } = route();
+  const [kind = "runs", id] = path;
+  const questions = useLoaded(async () => (stored ? 0 : get("waiting/count")), { every: () => 2 }).value ?? 0;
+  return (
+    <OpenQuestions.Provider value={questions}>
+      <header class="top">
+        <nav aria-label="Main">
+          <strong>glmflow</strong>
+          {exported ? (
+            <span class="muted">A copy of a run, as of {date(exported.updatedAt)}</span>
+          ) : (
+            ["runs", "goals", "waiting"].map((name) => (
+              <a href={link(name)} aria-current={name === kind ? "page" : undefined}>
+                {name}
+                {name === "waiting" && questions > 0 && <span class="badge urgent">{number(questions)}</span>}
+              </a>
+            ))
+          )}
+          <button
+            class="theme"
+            onClick={switchTheme}
+            aria-label="Switch between light and dark"
+            title="Switch between light and dark"
+          >
+            ◐
+          </button>
+        </nav>
+      </header>
+      <Outage />
+      <main class="stack" tabIndex={-1}>
+        <Screen key={exported ? "" : `${kind} ${id}`} path={path} />
+      </main>
+    </OpenQuestions.Provider>
+  );
 }
 
 addEventListener("keydown", (event) => {
@@ -71,4 +107,5 @@ addEventListener("keydown", (event) => {
 
 const theme = rememberedTheme();
 if (theme) root.dataset.theme = theme;
-start(draw, !stored);
+cleanAllText();
+render(<Page />, document.getElementById("app")!);

@@ -1,85 +1,226 @@
 // The frame of a run's screens: how it stands, what it needs, and the tabs.
 
+import { Fragment, h, type VNode } from "preact";
+import { link } from "./address.ts";
 import { Artifacts } from "./artifacts.tsx";
-import { NodePage, Roles } from "./conversation.tsx";
-import { Changes, Log, Spend } from "./details.tsx";
-import { Fragment, h, type Tree } from "./dom.ts";
-import { count, date, number, percent, shortID } from "./format.ts";
-import { useRun, type Run } from "./model.ts";
+import { ChangesPage } from "./changes.tsx";
+import { NodePage } from "./conversation.tsx";
+import { count, date, number, shortID, wholePercent } from "./format.ts";
+import { useAction, useTitle } from "./hooks.ts";
+import { Log } from "./log.tsx";
+import { isQuestion, useRun, type Run } from "./model.ts";
 import { Overview } from "./overview.tsx";
-import { Notice, Progress, Spent, Standing, Stat, tally, whenLoaded } from "./parts.tsx";
+import { ErrorText, Notice, Progress, Spent, Standing, Stat, tally, whenLoaded, type Spending } from "./parts.tsx";
+import { Resume } from "./resume.tsx";
+import { Roles } from "./roles.tsx";
 import { ScriptPage } from "./script.tsx";
-import { stored } from "./source.ts";
-import { link } from "./state.ts";
-import { Action, Problem, Resume, Waits } from "./steer.tsx";
+import { post, stored } from "./source.ts";
+import { Spend } from "./spend.tsx";
 import { Timeline } from "./timeline.tsx";
-import type { Failure } from "./types.ts";
+import type { Failure, Summary } from "./types.ts";
+import { Waits } from "./waits.tsx";
 
-const tabs: Record<string, (props: { run: Run }) => Tree> = {
-  overview: Overview, timeline: Timeline, script: ScriptPage, roles: Roles, artifacts: Artifacts, changes: Changes, spend: Spend, log: Log,
+const tabs: Record<string, (props: { run: Run }) => VNode> = {
+  overview: Overview,
+  timeline: Timeline,
+  script: ScriptPage,
+  roles: Roles,
+  artifacts: Artifacts,
+  changes: ChangesPage,
+  spend: Spend,
+  log: Log,
 };
 
-export function RunPage({ id, tab = "overview" }: { id: string; tab?: string }): Tree {
-  return <>{whenLoaded(useRun(id), (run) => {
-    const { summary, all } = run, stop = `runs/${run.id}/stop`, shown = tab === "node" ? "timeline" : Object.hasOwn(tabs, tab) ? tab : "overview";
-    const Screen = tab === "node" ? NodePage : tabs[shown]!;
-    const since = run.live && !stored ? (Date.now() - Date.parse(summary.updatedAt)) / 1000 : 0;
-    document.title = `${run.live && summary.waiting?.[0]?.id ? "(?) " : ""}${summary.name} · ${summary.status} · glmflow`;
-    return <>
+const spendingOf = ({ usage, asks, activeSeconds = 0, limits }: Summary): Spending => ({
+  usage,
+  asks,
+  seconds: activeSeconds,
+  limits,
+});
+
+export function RunPage({ id, tab = "overview" }: { id: string; tab?: string }): VNode {
+  const loaded = useRun(id);
+  const run = loaded.value;
+  useTitle(run ? `${run.summary.name} · ${run.summary.status}` : "Run", run?.live && run.waits?.some(isQuestion));
+  const current = tab === "node" ? "timeline" : Object.hasOwn(tabs, tab) ? tab : "overview";
+  const Screen = tab === "node" ? NodePage : tabs[current]!;
+  return (
+    <>
+      {whenLoaded(loaded, (run) => (
+        <>
+          <Heading run={run} />
+          <Waits runs={[{ run: run.id, waits: run.waits, isLive: run.live }]} />
+          <div class="stack">
+            <Ending run={run} />
+            <Cautions run={run} />
+          </div>
+          <div class="stats">
+            <NodeCount run={run} />
+            <Spent {...spendingOf(run.summary)} />
+          </div>
+          <nav class="tabs" aria-label="Parts of the run">
+            {Object.keys(tabs).map((name) => (
+              <a href={run.link(name)} aria-current={name === current ? "page" : undefined}>
+                {name}
+                {name === "artifacts" && run.summary.artifacts && (
+                  <span class="badge">{run.summary.artifacts.length}</span>
+                )}
+              </a>
+            ))}
+          </nav>
+          <div class="stack" key={tab}>
+            <Screen run={run} />
+          </div>
+        </>
+      ))}
+    </>
+  );
+}
+
+function Related({ words, kind, id }: { words: string; kind: string; id?: string }): VNode | null {
+  return id ? (
+    <>
+      {" "}
+      · {words} {stored ? shortID(id) : <a href={link(`${kind}/${id}`)}>{shortID(id)}</a>}
+    </>
+  ) : null;
+}
+
+function Heading({ run }: { run: Run }): VNode {
+  const { summary } = run;
+  const stop = useAction();
+  return (
+    <>
       <header class="heading">
         <div>
-          <h1>{summary.name} <Standing of={summary} /></h1>
+          <h1>
+            {summary.name} <Standing of={summary} />
+          </h1>
           <p class="muted">
-            {[shortID(run.id), summary.workspace, date(summary.createdAt), summary.model, summary.undone && "undone"].filter(Boolean).join(" · ")}
-            {related("follows", "runs", summary.resumedFrom)}{related("followed by", "runs", summary.supersededBy)}{related("part of the goal", "goals", summary.goalId)}
+            {[shortID(run.id), summary.workspace, date(summary.createdAt), summary.model, summary.undone && "undone"]
+              .filter(Boolean)
+              .join(" · ")}
+            <Related words="follows" kind="runs" id={summary.resumedFrom} />
+            <Related words="followed by" kind="runs" id={summary.supersededBy} />
+            <Related words="part of the goal" kind="goals" id={summary.goalId} />
           </p>
         </div>
-        {run.live && !stored && <Action path={stop}>Stop</Action>}
+        {run.live && !stored && (
+          <button
+            aria-disabled={stop.isBusy}
+            onClick={() => stop.run(() => post("runs/{run}/stop", { run: run.id }, {}))}
+          >
+            Stop
+          </button>
+        )}
       </header>
-      <Problem path={stop} />
-      <Waits run={run.id} waits={summary.waiting} live={run.live} />
-      <Ending run={run} />
-      <div class="stats">
-        <Stat name="Nodes" value={number(summary.nodes.executed + summary.nodes.replayed) + (run.whole ? ` of ${number(all.rows.length)}` : "")}
-          note={run.whole ? tally(all) : `reading the journal: ${percent(run.update.next / run.update.events).replace(/\.\d+/, "")}`}>
-          <Progress group={all} />
-        </Stat>
-        <Spent usage={summary.usage} seconds={(summary.activeSeconds ?? 0) + since} limits={summary.limits} />
-      </div>
-      <nav class="tabs" aria-label="Parts of the run">
-        {Object.keys(tabs).map((name) => <a href={run.link(name)} aria-current={name === shown && "page"}>
-          {name}{name === "artifacts" && summary.artifacts && <span class="badge">{summary.artifacts.length}</span>}
-        </a>)}
-      </nav>
-      <div class="stack" key={tab}><Screen run={run} /></div>
-    </>;
-  })}</>;
+      <ErrorText action={stop} />
+    </>
+  );
 }
 
-function related(words: string, kind: string, id?: string): Tree {
-  return <span>{id && <> · {words} {stored ? shortID(id) : <a href={link(`${kind}/${id}`)}>{shortID(id)}</a>}</>}</span>;
+function NodeCount({ run }: { run: Run }): VNode {
+  const settled = number(run.summary.nodes.executed + run.summary.nodes.replayed);
+  const value = run.whole ? `${settled} of ${number(run.all.rows.length)}` : settled;
+  const note = run.whole ? tally(run.all) : `reading the journal: ${wholePercent(run.update.next / run.update.events)}`;
+  return (
+    <Stat name="Nodes" value={value} note={note}>
+      <Progress group={run.all} />
+    </Stat>
+  );
 }
 
-/** Why a run is not running, what to be wary of, and the way on. */
-function Ending({ run }: { run: Run }): Tree {
-  const s = run.summary, retry = s.status === "completed" && s.nodes.failed > 0, again = s.status === "errored" || s.undone;
-  const failure = (f: Failure): Tree => <p class="text">
-    <strong>{f.code}:</strong> {f.message} {f.line && <a href={run.link("script", { line: String(f.line) })}>line {f.line}</a>}
-  </p>;
-  return <div class="stack">
-    {(s.status === "stopped" || retry || again) && <Notice look={s.status === "errored" ? "failed" : "unfinished"}>
-      {s.error ? failure(s.error) : <p>{s.undone ? "Its changes were taken back." : retry ? `${count(s.nodes.failed, "node")} failed, and the script went on.` : "The run has stopped. Finished work is kept."}</p>}
-      {!stored && !s.supersededBy && !s.goalId && <Resume kind="runs" id={run.id} limits={s.limits} limited={s.stopReason === "limit"} retry={retry}>
-        {retry ? "Retry the failed nodes" : again ? "Try again" : "Resume"}
-      </Resume>}
-    </Notice>}
-    {s.unhandled && <Notice look="waiting">
-      <p>{s.unhandled.length > 1 ? "Branches" : "A branch"} failed, and the script went on.</p>
-      {[...new Map(s.unhandled.map((f) => [`${f.line} ${f.message}`, f])).values()].map(failure)}
-    </Notice>}
-    {s.warnings?.map((warning) => <Notice look="waiting">Warning: {warning}</Notice>)}
-    {s.branches && <Notice look="unfinished">{s.branches.map((branch) => <p>
-      Not merged: {branch.problem ? `${branch.role}: ${branch.problem}` : <>{count(branch.files, "file")} of {branch.role}, on the branch <code>{branch.name}</code></>}
-    </p>)}</Notice>}
-  </div>;
+function FailureText({
+  run,
+  failure,
+  place,
+}: {
+  run: Run;
+  failure: Failure;
+  place?: { line: number; href: string };
+}): VNode {
+  const line =
+    place ?? (failure.line ? { line: failure.line, href: run.link("script", { line: failure.line }) } : undefined);
+  return (
+    <p class="text">
+      <strong>{failure.code}:</strong> {failure.message} {line && <a href={line.href}>line {line.line}</a>}
+    </p>
+  );
+}
+
+/** Why a run is not running, and the way on. */
+function Ending({ run }: { run: Run }): VNode | null {
+  const { summary } = run;
+  const hasFailedNodes = summary.status === "completed" && summary.nodes.failed > 0;
+  const needsNewTry = summary.status === "errored" || summary.undone;
+  if (summary.status !== "stopped" && !hasFailedNodes && !needsNewTry) return null;
+
+  let cause = `The run has stopped, and its finished work is kept${summary.error ? `: ${summary.error.message}` : "."}`;
+  if (summary.undone) cause = "Its changes were taken back.";
+  else if (hasFailedNodes) cause = `${count(summary.nodes.failed, "node")} failed, and the script went on.`;
+  return (
+    <Notice look={summary.status === "errored" ? "failed" : "unfinished"}>
+      {summary.error && summary.status === "errored" ? (
+        <FailureText run={run} failure={summary.error} />
+      ) : (
+        <p class="text">{cause}</p>
+      )}
+      {!stored && !summary.supersededBy && !summary.goalId && (
+        <Resume
+          kind="runs"
+          id={run.id}
+          spending={spendingOf(summary)}
+          isLimited={Boolean(summary.error?.limit)}
+          retryFailed={hasFailedNodes}
+        >
+          {hasFailedNodes ? "Retry the failed nodes" : needsNewTry ? "Try again" : "Resume"}
+        </Resume>
+      )}
+    </Notice>
+  );
+}
+
+/** What to be wary of, however the run has ended. */
+function Cautions({ run }: { run: Run }): VNode {
+  const { unhandled, warnings, branches } = run.summary;
+  const distinct = new Map(unhandled?.map((failure) => [`${failure.line} ${failure.message}`, failure]));
+  return (
+    <>
+      {run.update.failedChildren?.map(({ site, child, error, count: times }) => (
+        <Notice look="failed">
+          <p>
+            The workflow {child} failed{times > 1 && ` ${number(times)} times`}.
+          </p>
+          <FailureText run={run} failure={error} place={run.placeOf(site)} />
+        </Notice>
+      ))}
+      {unhandled && (
+        <Notice look="waiting">
+          <p>{unhandled.length > 1 ? "Branches" : "A branch"} failed, and the script went on.</p>
+          {[...distinct.values()].map((failure) => (
+            <FailureText run={run} failure={failure} />
+          ))}
+        </Notice>
+      )}
+      {warnings?.map((warning) => (
+        <Notice look="waiting">Warning: {warning}</Notice>
+      ))}
+      {branches && (
+        <Notice look="unfinished">
+          {branches.map(({ branch, role, files, problem }) => (
+            <p>
+              <a href={run.link("changes")}>Not merged</a>:{" "}
+              {problem ? (
+                `${role}: ${problem}`
+              ) : (
+                <>
+                  {count(files, "file")} of {role}, on the branch <code>{branch}</code>
+                </>
+              )}
+            </p>
+          ))}
+        </Notice>
+      )}
+    </>
+  );
 }

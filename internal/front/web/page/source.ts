@@ -1,6 +1,18 @@
 // Where the replies come from: the server, or the document itself.
 
-import type { Changes, Conversation, Preview, Script, Stored, Update } from "./types.ts";
+import type {
+  ChangedFile,
+  Changes,
+  Conversation,
+  Gets,
+  Posts,
+  Preview,
+  Problem,
+  Role,
+  Script,
+  Stored,
+  Update,
+} from "./types.ts";
 
 const storedText = document.getElementById("stored")?.textContent;
 
@@ -10,49 +22,92 @@ export const stored: Stored | undefined = storedText ? JSON.parse(storedText) : 
 export type Query = Record<string, string | number | undefined>;
 
 export function queryText(query: Query): string {
-  const pairs = Object.entries(query).filter(([, value]) => value).map(([name, value]) => [name, String(value)]);
+  const pairs = Object.entries(query)
+    .filter(([, value]) => value)
+    .map(([name, value]) => [name, String(value)]);
   return pairs.length ? "?" + new URLSearchParams(pairs) : "";
 }
 
-/** Why the server cannot be reached, or "". */
-export let outage = "";
-
+/** The server cannot be reached, or no longer takes the token. */
 export class Unreachable extends Error {}
 
-async function request(path: string, body?: object): Promise<Response> {
-  let response: Response;
-  try {
-    response = await fetch("/api/" + path, {
-      headers: { Authorization: "Bearer " + new URLSearchParams(location.search).get("token") },
-      signal: AbortSignal.timeout(60_000), ...(body && { method: "POST", body: JSON.stringify(body) }),
-    });
-  } catch {
-    throw new Unreachable(outage = "The connection is lost, so this may be out of date. It comes back by itself once glmflow ui runs again. Your runs do not need it.");
+const lost =
+  "The connection is lost, so this may be out of date. It comes back by itself once glmflow ui runs again. Your runs do not need it.";
+
+/** Tells the frame of the page why the server cannot be reached, or with "" that it can. */
+const reportOutage = (cause: string): boolean => dispatchEvent(new CustomEvent("outage", { detail: cause }));
+
+/** The parameters named run and goal go into the path, and the others after it. */
+async function request(path: string, { run, goal, ...query }: Query, options: RequestInit): Promise<Response> {
+  const address = "/api/" + path.replace(/\{\w+\}/, encodeURIComponent(run ?? goal ?? "")) + queryText(query);
+  const headers = { Authorization: "Bearer " + new URLSearchParams(location.search).get("token") };
+  const response = await fetch(address, { headers, ...options }).catch(() => undefined);
+  if (!response || response.status === 401) {
+    const cause = response ? await response.text() : lost;
+    reportOutage(cause);
+    throw new Unreachable(
+      response || !options.body ? cause : "The server did not answer, so this may not have been done.",
+    );
   }
-  if (response.status === 401) throw new Unreachable(outage = await response.text());
-  outage = "";
+  reportOutage("");
   if (response.ok) return response;
-  const json = response.headers.get("Content-Type") === "application/json";
-  throw new Error(json ? (await response.json()).error.message : await response.text());
+  if (response.headers.get("Content-Type") !== "application/json") throw new Error(await response.text());
+  const refusal: { error: Problem } = await response.json();
+  throw new Error(refusal.error.message);
 }
 
-export const get = async <T,>(path: string, query: Query = {}): Promise<T> => (await request(path + queryText(query))).json();
-export const post = async <T,>(path: string, body: object = {}): Promise<T> => (await request(path, body)).json();
+const read = (path: string, query: Query): Promise<Response> =>
+  request(path, query, { signal: AbortSignal.timeout(60_000) });
 
-function kept<T>(place: Record<string, T>, id: string): T {
-  if (!Object.hasOwn(place, id)) throw new Error("This had no room in the file. glmflow ui shows it.");
+export async function get<Path extends keyof Gets>(path: Path, query: Query = {}): Promise<Gets[Path]> {
+  return (await read(path, query)).json();
+}
+
+export async function post<Path extends keyof Posts>(
+  path: Path,
+  query: Query,
+  body: Posts[Path]["body"],
+): Promise<Posts[Path]["reply"]> {
+  return (await request(path, query, { method: "POST", body: JSON.stringify(body) })).json();
+}
+
+function kept<T>(place: Record<string, T> | null, id: string): T {
+  if (!place || !Object.hasOwn(place, id)) throw new Error("This had no room in the file. glmflow ui shows it.");
   return place[id] as T;
 }
 
-const of = (run: string): string => "runs/" + encodeURIComponent(run);
+/** What an exported page can show of a run too. */
+interface Source {
+  update(run: string, since: number): Promise<Update>;
+  script(run: string): Promise<Script>;
+  changes(run: string): Promise<Changes>;
+  branch(run: string, name: string): Promise<ChangedFile[] | null>;
+  node(run: string, id: string, from: number): Promise<Conversation>;
+  role(run: string, id: string): Promise<Role>;
+  artifact(run: string, id: string): Promise<Preview>;
+  download(run: string, id: string): Promise<BlobPart>;
+}
 
-export const source = {
-  update: async (run: string, since: number): Promise<Update> =>
-    stored ? stored.updates.find((update) => update.next > since) ?? { ...stored.updates.at(-1)!, rows: [], entries: [] } : get(of(run), { since }),
-  script: async (run: string): Promise<Script> => stored ? stored.script : get(of(run) + "/script"),
-  changes: async (run: string): Promise<Changes> => stored ? stored.changes : get(of(run) + "/changes"),
-  node: async (run: string, id: string, from: number): Promise<Conversation> => stored ? kept(stored.nodes, id) : get(of(run) + "/node", { id, from }),
-  artifact: async (run: string, id: string): Promise<Preview> => stored ? kept(stored.artifacts, id) : get(of(run) + "/artifact", { id }),
-  download: async (run: string, id: string): Promise<BlobPart> =>
-    stored ? Uint8Array.from(atob(kept(stored.downloads, id) ?? ""), (c) => c.charCodeAt(0)) : (await request(of(run) + "/download" + queryText({ id }))).arrayBuffer(),
+const server: Source = {
+  update: (run, since) => get("runs/{run}", { run, since }),
+  script: (run) => get("runs/{run}/script", { run }),
+  changes: (run) => get("runs/{run}/changes", { run }),
+  branch: (run, name) => get("runs/{run}/branch", { run, name }),
+  node: (run, id, from) => get("runs/{run}/node", { run, id, from }),
+  role: (run, id) => get("runs/{run}/role", { run, id }),
+  artifact: (run, id) => get("runs/{run}/artifact", { run, id }),
+  download: async (run, id) => (await read("runs/{run}/download", { run, id })).arrayBuffer(),
 };
+
+const fromFile = (file: Stored): Source => ({
+  update: async (_, since) => file.updates!.find((update) => update.next > since)!,
+  script: async () => file.script,
+  changes: async () => file.changes,
+  branch: async (_, name) => kept(file.branches, name),
+  node: async (_, id) => kept(file.nodes, id),
+  role: async (_, id) => kept(file.roles, id),
+  artifact: async (_, id) => kept(file.artifacts, id),
+  download: async (_, id) => Uint8Array.from(atob(kept(file.downloads, id) ?? ""), (c) => c.charCodeAt(0)),
+});
+
+export const source: Source = stored ? fromFile(stored) : server;

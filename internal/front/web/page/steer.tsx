@@ -1,98 +1,181 @@
-// The forms that answer, approve, stop and resume.
+// Sends an ask a message, skips it, or goes back to one of its turns.
 
-import { Fragment, h, type Child, type Tree } from "./dom.ts";
-import { count, date, time } from "./format.ts";
-import { Code, Notice } from "./parts.tsx";
+import { Fragment, h, type VNode } from "preact";
+import { useState } from "preact/hooks";
+import { link } from "./address.ts";
+import { count } from "./format.ts";
+import { Confirmation } from "./guard.tsx";
+import { useAction, useLoaded } from "./hooks.ts";
+import { isSettled, type Run } from "./model.ts";
+import { ErrorText, isSendKey, Notice, whenLoaded } from "./parts.tsx";
 import { post, stored } from "./source.ts";
-import { act, actionOf, link } from "./state.ts";
-import type { Limits, Wait } from "./types.ts";
+import type { RewindReport, Row } from "./types.ts";
 
-/** The questions and delays of a run. */
-export function Waits({ run, waits = [], live }: { run: string; waits?: Wait[]; live: boolean }): Tree {
-  const shown = 10;
-  return <div class="stack" aria-live="polite">
-    {waits.slice(0, shown).map((wait) => wait.id ? <Question key={wait.id} run={run} wait={wait} live={live} /> :
-      <Notice key={wait.message} look="waiting"><strong>Waiting ({wait.reason}).</strong> {wait.message}{wait.until && ` It goes on by itself at ${date(wait.until)}.`}</Notice>)}
-    {waits.length > shown && <Notice look="waiting">{count(waits.length - shown, "more question")} after these.</Notice>}
-  </div>;
+/** A goal's runs are under its limits, and the files hold the work of a successor, or nobody's after an undo. */
+export const canRewind = ({ summary }: Run): boolean =>
+  !stored && !summary.goalId && !summary.supersededBy && !summary.undone;
+
+function canSteer({ summary }: Run, row: Row): boolean {
+  const goesOn =
+    (summary.status === "running" || summary.status === "stopped") && !summary.supersededBy && !summary.undone;
+  return !stored && goesOn && !isSettled(row) && !row.skipping;
 }
 
-/** The buttons for a question that has only a few answers: what each says, and what it sends. */
-function choicesOf(wait: Wait): [string, string][] | undefined {
-  if (wait.from === "hole") return undefined;
-  const words = wait.choices ?? (wait.type === "boolean" ? ["yes", "no"] : undefined), values = wait.schema?.enum;
-  if (words) return words.map((word) => [word, word]);
-  return values && values.length <= 12 ? values.map((value) => [typeof value === "string" && value || JSON.stringify(value), JSON.stringify(value)]) : undefined;
-}
+export function Steer({ run, row }: { run: Run; row: Row }): VNode {
+  const [text, setText] = useState("");
+  const [receipt, setReceipt] = useState("");
+  const [isSkipping, setSkipping] = useState(false);
+  const action = useAction();
+  const isOpen = canSteer(run, row);
 
-function Question({ run, wait, live }: { run: string; wait: Wait; live: boolean }): Tree {
-  const key = `answer ${run} ${wait.id}`, { busy, error } = actionOf(key), hole = wait.from === "hole";
-  const send = (text: string): Promise<void> => act(key, () => post(`runs/${run}/answer`, { question: wait.id, text }));
-  const submit = (event: Event): void => {
+  function send(event: Event): void {
     event.preventDefault();
-    void send(String(new FormData(event.target as HTMLFormElement).get("text")));
-  };
-  const enter = (event: KeyboardEvent): void => {
-    if (event.key !== "Enter" || event.isComposing || event.shiftKey || hole && !event.ctrlKey && !event.metaKey) return;
-    event.preventDefault();
-    (event.target as HTMLTextAreaElement).form?.requestSubmit();
-  };
-  const choices = choicesOf(wait);
-  const asker = wait.from === "agent" ? <a href={link(`runs/${run}/node`, { id: wait.node })}>{wait.name}</a> : "The script";
-  return <form class="notice waiting question" onsubmit={submit}>
-    <h2>{hole ? `The hole “${wait.name}” needs its statements` : <>{asker} {wait.choices ? "needs your approval" : "asks"}</>}</h2>
-    <p class="text">{wait.message}</p>
-    {wait.context && <Code>{wait.context}</Code>}
-    {wait.type && !choices && <p class="muted text">{hole ? "They return" : "The answer is of the type"} <code>{wait.type}</code></p>}
-    {!stored && <div class="row">
-      {choices ? choices.map(([choice, text]) => <button type="button" aria-disabled={String(busy)} onclick={() => send(text)}>{choice}</button>) : <>
-        <textarea name="text" class={hole ? "mono" : ""} rows={hole ? 6 : 1} required aria-label="Your answer" placeholder="Your answer" onkeydown={enter} />
-        <button class="primary" aria-disabled={String(busy)}>{hole ? "Fill" : "Answer"}</button>
-      </>}
-    </div>}
-    {wait.deadline && <p class="muted">With no answer by {time(wait.deadline)}, the run stops.</p>}
-    {!live && <p class="muted">The run takes the answer when it is resumed.</p>}
-    {error && <pre class="problem" role="alert">{error}</pre>}
-  </form>;
-}
-
-/** A button that posts to path. Its error is the Problem's of that path. */
-export function Action(props: { path: string; children?: Child }): Tree {
-  return <button aria-disabled={String(actionOf(props.path).busy)} onclick={() => act(props.path, () => post(props.path))}>{props.children}</button>;
-}
-
-export function Problem({ path }: { path: string }): Tree {
-  const { error } = actionOf(path);
-  return <>{error && <Notice look="failed">{error}</Notice>}</>;
-}
-
-/** Goes on with a run or a goal, under the same limits unless they are changed. */
-export function Resume(props: { kind: "runs" | "goals"; id: string; limits?: Limits; limited: boolean; retry?: boolean; children?: Child }): Tree {
-  const path = `${props.kind}/${props.id}/resume`, limits = props.limits ?? {}, { busy, error } = actionOf(path);
-  const submit = (event: Event): void => {
-    event.preventDefault();
-    const form = new FormData(event.target as HTMLFormElement), given = (name: string): number => Number(form.get(name));
-    void act(path, async () => {
-      const { id } = await post<{ id: string }>(path, {
-        maxCostUsd: given("cost"), maxTokens: given("tokens"), maxAsks: given("asks"), timeoutSeconds: 60 * given("minutes"),
-        maxRounds: given("rounds"), note: form.get("note") ?? "", retryFailed: props.retry,
-      });
-      if (id !== props.id) location.hash = link(`${props.kind}/${id}`);
+    if (!isOpen || !text.trim()) return;
+    action.run(async () => {
+      setReceipt("");
+      setReceipt((await post("runs/{run}/steer", { run: run.id }, { node: row.node, text })).text);
+      setText((now) => (now.startsWith(text) ? now.slice(text.length) : now)); // More may have been typed meanwhile.
     });
-  };
-  const field = (name: string, label: string, now: number | undefined, step: string): Tree =>
-    <label>{label}<input name={name} type="number" min={step === "1" ? 1 : 0} step={step} placeholder={now || "none"} /></label>;
-  return <form class="resume" onsubmit={submit}>
-    <button class="primary" aria-disabled={String(busy)}>{props.children}</button>
-    <details open={props.limited}>
-      <summary>{props.limited ? "Raise a limit first" : "Limits"}</summary>
-      <div class="row">
-        {field("cost", "Dollars", limits.maxCostUsd, "any")}{field("tokens", "Tokens", limits.maxTokens, "1")}{field("asks", "Asks", limits.maxAsks, "1")}
-        {field("minutes", "Minutes", limits.timeoutSeconds && Number((limits.timeoutSeconds / 60).toFixed(2)), "any")}
-        {props.kind === "goals" && field("rounds", "Rounds", limits.maxRounds, "1")}
-      </div>
-    </details>
-    {props.kind === "goals" && <input name="note" aria-label="A note for the next round" placeholder="A note for the next round" />}
-    {error && <pre class="problem" role="alert">{error}</pre>}
-  </form>;
+  }
+
+  function skip(): void {
+    action.run(async () => {
+      setReceipt((await post("runs/{run}/skip", { run: run.id }, { node: row.node })).text);
+      setSkipping(false);
+    });
+  }
+
+  return (
+    <form class="stack steer" onSubmit={send}>
+      {(isOpen || text) && (
+        <div class="row">
+          <textarea
+            rows={1}
+            aria-label={`A message to ${row.role}`}
+            placeholder={`A message to ${row.role}`}
+            value={text}
+            onInput={(event) => setText(event.currentTarget.value)}
+            onKeyDown={(event) => isSendKey(event) && send(event)}
+          />
+          {isOpen ? (
+            <>
+              <button class="primary" aria-disabled={action.isBusy}>
+                Send
+              </button>
+              <button type="button" onClick={() => setSkipping(true)}>
+                Skip
+              </button>
+            </>
+          ) : (
+            <span class="muted">The ask has ended, so this was not sent.</span>
+          )}
+        </div>
+      )}
+      {isOpen && isSkipping && (
+        <Notice look="waiting">
+          <Confirmation
+            label="Skip this ask"
+            isBusy={action.isBusy}
+            onConfirm={skip}
+            onCancel={() => setSkipping(false)}
+          >
+            <p>
+              The agent and its commands are ended, and the script gets the error Skipped. Files that it has changed
+              stay.
+            </p>
+          </Confirmation>
+        </Notice>
+      )}
+      {receipt && (
+        <p class="muted" role="status">
+          {receipt}
+        </p>
+      )}
+      <ErrorText action={action} />
+    </form>
+  );
+}
+
+function Consequences({
+  run,
+  report: { turn, files, again, later, notes },
+}: {
+  run: Run;
+  report: RewindReport;
+}): VNode {
+  return (
+    <>
+      <p>
+        {run.live && "The run is stopped. "}A new run goes on {turn ? `after turn ${turn}` : "from the start"} of this
+        ask, and pays for what follows.
+        {files?.length ? ` ${count(files.length, "file")} will be put back:` : " No file has to be put back."}
+      </p>
+      {Boolean(files?.length) && <pre>{files!.map((file) => file.path).join("\n")}</pre>}
+      {Boolean(again?.length) && (
+        <p class="text">These run again: {again!.map(({ node }) => run.titleOfNode(node)).join("; ")}</p>
+      )}
+      {later && (
+        <p class="text">
+          These run again if their input changes: {later.map((node) => run.titleOfNode(node)).join("; ")}
+        </p>
+      )}
+      {notes?.map((note) => (
+        <p class="text muted">Note: {note}</p>
+      ))}
+    </>
+  );
+}
+
+/** Says what a rewind would do, and then does it. turn is how many of the model's turns the ask keeps. */
+export function Rewind({
+  run,
+  row,
+  turn,
+  onCancel,
+}: {
+  run: Run;
+  row: Row;
+  turn: number;
+  onCancel: () => void;
+}): VNode {
+  const [say, setSay] = useState("");
+  const action = useAction();
+  const point = { node: row.node, turn };
+  const preview = useLoaded(() => post("runs/{run}/rewind/preview", { run: run.id }, point), { revision: row.changed });
+
+  function rewind(): void {
+    action.run(async () => {
+      const successor = await post(
+        "runs/{run}/rewind",
+        { run: run.id },
+        { ...point, say: say.trim() ? say : undefined },
+      );
+      location.hash = link(`runs/${successor.id}/roles`, { role: row.roleNode });
+    });
+  }
+
+  return (
+    <div class="notice waiting rewind">
+      {whenLoaded(preview, (report) => (
+        <Confirmation label="Rewind" isBusy={action.isBusy} onConfirm={rewind} onCancel={onCancel}>
+          <Consequences run={run} report={report} />
+          <textarea
+            rows={1}
+            aria-label="What to tell the agent then"
+            placeholder="What to tell the agent then, if anything"
+            value={say}
+            onInput={(event) => setSay(event.currentTarget.value)}
+          />
+        </Confirmation>
+      ))}
+      {preview.error && (
+        <div class="row">
+          <button type="button" onClick={onCancel}>
+            Cancel
+          </button>
+        </div>
+      )}
+      <ErrorText action={action} />
+    </div>
+  );
 }

@@ -1,121 +1,232 @@
 // When each node queued, ran and waited.
 
-import { Fragment, h, type Tree } from "./dom.ts";
-import { cost, duration, number, percent, time } from "./format.ts";
-import { looks, siteOf, titleOf, type Run } from "./model.ts";
-import { Card, Choice, Empty, matches, paged, Search } from "./parts.tsx";
-import { stored } from "./source.ts";
-import { linkWith, route } from "./state.ts";
-import type { Interval, Row, Status } from "./types.ts";
+import { Fragment, h, type VNode } from "preact";
+import { linkWith, route, search } from "./address.ts";
+import type { Clock, Span } from "./clock.ts";
+import { cost, date, duration, number, percent, time } from "./format.ts";
+import { blemishOf, changedAt, isSettled, looks, siteOf, titleOf, wordsFor, type Run } from "./model.ts";
+import { Card, Choice, Empty, paged, Search } from "./parts.tsx";
+import type { Row } from "./types.ts";
 
-/** Lays the launches side by side. The time between two takes a fixed gap, however long it was. */
-class Axis {
-  readonly launches: Interval[];
-  readonly active: number;
-  private readonly gap: number;
-  private readonly offsets: number[] = [];
-
-  constructor(run: Run) {
-    this.launches = run.launches.map((launch) => ({ ...launch }));
-    const last = this.launches.at(-1);
-    if (last && run.live && run.whole && !stored) last.to = Math.max(last.to, Date.now());
-    this.active = Math.max(1, this.launches.reduce((sum, launch) => sum + launch.to - launch.from, 0));
-    this.gap = this.active * Math.min(0.02, 0.2 / this.launches.length);
-    this.launches.reduce((offset, launch) => (this.offsets.push(offset), offset + launch.to - launch.from + this.gap), 0);
-  }
-
-  private launchAt(at: number): number { return Math.max(0, this.launches.findLastIndex((launch) => launch.from <= at)); }
-
-  /** Gives a place from 0 to 1. */
-  place(at: number): number {
-    const i = this.launchAt(at), launch = this.launches[i]!;
-    return (this.offsets[i]! + Math.min(at, launch.to) - launch.from) / (this.active + this.gap * (this.launches.length - 1));
-  }
-
-  spans(row: Row): (Interval & { status: Status })[] {
-    return row.marks.flatMap(({ status, at }, i) => {
-      if (status === "completed" || status === "failed") return [];
-      const end = this.launches[status === "running" ? this.launchAt(at) : this.launches.length - 1]!.to;
-      return [{ status, from: at, to: Math.min(row.marks[i + 1]?.at ?? end, end) }];
-    });
-  }
+export function Timeline({ run }: { run: Run }): VNode {
+  if (!run.rows.length)
+    return (
+      <Card>
+        <Empty>No node has started{run.live && " yet"}.</Empty>
+      </Card>
+    );
+  const { status, phase, site } = route().query;
+  const matches = search();
+  const isChosen = (row: Row): boolean =>
+    (!status || run.look(row) === status) &&
+    (!phase || row.phase === phase) &&
+    (!site || siteOf(row.node) === site) &&
+    matches(row.node, titleOf(row));
+  const [rows, pager] = paged(run.rows.filter(isChosen), 100);
+  const phases = [...new Set([...run.by("phase").keys(), phase ?? ""])].filter(Boolean);
+  return (
+    <Card>
+      <div class="row">
+        <Search hint="Filter nodes" />
+        <Choice
+          name="status"
+          label="Status"
+          choices={[["", "Any status"], ...looks.map((look): [string, string] => [look, wordsFor(look)])]}
+        />
+        <Choice
+          name="phase"
+          label="Phase"
+          choices={[["", "Any phase"], ...phases.map((name): [string, string] => [name, name])]}
+        />
+        {site && (
+          <a class="button" href={linkWith({ site: "" })} aria-label={`Show more than ${site}`}>
+            {site} ✕
+          </a>
+        )}
+      </div>
+      <p class="legend">
+        {looks
+          .filter((look) => look !== "unfinished")
+          .map((look) => (
+            <span>
+              <i class={`dot ${look}`} /> {wordsFor(look)}
+            </span>
+          ))}
+        <span>
+          <i class="dot restart" /> stopped, then resumed
+        </span>
+      </p>
+      <div>
+        <Axis clock={run.clock} />
+        <Parallelism run={run} />
+        {rows.map((row) => (
+          <Lane key={row.node} run={run} row={row} />
+        ))}
+      </div>
+      {!rows.length && <Empty>No node matches.</Empty>}
+      {pager}
+    </Card>
+  );
 }
 
-/** How long a node has been running in all. For a question or a hole, that is its wait. */
-export const runningTime = (run: Run, row: Row, axis = new Axis(run)): number =>
-  axis.spans(row).reduce((sum, span) => sum + (span.status === "running" || row.op === "human" || row.op === "hole" ? span.to - span.from : 0), 0);
+/** The steps that an axis may take: numbers of each unit. */
+const units: [name: string, ms: number, steps: number[]][] = [
+  ["ms", 1, [1, 2, 5, 10, 20, 50, 100, 200, 500]],
+  ["s", 1000, [1, 2, 5, 10, 15, 30]],
+  ["min", 60_000, [1, 2, 5, 10, 15, 30]],
+  ["h", 3_600_000, [1, 2, 3, 6, 12]],
+  ["days", 86_400_000, [1, 2, 5, 10, 20, 50, 100, 1000]],
+];
+
+/** Marks the time that the run has been running. */
+function Axis({ clock }: { clock: Clock }): VNode {
+  const mostSteps = 6;
+  const choices = units.flatMap(([name, ms, steps]) => steps.map((step) => ({ name, step, ms: step * ms })));
+  const { name, step, ms } = choices.find((choice) => choice.ms * mostSteps >= clock.active) ?? choices.at(-1)!;
+  return (
+    <div class="lane axis">
+      <span class="muted cut">Active time, from {date(clock.launches[0]!.from)}</span>
+      <div class="track">
+        {Array.from({ length: Math.floor(clock.active / ms) + 1 }, (_, i) => (
+          <span class="tick" style={{ left: percent(clock.placeOfActive(i * ms)) }}>
+            {i ? `${number(i * step)} ${name}` : "0"}
+          </span>
+        ))}
+      </div>
+      <span class="muted right wide">{duration(clock.active)}</span>
+    </div>
+  );
+}
+
+/** The moments at which one more node runs, or one fewer, in order. */
+function stepsOf(run: Run): { at: number; by: number }[] {
+  const steps = run.rows
+    .filter((row) => row.op !== "sleep")
+    .flatMap((row) =>
+      run.clock.spans(row).flatMap(({ status, from, to }) => {
+        if (status !== "running") return [];
+        if (run.look(row) === "running" && from === changedAt(row)) return [{ at: from, by: 1 }];
+        return to > from
+          ? [
+              { at: from, by: 1 },
+              { at: to, by: -1 },
+            ]
+          : [];
+      }),
+    );
+  return steps.sort((a, b) => a.at - b.at || a.by - b.by);
+}
 
 /** The number of nodes that ran at once: the most in each slice of the time. */
-function Parallelism({ run, axis }: { run: Run; axis: Axis }): Tree {
-  const slices = 300, most = new Array<number>(slices).fill(0);
-  const steps = run.remember("steps", () => run.rows.filter((row) => row.op !== "sleep").flatMap((row) => axis.spans(row).flatMap((span) => {
-    const open = run.look(row) === "running" && span.from === row.marks.at(-1)!.at;
-    return span.status !== "running" || span.to === span.from && !open ? [] : [{ at: span.from, by: 1 }, ...open ? [] : [{ at: span.to, by: -1 }]];
-  })).sort((a, b) => a.at - b.at || a.by - b.by));
-  let level = 0, slice = 0;
-  for (const step of [...steps, { at: Infinity, by: 0 }]) {
-    const next = Math.min(slices - 1, Math.floor(axis.place(step.at) * slices));
+function Parallelism({ run }: { run: Run }): VNode | null {
+  const slices = 300;
+  const most = new Array<number>(slices).fill(0);
+  let level = 0;
+  let slice = 0;
+  for (const step of [...run.remember("steps", () => stepsOf(run)), { at: Infinity, by: 0 }]) {
+    const next = Math.min(slices - 1, Math.floor(run.clock.place(step.at) * slices));
     for (let i = slice; i <= next; i++) most[i] = Math.max(most[i]!, level);
-    [level, slice] = [level + step.by, next];
+    level += step.by;
+    slice = next;
   }
   const peak = Math.max(...most);
-  if (!peak) return <div />;
-  return <div class="lane parallel">
-    <span>At once <small>at most {number(peak)}</small></span>
-    <div class="track">
-      <svg viewBox={`0 0 ${slices} ${peak}`} preserveAspectRatio="none" role="img" aria-label={`At most ${peak} nodes ran at once`}>
-        <path d={`M0 ${peak}${most.map((n) => `V${peak - n}h1`).join("")}V${peak}z`} />
-      </svg>
-      <Restarts axis={axis} />
+  if (!peak) return null;
+  return (
+    <div class="lane parallel">
+      <span>
+        At once <small>at most {number(peak)}</small>
+      </span>
+      <div class="track">
+        <svg
+          viewBox={`0 0 ${slices} ${peak}`}
+          preserveAspectRatio="none"
+          role="img"
+          aria-label={`At most ${peak} nodes ran at once`}
+        >
+          <path d={`M0 ${peak}${most.map((n) => `V${peak - n}h1`).join("")}V${peak}z`} />
+        </svg>
+        <Restarts clock={run.clock} />
+      </div>
     </div>
-    <span class="muted right wide">{duration(axis.active)}</span>
-  </div>;
+  );
 }
 
-const stretch = (axis: Axis, from: number, to: number): string => `left:${percent(axis.place(from))};width:${percent(axis.place(to) - axis.place(from))}`;
-
-function Restarts({ axis }: { axis: Axis }): Tree {
-  return <>{axis.launches.slice(1).slice(-30).map((launch, i, all) => {
-    const before = axis.launches[axis.launches.length - all.length + i - 1]!;
-    return <i class="restart" style={stretch(axis, before.to, launch.from)} title={`Resumed at ${time(launch.from)}, after ${duration(launch.from - before.to)}`} />;
-  })}</>;
+function stretch(clock: Clock, from: number, to: number): { left: string; width: string } {
+  return { left: percent(clock.place(from)), width: percent(clock.place(to) - clock.place(from)) };
 }
 
-function Lane({ run, row, axis }: { run: Run; row: Row; axis: Axis }): Tree {
-  const look = run.look(row), spans = axis.spans(row), ran = runningTime(run, row, axis);
-  return <a class="lane" href={run.link("node", { id: row.node })} aria-label={`${titleOf(row)}, ${look}`}>
-    <span class="cut" title={`${row.node}: ${titleOf(row)}`}><i class={`dot ${look}`} /> {titleOf(row)}</span>
-    <div class="track">
-      <Restarts axis={axis} />
-      {spans.map((span) => <i class={`span ${span.status === "running" ? look === "queued" || look === "waiting" ? "running" : look : span.status}`}
-        style={stretch(axis, span.from, span.to)} title={`${span.status} for ${duration(span.to - span.from)}, from ${time(span.from)}`} />)}
-      {!spans.some((span) => span.status === "running") && ["completed", "reused", "failed"].includes(look) &&
-        <i class={`point ${look}`} style={`left:${percent(axis.place(row.marks.at(-1)!.at))}`} title={row.match?.reason} />}
-    </div>
-    <span class="muted right wide">{look === "reused" || !ran ? look.replace("completed", "") : duration(ran)}{row.usage && ` · ${cost(row.usage)}`}</span>
-  </a>;
+function Restarts({ clock }: { clock: Clock }): VNode {
+  const mostDrawn = 30;
+  const stops = clock.launches.slice(1).map((launch, i) => ({ from: clock.launches[i]!.to, to: launch.from }));
+  return (
+    <>
+      {stops.slice(-mostDrawn).map(({ from, to }) => (
+        <i
+          class="restart"
+          style={stretch(clock, from, to)}
+          title={`Resumed at ${time(to)}, after ${duration(to - from)}`}
+        />
+      ))}
+    </>
+  );
 }
 
-export function Timeline({ run }: { run: Run }): Tree {
-  if (!run.rows.length) return <Card><Empty>No node has started{run.live && " yet"}.</Empty></Card>;
-  const { status, phase, site } = route().query, axis = new Axis(run);
-  const [rows, pager] = paged(run.rows.filter((row) =>
-    (!status || run.look(row) === status) && (!phase || row.phase === phase) && (!site || siteOf(row.node) === site) && matches(row.node, titleOf(row))), 100);
-  const choices = (any: string, values: string[]): [string, string][] => [["", any], ...values.filter(Boolean).map((value): [string, string] => [value, value])];
-  return <Card>
-    <div class="row">
-      <Search hint="Filter nodes" />
-      <Choice name="status" label="Status" choices={choices("Any status", looks)} />
-      <Choice name="phase" label="Phase" choices={choices("Any phase", [...new Set([...run.by("phase").keys(), phase ?? ""])])} />
-      {site && <a class="button" href={linkWith({ site: "" })} aria-label={`Show more than ${site}`}>{site} ✕</a>}
-    </div>
-    <p class="legend">
-      {["queued", "running", "waiting", "completed", "failed", "reused"].map((look) => <span><i class={`dot ${look}`} /> {look}</span>)}
-      <span><i class="dot restart" /> stopped, then resumed</span>
-    </p>
-    <Parallelism run={run} axis={axis} />
-    <div>{rows.map((row) => <Lane key={row.node} run={run} row={row} axis={axis} />)}</div>
-    {!rows.length && <Empty>No node matches.</Empty>}
-    {pager}
-  </Card>;
+/** Writes on a lane's bars, or beside them where there is room. */
+function BarLabel({ from, to, text }: { from: number; to: number; text: string }): VNode {
+  if (to < 0.7)
+    return (
+      <span class="label" style={{ left: percent(to) }}>
+        {text}
+      </span>
+    );
+  if (from > 0.3)
+    return (
+      <span class="label" style={{ right: percent(1 - from) }}>
+        {text}
+      </span>
+    );
+  return (
+    <span class="label inside" style={{ right: percent(1 - to) }}>
+      {text}
+    </span>
+  );
+}
+
+function Lane({ run, row }: { run: Run; row: Row }): VNode {
+  const { clock } = run;
+  const look = run.look(row);
+  const spans = clock.spans(row);
+  const worked = spans.filter((span) => span.status !== "queued");
+  const took = clock.timeOf(row);
+  const state =
+    blemishOf(row) ?? (look === "completed" ? undefined : row.delay && run.live ? "held up" : wordsFor(look));
+  const label = [took > 0 && duration(took), state].filter(Boolean).join(" · ");
+  const colourOf = (span: Span): string =>
+    span.status !== "running" || look === "queued" || look === "waiting" ? span.status : look;
+  return (
+    <a class="lane" href={run.link("node", { id: row.node })} aria-label={`${titleOf(row)}, ${wordsFor(look)}`}>
+      <span class="cut" title={`${row.node}: ${titleOf(row)}`}>
+        <i class={`dot ${look}`} /> {titleOf(row)}
+      </span>
+      <div class="track">
+        <Restarts clock={clock} />
+        {spans.map((span) => (
+          <i
+            class={`span ${colourOf(span)}`}
+            style={stretch(clock, span.from, span.to)}
+            title={`${span.status} for ${duration(span.to - span.from)}, from ${time(span.from)}`}
+          />
+        ))}
+        {isSettled(row) && !spans.some((span) => span.status === "running") && (
+          <i class={`point ${look}`} style={{ left: percent(clock.place(changedAt(row))) }} title={row.match?.reason} />
+        )}
+        <BarLabel
+          from={clock.place(worked[0]?.from ?? changedAt(row))}
+          to={clock.place(worked.at(-1)?.to ?? changedAt(row))}
+          text={label}
+        />
+      </div>
+      <span class="muted right wide">{row.usage && cost(row.usage)}</span>
+    </a>
+  );
 }

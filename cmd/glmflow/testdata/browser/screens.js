@@ -1,47 +1,9 @@
-// Uses the web view as a person would. SCREENSHOTS names a folder for pictures of each screen.
+// Follows one run and one goal through every screen.
 import assert from "node:assert/strict";
-import { execFileSync, spawn } from "node:child_process";
-import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
-import { chromium } from "playwright-core";
+import { counted, finish, glmflow, go, look, page, press, see, serve, site, tab } from "./harness.js";
 
-const glmflow = (...args) => JSON.parse(execFileSync("glmflow", [...args, "--json"], { stdio: ["ignore", "pipe", "ignore"] }));
-
-async function serve(port) {
-  const server = spawn("glmflow", ["ui", "--port", port], { stdio: ["ignore", "pipe", "ignore"] });
-  process.on("exit", () => server.kill());
-  const [line] = await once(server.stdout, "data");
-  return { server, url: new URL(String(line).trim()) };
-}
-
-let { server, url } = await serve("0");
-const browser = await chromium.launch({ executablePath: process.env.CHROMIUM, args: ["--disable-gpu", "--disable-quic"] });
-const context = await browser.newContext({ viewport: { width: 1200, height: 800 } });
-context.setDefaultTimeout(120_000);
-const page = await context.newPage(), faults = [];
-context.on("request", (request) => /^(data|blob|file):/.test(request.url()) || request.url().startsWith(url.origin) || faults.push(request.url()));
-page.on("pageerror", (error) => faults.push(error.stack));
-page.on("dialog", (dialog) => { faults.push("a dialog opened"); void dialog.dismiss(); });
-process.once("uncaughtException", async (error) => {
-  console.log(error, faults, await page.innerText("body"));
-  process.exit(1);
-});
-
-const see = (text, selector = "body") => page.locator(selector).getByText(text).first().waitFor();
-const tab = (name) => page.locator(".tabs").getByRole("link", { name }).click();
-const press = (name) => page.getByRole("button", { name, exact: true }).click();
-const counted = (selector, n) => page.waitForFunction(([s, n]) => document.querySelectorAll(s).length === n, [selector, n]);
-
-/** Demands that the screen fits a phone. */
-async function look(name) {
-  await counted(".loading", 0);
-  for (const [width, colorScheme] of [[375, "light"], [1200, "dark"], [1200, "light"]]) {
-    await page.setViewportSize({ width, height: 800 });
-    await page.emulateMedia({ colorScheme });
-    if (process.env.SCREENSHOTS) await page.screenshot({ path: `${process.env.SCREENSHOTS}/${name}-${width}-${colorScheme}.png`, fullPage: true });
-    assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth), `${name} is wider than ${width}`);
-  }
-}
+let { server, url } = site;
 
 async function download(name) {
   const [file] = await Promise.all([page.waitForEvent("download"), press(`Download ${name}`)]);
@@ -65,7 +27,6 @@ async function inspectArtifacts() {
   assert.equal(await download("page.html"), readFileSync("page.html", "utf8"));
 }
 
-await page.goto(url.href);
 await see("There is no run yet");
 await look("empty");
 
@@ -130,7 +91,6 @@ await counted(".entries > div", 1);
 await page.locator("#search").fill("");
 await look("log");
 
-const go = (hash) => page.evaluate((hash) => { location.hash = hash; }, hash);
 writeFileSync("edit.ts", 'await files.read("report.md"); await agent("fixer").ask("Fix handlers/users.go with check"); throw new Error("<b>late</b>");');
 await go("/runs/" + glmflow("run", "edit.ts", "--confirm", "--detach").runId);
 await see("needs your approval");
@@ -226,5 +186,4 @@ await see("+\trequireLogin(r)", ".call .added");
 await tab("overview");
 await look("exported");
 
-assert.deepEqual(faults, []);
-await browser.close();
+await finish();
