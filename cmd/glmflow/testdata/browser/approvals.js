@@ -120,6 +120,8 @@ await page.waitForFunction(() => document.title === "(?) Goals · glmflow");
 model.reply = ({ turn }) => (turn ? { text: "done" } : { call: ["shell", { command: "touch proof" }] });
 glmflow("goal", "start", "Make the proof", "--check", "test -e proof", "--confirm", "--detach");
 await see("needs an answer", "tbody");
+await page.getByRole("link", { name: "Make the proof" }).click();
+await see(/^waiting$/, ".card h2");
 await page.getByRole("link", { name: /^waiting/ }).click();
 await see("its goal", ".question");
 await look("waiting");
@@ -127,6 +129,8 @@ await cards.nth(1).getByLabel("Your answer").fill("half-typ");
 glmflow("answer", asking.runId, "Ada", "--question", glmflow("show", asking.runId).waiting[1].id);
 await see("Ada", ".closed");
 assert.equal(await page.locator(".closed textarea").inputValue(), "half-typ");
+await cards.first().getByLabel("Your answer").fill("B");
+await cards.first().getByLabel("Your answer").dispatchEvent("keydown", { key: "Enter", keyCode: 229 }); // It picks a word.
 await cards.first().getByLabel("Your answer").fill("Bo");
 await page.keyboard.press("Enter");
 await see("You answered “Bo”");
@@ -139,5 +143,37 @@ await press("yes");
 await page.waitForFunction(() => document.title === "Waiting · glmflow");
 await go("/runs/" + asking.runId);
 await see(/"Bo",\s*"Ada",\s*"Cy"/, ".card pre");
+
+// The focus goes to a card that has had it before.
+const stopped = await run("stopped.ts", 'await Promise.all(["A", "B", "C", "D"].map((name) => human.ask<boolean>(name)));', "--no-wait");
+await go("/runs/" + stopped.runId);
+await counted(".question", 4);
+await press("yes", cards.nth(1));
+await counted(".question", 3);
+await press("yes", cards.first());
+await counted(".question", 2);
+assert.equal(await focusedCard(), "C");
+
+// An answer whose reply is lost is not said to be unused.
+await page.route("**/answer", async (answer) => { await answer.fetch(); await answer.abort(); }, { times: 1 });
+await press("yes", cards.first());
+await see("already answered", ".closed");
+assert.doesNotMatch(await page.innerText(".closed"), /not used/);
+await press("Dismiss");
+await counted(".question", 1);
+
+// The button that resumes takes the place of the last card, but not its click.
+await steady(cards.first());
+await cards.getByRole("button", { name: "yes" }).evaluate((yes) => new Promise((resolve) => {
+  yes.click();
+  new MutationObserver((_, observer) => {
+    if (yes.isConnected) return;
+    observer.disconnect();
+    resolve(document.querySelector(".resume button").click());
+  }).observe(document.body, { childList: true, subtree: true });
+}));
+await see("Nothing was sent", ".resume");
+await press("Resume");
+await see("completed", "h1");
 
 await finish();

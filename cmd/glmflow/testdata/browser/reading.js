@@ -109,4 +109,33 @@ await see("follows");
 await see("rewound", ".turn.model");
 assert.deepEqual([existsSync("first.txt"), existsSync("second.txt")], [true, false]);
 
+// What a rewind would put back is kept up to date, also when a later ask changes a file.
+const mayWrite = new Promise((resolve) => { goOn = resolve; });
+model.reply = async ({ prompt, turn }) => {
+  if (!prompt.includes("LATER")) return { text: "ready" };
+  await mayWrite;
+  return turn === 1 ? { call: ["write_file", { path: "later.txt", content: "3" }] } : new Promise(() => {});
+};
+const busy = await run("busy.ts", 'const role = agent("busy"); await role.ask("Get ready"); await role.ask("LATER");', "--detach");
+await go(`/runs/${busy.runId}/roles?role=actor%231@1`);
+await see("LATER", ".turn.user");
+await page.getByRole("button", { name: "Rewind to the start" }).first().click();
+await see("No file has to be put back", ".rewind");
+goOn();
+await see("later.txt", ".rewind");
+
+// An ask that is skipped while its run is stopped never reads its message, and the page stops promising either.
+await press("Cancel");
+await press("Stop");
+await see("stopped", "h1");
+await page.getByLabel("A message to busy").fill("too late");
+await page.keyboard.press("Enter");
+await see("will get the message");
+await press("Skip");
+await press("Skip this ask");
+await see("will be skipped");
+await press("Resume");
+await see("It ended without reading 1 message");
+assert.doesNotMatch(await page.innerText("main"), /will be skipped/);
+
 await finish();

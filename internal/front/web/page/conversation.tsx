@@ -5,7 +5,7 @@ import { useState } from "preact/hooks";
 import { route } from "./address.ts";
 import { cost, count, duration, short, shortID, tokensOf } from "./format.ts";
 import { useLoaded } from "./hooks.ts";
-import { siteOf, titleOf, wordsFor, type Run } from "./model.ts";
+import { isSettled, siteOf, titleOf, wordsFor, type Run } from "./model.ts";
 import { Card, Empty, Notice, Pill, whenLoaded } from "./parts.tsx";
 import { get, source, stored } from "./source.ts";
 import { canRewind, Rewind, Steer } from "./steer.tsx";
@@ -101,7 +101,11 @@ export function NodeCard({ run, row }: Props): VNode {
         </Notice>
       )}
       {look === "queued" && <Empty>It has not started yet.</Empty>}
-      {Boolean(row.unreadMessages) && <p class="muted">It has yet to read {count(row.unreadMessages!, "message")}.</p>}
+      {Boolean(row.unreadMessages) && (
+        <p class="muted">
+          {isSettled(row) ? "It ended without reading" : "It has yet to read"} {count(row.unreadMessages!, "message")}.
+        </p>
+      )}
       {isAsk && <Steer run={run} row={row} />}
     </Card>
   );

@@ -116,7 +116,11 @@ function GoalScreen({ goal }: { goal: Goal }): VNode {
       </Card>
       <div class="stack">
         {rounds.map((round) => (
-          <RoundCard key={round.round} round={round} isActive={isActive && round === history.at(-1)} />
+          <RoundCard
+            key={round.round}
+            round={round}
+            activity={round === history.at(-1) ? activityOf(goal) : undefined}
+          />
         ))}
       </div>
       {pager}
@@ -137,23 +141,32 @@ function spentText({ inputTokens = 0, outputTokens = 0, costUsd = 0, unpriced, e
   return `${short(tokensOf(usage))} tokens · ${cost(usage)}`;
 }
 
-function RoundStanding({ round: { verdict, work }, isActive }: { round: Round; isActive: boolean }): VNode {
+/** How the latest round of an active goal stands. */
+type Activity = "running" | "waiting";
+
+function activityOf({ status, waiting }: Goal): Activity | undefined {
+  if (status !== "active") return undefined;
+  return waiting?.length ? "waiting" : "running";
+}
+
+function RoundStanding({ round: { verdict, work }, activity }: { round: Round; activity?: Activity }): VNode {
   if (verdict)
     return <Pill look={verdict.passed ? "completed" : "failed"}>{verdict.passed ? "passed" : "not passed"}</Pill>;
-  return isActive ? (
+  if (activity === "waiting") return <Pill look="waiting">waiting</Pill>;
+  return activity ? (
     <Pill look="running">{work ? "checking" : "working"}</Pill>
   ) : (
     <Pill look="unfinished">no verdict</Pill>
   );
 }
 
-function RoundCard({ round, isActive }: { round: Round; isActive: boolean }): VNode {
+function RoundCard({ round, activity }: { round: Round; activity?: Activity }): VNode {
   const { work, evidence, verdict, usage } = round;
   const unlisted = (work?.changeCount ?? 0) - (work?.changes?.length ?? 0);
   const decider = verdict?.by === "checks" || verdict?.by === "judge" ? verdict.by : "engine";
   const title = (
     <>
-      {round.round ? `Round ${round.round}` : "Before any work"} <RoundStanding round={round} isActive={isActive} />
+      {round.round ? `Round ${round.round}` : "Before any work"} <RoundStanding round={round} activity={activity} />
     </>
   );
   return (

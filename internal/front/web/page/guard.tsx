@@ -11,6 +11,7 @@ let allDisturbedAt = 0;
 /** Starts the wait of every guarded button again, as when the page itself scrolls. */
 export function disturbAll(): void {
   allDisturbedAt = performance.now();
+  dispatchEvent(new Event("disturbed"));
 }
 
 interface Place {
@@ -55,19 +56,22 @@ export function useGuard(): Guard {
     return time - Math.max(last.current.movedAt, allDisturbedAt) >= calmMs;
   }
 
+  const look = (): void => setSteady(isSteadyAt(performance.now()));
+  useLayoutEffect(look);
   useLayoutEffect(() => {
-    const look = (): void => setSteady(isSteadyAt(performance.now()));
     const timer = setInterval(look, 100);
     document.addEventListener("visibilitychange", disturbAll);
-    look();
-    return () => clearInterval(timer);
+    addEventListener("disturbed", look);
+    return () => {
+      clearInterval(timer);
+      removeEventListener("disturbed", look);
+    };
   }, []);
 
   function admits(event: UIEvent): boolean {
     // The event's own time counts, since a busy page may handle it much later.
     const isAdmitted = isSteadyAt(event.timeStamp) && event.detail <= 1;
     disturbAll();
-    setSteady(false);
     setRefused(!isAdmitted);
     return isAdmitted;
   }

@@ -67,7 +67,9 @@ export function whenLoaded<T>(loaded: Loaded<T>, draw: (value: T) => ComponentCh
 
 /** Enter sends, or with needsControl Ctrl-Enter. It does not while it picks a word in an input method. */
 export function isSendKey(event: KeyboardEvent, needsControl = false): boolean {
-  const isEnter = event.key === "Enter" && !event.shiftKey && !event.isComposing;
+  // Safari ends the composition before the key, and then marks that only by this code.
+  const picksWord = event.isComposing || event.keyCode === 229;
+  const isEnter = event.key === "Enter" && !event.shiftKey && !picksWord;
   return isEnter && (!needsControl || event.ctrlKey || event.metaKey);
 }
 

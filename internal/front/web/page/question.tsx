@@ -7,7 +7,7 @@ import { time } from "./format.ts";
 import { disturbAll, Refusal, useGuard } from "./guard.tsx";
 import { useAction, useLoaded } from "./hooks.ts";
 import { ErrorText, isSendKey, Patch } from "./parts.tsx";
-import { get, post, stored } from "./source.ts";
+import { get, post, stored, Unreachable } from "./source.ts";
 import { exact } from "./text.ts";
 import type { Detail, Question } from "./types.ts";
 
@@ -41,7 +41,8 @@ function choicesOf(question: Question): { label: string; text: string }[] | unde
   }));
 }
 
-function Heading({ asked: { run, question, origin } }: { asked: Asked }): VNode {
+function Heading({ asked: { run, question, origin }, isClosed }: { asked: Asked; isClosed: boolean }): VNode {
+  const [needs, asks] = isClosed ? ["needed", "asked"] : ["needs", "asks"];
   const asker =
     question.from === "agent" ? (
       <a href={link(`runs/${run}/node`, { id: question.node })}>{question.name}</a>
@@ -52,10 +53,10 @@ function Heading({ asked: { run, question, origin } }: { asked: Asked }): VNode 
     <header>
       <h2>
         {question.from === "hole" ? (
-          `The hole “${question.name}” needs its statements`
+          `The hole “${question.name}” ${needs} its statements`
         ) : (
           <>
-            {asker} {question.choices ? "needs your approval" : "asks"}
+            {asker} {question.choices ? `${needs} your approval` : asks}
           </>
         )}
       </h2>
@@ -116,16 +117,18 @@ interface Props {
   asked: Asked;
   /** A card stays for a question that is no longer open, until it is dismissed. */
   isOpen: boolean;
-  /** Turns true when the keyboard is to go on here. */
-  takesFocus: boolean;
+  /** Is a new object each time that the keyboard is to go on here. */
+  focusRequest?: object;
   /** Gets the answer that was given here, or nothing when the card is dismissed. */
   onDone(answer?: string): void;
 }
 
-export function QuestionCard({ asked, isOpen, takesFocus, onDone }: Props): VNode {
+export function QuestionCard({ asked, isOpen, focusRequest, onDone }: Props): VNode {
   const { run, question, isLive } = asked;
   const [draft, setDraft] = useState(drafts.get(keyOf(asked)) ?? "");
   const [pressed, setPressed] = useState<string>();
+  // An answer whose reply was lost may be the one that counts.
+  const [mayHaveCounted, setMayHaveCounted] = useState(false);
   const action = useAction();
   const guard = useGuard();
   const card = useRef<HTMLElement | null>(null);
@@ -136,18 +139,21 @@ export function QuestionCard({ asked, isOpen, takesFocus, onDone }: Props): VNod
 
   // The focus never lands on a button, where one more Enter would answer.
   useLayoutEffect(() => {
-    if (!takesFocus) return;
+    if (!focusRequest) return;
     wasHandedFocus.current = true;
     disturbAll();
     (card.current?.querySelector("textarea") ?? card.current)?.focus({ preventScroll: true });
     card.current?.querySelector("header")?.scrollIntoView({ block: "nearest" });
-  }, [takesFocus]);
+  }, [focusRequest]);
 
   function send(text: string, label = text): void {
     if (!isOpen || !text.trim()) return;
     action.run(async () => {
       if (choices) setPressed(label);
-      await post("runs/{run}/answer", { run }, { question: question.id, text });
+      await post("runs/{run}/answer", { run }, { question: question.id, text }).catch((error: unknown) => {
+        if (error instanceof Unreachable) setMayHaveCounted(true);
+        throw error;
+      });
       onDone(label);
     });
   }
@@ -183,10 +189,14 @@ export function QuestionCard({ asked, isOpen, takesFocus, onDone }: Props): VNod
       tabIndex={-1}
       aria-label={question.message}
     >
-      <Heading asked={asked} />
+      <Heading asked={asked} isClosed={isClosed} />
       <p class="text">{question.choices ? exact(question.message) : question.message}</p>
-      {isClosed ? <Decision asked={asked} unused={pressed} /> : <Content question={question} />}
-      {isClosed && draft && <p class="muted">What you typed was not used, and is kept here:</p>}
+      {isClosed ? (
+        <Decision asked={asked} unused={mayHaveCounted ? undefined : pressed} />
+      ) : (
+        <Content question={question} />
+      )}
+      {isClosed && draft && <p class="muted">What you typed {!mayHaveCounted && "was not used, and "}is kept here:</p>}
       {!stored && (
         <div class="row" ref={guard.ref}>
           {!choices && (!isClosed || draft) && (

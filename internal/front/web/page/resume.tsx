@@ -4,6 +4,7 @@ import { h, type ComponentChildren, type VNode } from "preact";
 import { useState } from "preact/hooks";
 import { link } from "./address.ts";
 import { dollars, duration, knownCost, number, time, tokensOf } from "./format.ts";
+import { Refusal, useGuard } from "./guard.tsx";
 import { useAction } from "./hooks.ts";
 import { ErrorText, type Spending } from "./parts.tsx";
 import { post } from "./source.ts";
@@ -41,6 +42,8 @@ function LimitField(props: { name: string; label: string; limit?: number; used: 
 export function Resume({ kind, id, spending, rounds, isLimited, retryFailed, children }: Props): VNode {
   const { usage, asks = 0, seconds, limits = {} } = spending;
   const action = useAction();
+  // The button takes the place of the last question that is answered, and it spends money.
+  const guard = useGuard();
   // This form goes once the work is seen running. It stays if that stops again before the page has looked.
   const [resumedAt, setResumedAt] = useState<number>();
 
@@ -69,9 +72,15 @@ export function Resume({ kind, id, spending, rounds, isLimited, retryFailed, chi
   const minutes = limits.timeoutSeconds && Number((limits.timeoutSeconds / 60).toFixed(2));
   return (
     <form class="resume" onSubmit={submit}>
-      <button class="primary" aria-disabled={action.isBusy}>
-        {children}
-      </button>
+      <div ref={guard.ref}>
+        <button
+          class="primary"
+          aria-disabled={action.isBusy || !guard.isSteady}
+          onClick={(event) => guard.admits(event) || event.preventDefault()}
+        >
+          {children}
+        </button>
+      </div>
       <details open={isLimited}>
         <summary>{isLimited ? "Raise a limit first" : "Limits"}</summary>
         <div class="row">
@@ -84,6 +93,7 @@ export function Resume({ kind, id, spending, rounds, isLimited, retryFailed, chi
           )}
         </div>
       </details>
+      <Refusal guard={guard} />
       {kind === "goals" && (
         <input name="note" aria-label="A note for the next round" placeholder="A note for the next round" />
       )}

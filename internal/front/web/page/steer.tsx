@@ -1,7 +1,7 @@
 // Sends an ask a message, skips it, or goes back to one of its turns.
 
 import { Fragment, h, type VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import { link } from "./address.ts";
 import { count } from "./format.ts";
 import { Confirmation } from "./guard.tsx";
@@ -27,6 +27,8 @@ export function Steer({ run, row }: { run: Run; row: Row }): VNode {
   const [isSkipping, setSkipping] = useState(false);
   const action = useAction();
   const isOpen = canSteer(run, row);
+  // A receipt from a stopped run says what a resume will do.
+  useLayoutEffect(() => setReceipt(""), [run.clock.launchedAt]);
 
   function send(event: Event): void {
     event.preventDefault();
@@ -106,8 +108,8 @@ function Consequences({
   return (
     <>
       <p>
-        {run.live && "The run is stopped. "}A new run goes on {turn ? `after turn ${turn}` : "from the start"} of this
-        ask, and pays for what follows.
+        {run.live && "The run will be stopped. "}A new run goes on {turn ? `after turn ${turn}` : "from the start"} of
+        this ask, and pays for what follows.
         {files?.length ? ` ${count(files.length, "file")} will be put back:` : " No file has to be put back."}
       </p>
       {Boolean(files?.length) && <pre>{files!.map((file) => file.path).join("\n")}</pre>}
@@ -141,7 +143,11 @@ export function Rewind({
   const [say, setSay] = useState("");
   const action = useAction();
   const point = { node: row.node, turn };
-  const preview = useLoaded(() => post("runs/{run}/rewind/preview", { run: run.id }, point), { revision: row.changed });
+  // Later asks and other roles change what has to be put back, too.
+  const preview = useLoaded(() => post("runs/{run}/rewind/preview", { run: run.id }, point), {
+    revision: run.live ? `live ${row.changed}` : run.update.events,
+    every: () => (run.live ? 2 : undefined),
+  });
 
   function rewind(): void {
     action.run(async () => {

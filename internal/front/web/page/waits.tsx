@@ -39,7 +39,7 @@ function Questions({ asked }: { asked: Asked[] }): VNode {
   const shown = useRef<Asked[]>([]);
   const receipt = useRef<HTMLParagraphElement | null>(null);
   const [last, setLast] = useState<{ place: number; text?: string }>();
-  const [focused, setFocused] = useState<string>();
+  const [focused, setFocused] = useState<{ key: string }>();
 
   const open = new Map(asked.filter((one) => !done.has(keyOf(one))).map((one) => [keyOf(one), one]));
   const cards = cardsAfter(
@@ -65,11 +65,11 @@ function Questions({ asked }: { asked: Asked[] }): VNode {
     const isTypingElsewhere = document.activeElement?.matches("input, textarea");
     if (!last || isTypingElsewhere) return;
     const next = openCards.find((one) => cards.indexOf(one) >= last.place) ?? openCards[0];
-    setFocused(next && keyOf(next));
+    setFocused(next && { key: keyOf(next) });
     if (!next) receipt.current?.focus({ preventScroll: true });
   }, [last]);
   useLayoutEffect(() => {
-    if (openCards[0] && document.activeElement === receipt.current) setFocused(keyOf(openCards[0]));
+    if (openCards[0] && document.activeElement === receipt.current) setFocused({ key: keyOf(openCards[0]) });
   }, [openCards.length]);
 
   return (
@@ -79,7 +79,7 @@ function Questions({ asked }: { asked: Asked[] }): VNode {
           key={keyOf(one)}
           asked={one}
           isOpen={open.has(keyOf(one))}
-          takesFocus={focused === keyOf(one)}
+          focusRequest={focused?.key === keyOf(one) ? focused : undefined}
           onDone={(answer) => finish(one, answer)}
         />
       ))}
