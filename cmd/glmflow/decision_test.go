@@ -3,8 +3,10 @@
 package main
 
 import (
+	"context"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/glmflow/glmflow/internal/llm/modeltest"
 	"github.com/glmflow/glmflow/internal/view"
@@ -52,4 +54,43 @@ func TestAnApprovalOverMCPSaysWhereTheRestIs(t *testing.T) {
 	c.call("ResolveWorkflowQuestion", answer).has("code", "needs_person")
 	u.glmflow(0, "answer", id, "no")
 	c.call("ResolveWorkflowQuestion", answer).has("response", `~already answered "no"`)
+}
+
+func TestAQuestionThatWasStoredCutTakesNoYes(t *testing.T) {
+	u := newUser(t, "", "")
+	// This is how earlier versions stored a longer one.
+	u.write("s.ts", `return await human.ask<boolean>("x".repeat(16 << 10) + "…")`)
+	asked := u.glmflow(3, "run", "s.ts", "--no-wait")
+	for _, yes := range []string{"yes", "Y", "true"} {
+		contains(t, u.sh("if glmflow answer "+asked.RunID+" "+yes+"; then exit 1; fi"), view.CutNotice)
+	}
+	u.glmflow(0, "answer", asked.RunID, "no")
+}
+
+func TestAnAskThatIsToBeSkippedTakesNoMessage(t *testing.T) {
+	u := newUser(t, modeltest.Script(t, shell("touch f")).URL, "")
+	u.write("s.ts", `await agent("a").ask("go")`)
+	id := u.glmflow(3, "run", "s.ts", "--confirm", "--no-wait").RunID
+	u.sh("glmflow skip " + id + " a")
+	contains(t, u.sh("if glmflow steer "+id+" a hello; then exit 1; fi"), "not delivered, because ask#1@1 is to be skipped")
+}
+
+func TestAGoalSaysWhatItsJudgeWaitsFor(t *testing.T) {
+	reset := time.Now().Add(time.Hour).In(time.FixedZone("", 8*3600)).Format(time.DateTime)
+	server := modeltest.Start(t, func(_ context.Context, request modeltest.Request) modeltest.Reply {
+		if strings.HasPrefix(request.Prompt(), "Judge") {
+			return modeltest.Error(429, "1308", "Usage limit reached. Your limit will reset at "+reset)
+		}
+		return modeltest.Reply{Text: "done"}
+	})
+	u := newUser(t, server.URL, "")
+	t.Cleanup(u.stopAll)
+	id := u.goal(0, "start", "be good", "--detach").GoalID
+	for deadline := time.Now().Add(time.Minute); u.goal(0, "show", id).Waiting == nil; {
+		if time.Now().After(deadline) {
+			t.Fatal("the goal does not say that it waits")
+		}
+	}
+	contains(t, u.sh("glmflow goal show "+id), "waiting for the quota")
+	u.goal(0, "pause", id)
 }

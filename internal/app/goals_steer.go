@@ -49,8 +49,8 @@ func (a *App) findGoal(prefix string, wanted func(goal.Goal) bool) (goal.Goal, e
 // outlineGoal describes a goal as its entries have it, with what it waits for.
 func (a *App) outlineGoal(g goal.Goal) (view.Goal, error) {
 	described := view.DescribeGoal(g)
-	if round := g.Rounds[len(g.Rounds)-1]; round.Run != "" && round.Work == nil {
-		run, err := a.journal.Run(round.Run)
+	if id := currentRunOf(g); id != "" {
+		run, err := a.journal.Run(id)
 		if err != nil || !mayWait(run) {
 			return described, err
 		}
@@ -61,6 +61,18 @@ func (a *App) outlineGoal(g goal.Goal) (view.Goal, error) {
 		described.Waiting = report.Waiting
 	}
 	return described, nil
+}
+
+// currentRunOf returns the id of the run that may hold a goal up, which is the worker's or the judge's, or "".
+func currentRunOf(g goal.Goal) string {
+	round := g.Rounds[len(g.Rounds)-1]
+	if round.Run != "" && round.Work == nil {
+		return round.Run
+	}
+	if g.Status == goal.Active && round.Latest().Verdict == nil && len(round.JudgeRuns) > 0 {
+		return round.JudgeRuns[len(round.JudgeRuns)-1]
+	}
+	return ""
 }
 
 // onGoal finds a goal, does something to it, and describes what comes of that.

@@ -63,6 +63,9 @@ func (a *App) deliver(
 		return view.Delivery{}, err
 	}
 	n, err := pickAsk(report, target, unfinishedAsks)
+	if err == nil && !steering.Skip {
+		err = checkNotSkipped(j, run.ID, n.ID)
+	}
 	if err != nil {
 		return view.Delivery{}, err
 	}
@@ -72,6 +75,16 @@ func (a *App) deliver(
 		return delivery, err
 	}
 	return awaitDelivery(ctx, j, report.State, steering, delivery)
+}
+
+// checkNotSkipped refuses a message to an ask whose skip the run has yet to take in, as when that is stopped.
+func checkNotSkipped(j *journal.Journal, run, node string) error {
+	requests, err := j.Requests(run, 0)
+	isSkip := func(r journal.Request) bool { return r.Steering != nil && r.Steering.Skip && r.Steering.Node == node }
+	if slices.ContainsFunc(requests, isSkip) {
+		return refusal.New(refusal.RunNotInFlight, "that was not delivered, because %s is to be skipped", node)
+	}
+	return err
 }
 
 // awaitDelivery follows a run until it has taken in a steering, or cannot for now.

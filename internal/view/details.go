@@ -35,11 +35,19 @@ func reveal(text string) string {
 		switch {
 		case r == '\r':
 			shown.WriteString(`\x0d`)
-		case unicode.In(r, unicode.Cf, unicode.Zl, unicode.Zp):
-			fmt.Fprintf(&shown, `\u%04x`, r)
-		default:
+		case !hasNoShape(r):
 			shown.WriteRune(r)
+		case r > 0xffff:
+			fmt.Fprintf(&shown, `\u{%x}`, r)
+		default:
+			fmt.Fprintf(&shown, `\u%04x`, r)
 		}
 	}
 	return Clean(shown.String())
+}
+
+// hasNoShape is true of the characters that the page shows as escapes in an approval, other than controls.
+func hasNoShape(r rune) bool {
+	return unicode.In(r, unicode.Cf, unicode.Zl, unicode.Zp,
+		unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
 }

@@ -61,7 +61,7 @@ type Goal struct {
 	Plan string `json:"plan,omitempty"`
 	// Notes are for the next round.
 	Notes []string `json:"notes,omitempty"`
-	// Waiting holds what the round's run waits for.
+	// Waiting holds what the round's work or its judge waits for.
 	Waiting Waits `json:"waiting,omitempty"`
 	// History holds the rounds, from round 0, which only checks.
 	History []goal.Round `json:"history,omitempty"`
