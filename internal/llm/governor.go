@@ -44,6 +44,10 @@ type ticket struct {
 	// ready is closed once the ticket is admitted, or turned away by closure.
 	ready   chan struct{}
 	closure *closure
+	// paused is signalled when a long pause keeps the ticket in the queue.
+	paused chan struct{}
+	// toldOfPause is the end of the last pause that was signalled.
+	toldOfPause time.Time
 	// level is how many were in flight when it was admitted, itself included.
 	level int
 	// cuts and closures are the counts at that time. An attempt says nothing of later ones.
@@ -74,9 +78,9 @@ func (c *Client) governor(m Model) *governor {
 }
 
 // acquire waits for a ticket, which must be released unless it has a closure. A request that
-// was sent before goes to the front.
-func (g *governor) acquire(ctx context.Context, again bool) (*ticket, error) {
-	t := &ticket{ready: make(chan struct{})}
+// was sent before goes to the front. It calls onPause for each long pause that holds the ticket up.
+func (g *governor) acquire(ctx context.Context, again bool, onPause func() error) (*ticket, error) {
+	t := &ticket{ready: make(chan struct{}), paused: make(chan struct{}, 1)}
 	g.lock()
 	if again {
 		g.queue = slices.Insert(g.queue, 0, t)
@@ -86,11 +90,8 @@ func (g *governor) acquire(ctx context.Context, again bool) (*ticket, error) {
 	g.admit()
 	g.unlock()
 
-	select {
-	case <-t.ready:
-	case <-ctx.Done():
-	}
-	if ctx.Err() == nil {
+	err := t.await(ctx, onPause)
+	if err == nil {
 		return t, nil
 	}
 	g.lock()
@@ -101,7 +102,40 @@ func (g *governor) acquire(ctx context.Context, again bool) (*ticket, error) {
 	} else if t.closure == nil {
 		g.release(t)
 	}
-	return nil, ctx.Err()
+	return nil, err
+}
+
+// await returns nil once the ticket is ready.
+func (t *ticket) await(ctx context.Context, onPause func() error) error {
+	for {
+		select {
+		case <-t.ready:
+			return ctx.Err()
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-t.paused:
+			if err := onPause(); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// signalPause tells the queued tickets of a long pause, if there is one. The caller holds mu.
+func (g *governor) signalPause(now time.Time) {
+	end := g.pauseEnd()
+	if end.Sub(now) < longPause {
+		return
+	}
+	for _, t := range g.queue {
+		if !t.toldOfPause.Equal(end) {
+			t.toldOfPause = end
+			select {
+			case t.paused <- struct{}{}:
+			default: // It has yet to take the last.
+			}
+		}
+	}
 }
 
 // admit answers every queued ticket that can be answered now. The caller holds mu.
@@ -118,6 +152,7 @@ func (g *governor) admit() {
 				if wait > 0 {
 					g.alarm = time.AfterFunc(wait, g.wake)
 				}
+				g.signalPause(now)
 				return
 			}
 			g.inFlight++

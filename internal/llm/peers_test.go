@@ -112,14 +112,40 @@ func TestAPauseIsShared(t *testing.T) {
 		ctx, stop := context.WithTimeout(t.Context(), 10*time.Second)
 		defer stop()
 		first, second := m.process(), m.process()
-		go func() {
+		var refused sync.WaitGroup
+		defer refused.Wait()
+		refused.Go(func() {
 			_, _ = first.complete(ctx)
 			first.client.Close()
-		}()
+		})
 		time.Sleep(2 * time.Second)
 		second.mustComplete(t)
 		if took := time.Since(began); took < 10*time.Second || took > 11*time.Second || !strings.Contains(fmt.Sprint(second.notices), "another run") {
 			t.Errorf("the reply came after %s, with the notices %q", took, second.notices)
+		}
+	})
+}
+
+func TestARequestThatIsQueuedWhenAPauseBeginsIsToldOfIt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		crowd, began := newCrowd(1, "", time.Second), time.Now()
+		m := newMachine(t, func(n int, r *http.Request) (*http.Response, error) {
+			if since := time.Since(began); since < 5*time.Second || since > 10*time.Second {
+				return crowd.serve(n, r)
+			}
+			time.Sleep(time.Second)
+			return refusal("20"), nil
+		})
+		m.run(1, 4) // They learn that the server takes one at a time.
+		time.Sleep(time.Until(began.Add(6 * time.Second)))
+		sessions := []*session{m.process(), m.process(), m.process(), m.process()}
+		var group sync.WaitGroup
+		for _, s := range sessions {
+			group.Go(func() { s.mustComplete(t) })
+		}
+		group.Wait()
+		if notices := fmt.Sprint(sessions[0].notices, sessions[1].notices, sessions[2].notices, sessions[3].notices); !strings.Contains(notices, "another run") {
+			t.Errorf("the notices are %s", notices)
 		}
 	})
 }

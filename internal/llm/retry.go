@@ -69,9 +69,6 @@ func (c *Client) Complete(ctx context.Context, req Request, report func(facade.P
 		return Reply{}, fmt.Errorf("encode the request to %s: %w", m, err)
 	}
 	k := &call{client: c, model: m, governor: c.governor(m), departure: d, out: out, report: report}
-	if err := k.announcePause(); err != nil {
-		return Reply{}, err
-	}
 	for {
 		t, err := k.admission(ctx, req.Permit)
 		if err != nil {
@@ -97,6 +94,9 @@ func (c *Client) Complete(ctx context.Context, req Request, report func(facade.P
 
 // announcePause tells of a long pause that the server has asked of other requests, and that holds this one up too.
 func (k *call) announcePause() error {
+	if k.isBackingOff {
+		return nil
+	}
 	pause, isPeers := k.governor.pauseLeft()
 	if pause < longPause {
 		return nil
@@ -143,7 +143,7 @@ func (k *call) conclude(ctx context.Context, x *exchange) (Reply, error) {
 // admission waits until an attempt may be sent.
 func (k *call) admission(ctx context.Context, permit func(context.Context) error) (*ticket, error) {
 	for {
-		t, err := k.governor.acquire(ctx, k.attempts > 0)
+		t, err := k.governor.acquire(ctx, k.attempts > 0, k.announcePause)
 		if err != nil {
 			return nil, err
 		}
