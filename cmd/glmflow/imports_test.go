@@ -13,7 +13,7 @@ const module = "github.com/glmflow/glmflow/"
 // layers places every package, from the lowest layer up. A package may import those of its own
 // layer and of lower ones. Names leave out "internal/".
 var layers = []string{
-	`facade atomicfile clock ordered plainjson textfile`,
+	`facade examples atomicfile clock ordered plainjson spelling textfile`,
 	`journal approval replies config process/child process/headstart process/procfs process/sandbox process/self process/supervisor scheduler
 	 script/analyze script/compile script/dialect script/intl script/pattern script/saved script/transpile
 	 script/transpile/position script/typecheck script/validate`,
@@ -31,8 +31,9 @@ var layers = []string{
 // onlyImports narrows what some packages may import of this module, beyond their layer. A name
 // that ends in a slash stands for all below it.
 var onlyImports = map[string]string{
-	"facade":  "",
-	"journal": "facade plainjson",
+	"facade":   "",
+	"examples": "",
+	"journal":  "facade plainjson",
 	// The runtime does no I/O.
 	"runtime": "facade plainjson script/dialect script/intl script/pattern script/saved",
 	// The loop and goals reach models, files and commands through an Executor.

@@ -206,7 +206,7 @@ func TestMarketplacesAndTheListOfAProject(t *testing.T) {
 		contains(t, u.refusal("plugin", "install", name+"@shop"), cause)
 	}
 	contains(t, u.sh("glmflow plugin install far@shop; glmflow plugin install kit@shop --project"), "far:extra", "kit v1 (project)")
-	u.prints("glmflow workflows --no-project-config 2>/dev/null; glmflow -C "+other+" workflows 2>/dev/null", "")
+	u.prints("{ glmflow workflows --no-project-config; glmflow -C "+other+" workflows; } 2>/dev/null | sed '/^ /d; /(builtin)/d'", "")
 
 	// Someone else has the project's list, and nothing else. The source has moved on since.
 	u.writeAll(filepath.Join(market, "plugins/kit"), kit("v2"))

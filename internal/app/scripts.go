@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/glmflow/glmflow/facade"
 	"github.com/glmflow/glmflow/internal/app/prepare"
@@ -23,10 +24,11 @@ type Script = prepare.Script
 // A ScriptError holds the faults that the check found.
 type ScriptError = prepare.ScriptError
 
-// Load reads the script at a path, or else the saved workflow of that name. A relative path is
+// Load reads the script at a path, or else the saved or built-in workflow of that name. A relative path is
 // tried in the workspace, and then in the current directory.
 func (a *App) Load(target string) (Script, error) {
 	entry, isSaved := a.env.Folders().Find(target, "")
+	builtIn, isBuiltIn := prepare.BuiltInScript(target)
 	paths := []string{target}
 	if !filepath.IsAbs(target) {
 		paths = []string{filepath.Join(a.Workspace(), target), target}
@@ -34,7 +36,7 @@ func (a *App) Load(target string) (Script, error) {
 	for _, path := range paths {
 		info, err := os.Stat(path)
 		switch {
-		case errors.Is(err, fs.ErrNotExist), err == nil && info.IsDir() && isSaved:
+		case errors.Is(err, fs.ErrNotExist), err == nil && info.IsDir() && (isSaved || isBuiltIn):
 		case err == nil && info.IsDir():
 			return Script{}, fmt.Errorf("%s is a folder; name a script in it", target)
 		default:
@@ -47,8 +49,11 @@ func (a *App) Load(target string) (Script, error) {
 		text, err := textfile.Read(entry.Path, workflow.MaxScriptBytes)
 		return Script{Name: a.env.NameOf(entry), Text: text, Path: entry.Path}, err
 	}
-	return Script{}, fmt.Errorf(
-		"%s: no such file or saved workflow; check the path, or list the names with: glmflow workflows", target)
+	if isBuiltIn {
+		return builtIn, nil
+	}
+	return Script{}, fmt.Errorf("%s: no such file or saved workflow; %scheck the path, or list the names with: glmflow workflows",
+		target, a.env.Folders().Suggest(target))
 }
 
 // Check checks a script without running it. Its faults come as a *ScriptError. On a machine
@@ -64,15 +69,17 @@ func (a *App) Check(ctx context.Context, script Script) (*facade.Program, error)
 // Noting returns an App for one check or rehearsal, which also adds each of its warnings to a list.
 func (a *App) Noting(warnings *[]string) *App { return &App{env: a.env.Noting(warnings)} }
 
-// A Workflow is a saved workflow.
+// A Workflow is a saved or built-in workflow.
 type Workflow struct {
 	saved.Entry
 	saved.Header
 	// Problem says why it cannot be read. Empty means that it can.
 	Problem string `json:"problem,omitempty"`
+	// Hides is the full name of the built-in workflow whose name it has taken, if any.
+	Hides string `json:"hides,omitempty"`
 }
 
-// Workflows lists the workflows that can be run by name.
+// Workflows lists the workflows that can be run by name, the built-in ones last.
 func (a *App) Workflows() []Workflow {
 	workflows := []Workflow{}
 	for _, entry := range a.env.Folders().List("") {
@@ -85,6 +92,14 @@ func (a *App) Workflows() []Workflow {
 			w.Problem = err.Error()
 		}
 		workflows = append(workflows, w)
+	}
+	for _, builtIn := range saved.BuiltIns() {
+		if i := slices.IndexFunc(workflows, func(w Workflow) bool { return w.Name == builtIn.Name }); i >= 0 {
+			workflows[i].Hides = builtIn.FullName()
+			continue
+		}
+		header, _, _ := saved.Parse(builtIn.Text) // A built-in workflow has a sound one.
+		workflows = append(workflows, Workflow{Entry: saved.Entry{Name: builtIn.Name, Scope: saved.OfProgram}, Header: header})
 	}
 	return workflows
 }
@@ -107,13 +122,16 @@ func (a *App) LoadInside(path string) (Script, error) {
 	return Script{Name: path, Text: text, Path: path}, nil
 }
 
-// LoadSaved reads the nearest saved workflow of a name. An empty scope means any.
+// LoadSaved reads the nearest saved workflow of a name, or else the built-in one. An empty scope means any.
 func (a *App) LoadSaved(name, scope string) (Script, error) {
 	entry, found := a.env.Folders().Find(name, scope)
+	builtIn, isBuiltIn := prepare.BuiltInScript(name)
 	switch {
+	case !found && isBuiltIn && (scope == "" || scope == saved.OfProgram):
+		return builtIn, nil
 	case !found:
 		return Script{}, refusal.New(refusal.WorkflowNotFound,
-			"there is no saved workflow %q; list them with ListSavedWorkflows", name)
+			"there is no saved workflow %q; %slist them with ListSavedWorkflows", name, a.env.Folders().Suggest(name))
 	case entry.Scope == saved.Project:
 		return a.LoadInside(a.env.ShortPath(entry.Path))
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
 
+	"github.com/glmflow/glmflow/internal/spelling"
 	"github.com/glmflow/glmflow/internal/textfile"
 )
 
@@ -256,32 +257,8 @@ func (t *table) suggest(key string) string {
 	if key == "api_key" {
 		return "keep the key out of this file, and name it with api_key_env or api_key_file under [providers.NAME]"
 	}
-	nearest, least := "", 3
-	for _, known := range t.known {
-		if distance := editDistance(strings.ToLower(key), known); distance < least {
-			nearest, least = known, distance
-		}
-	}
-	if nearest != "" {
-		return "did you mean " + nearest + "?"
+	if near := spelling.Near(key, t.known); len(near) > 0 {
+		return "did you mean " + near[0] + "?"
 	}
 	return "the settings here are " + strings.Join(t.known, ", ")
-}
-
-func editDistance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0]++
-		for j := range len(b) {
-			if a[i] != b[j] {
-				diagonal++
-			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
 }

@@ -3,7 +3,9 @@ package prepare
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -36,8 +38,14 @@ func (e *Env) NameOf(entry saved.Entry) string {
 	return e.ShortPath(entry.Path)
 }
 
-// LoadWorkflow reads a workflow that a script runs: one of the script's own plugin, a saved one, or a file in the
-// workspace or in a plugin.
+// BuiltInScript returns the built-in workflow of a name, whether or not another hides it.
+func BuiltInScript(name string) (Script, bool) {
+	builtIn, found := saved.FindBuiltIn(name)
+	return Script{Name: builtIn.FullName(), Text: builtIn.Text}, found
+}
+
+// LoadWorkflow reads a workflow that a script runs: one of the script's own plugin, a saved one, a file in the
+// workspace or in a plugin, or a built-in one.
 func (e *Env) LoadWorkflow(name string) (file, source string, err error) {
 	script, err := e.loadWorkflow(name)
 	return script.Name, script.Text, err
@@ -45,12 +53,18 @@ func (e *Env) LoadWorkflow(name string) (file, source string, err error) {
 
 func (e *Env) loadWorkflow(name string) (Script, error) {
 	entry, err := e.findWorkflow(name)
+	if builtIn, isBuiltIn := BuiltInScript(name); isBuiltIn && entry.Name == "" {
+		if info, err := os.Stat(entry.Path); err != nil || info.IsDir() {
+			return builtIn, nil
+		}
+	}
 	if err != nil {
 		return Script{}, err
 	}
 	text, err := textfile.Read(entry.Path, workflow.MaxScriptBytes)
 	if errors.Is(err, fs.ErrNotExist) {
-		return Script{}, errors.New("no such file or saved workflow; list the names with: glmflow workflows")
+		return Script{}, fmt.Errorf("no such file or saved workflow; %slist the names with: glmflow workflows",
+			e.Folders().Suggest(name))
 	}
 	return Script{Name: e.NameOf(entry), Text: text, Path: entry.Path}, errors.Join(err, e.KeepKeysOut(entry.Path, text))
 }

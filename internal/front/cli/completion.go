@@ -10,6 +10,7 @@ import (
 	"github.com/glmflow/glmflow/facade"
 	"github.com/glmflow/glmflow/internal/app"
 	"github.com/glmflow/glmflow/internal/app/schedule"
+	"github.com/glmflow/glmflow/internal/script/saved"
 	"github.com/glmflow/glmflow/internal/view"
 )
 
@@ -27,6 +28,9 @@ func (c *cli) addCompletion(command *cobra.Command) {
 	words := strings.Fields(command.Use)[1:]
 	if command.Parent().Name() == "schedule" && len(words) > 0 {
 		words = []string{"SCHEDULE"} // Elsewhere a NAME is a workflow's.
+	}
+	if command.Parent().Name() == "workflows" {
+		words = []string{"BUILTIN"}
 	}
 	command.ValidArgsFunction = func(_ *cobra.Command, args []string, typed string) ([]string,
 		cobra.ShellCompDirective) {
@@ -111,6 +115,10 @@ func (c *cli) complete(
 		case "NAME":
 			for _, w := range a.Workflows() {
 				offer(w.Name, w.Description)
+			}
+		case "BUILTIN":
+			for _, builtIn := range saved.BuiltIns() {
+				offer(builtIn.Name, "")
 			}
 		case "SCHEDULE":
 			for _, name := range schedule.Names(a) {

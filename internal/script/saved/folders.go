@@ -19,6 +19,8 @@ const (
 	Global  = "global"
 	// OfPlugin is for those that a plugin brings. None can be saved there.
 	OfPlugin = "plugin"
+	// OfProgram is for the built-in ones, which are in no folder and have no Path.
+	OfProgram = "builtin"
 )
 
 // An Entry is a workflow that can be run by name.
@@ -185,7 +187,7 @@ func (f Folders) Place(name, scope string) (Entry, error) {
 	}
 	dir := filepath.Join(f.Config, "workflows")
 	if scope == Project && f.Workspace == "" {
-		return Entry{}, errors.New("the project's workflows are being ignored; save it with the scope global")
+		return Entry{}, errors.New("the project's workflows are being ignored; save it with --global, or the scope global")
 	} else if scope == Project {
 		dir = filepath.Join(f.Workspace, ".glmflow", "workflows")
 	}
