@@ -9,6 +9,7 @@ import (
 
 	"github.com/glmflow/glmflow/facade"
 	"github.com/glmflow/glmflow/internal/app/guide"
+	"github.com/glmflow/glmflow/internal/plainjson"
 	"github.com/glmflow/glmflow/workflow"
 )
 
@@ -25,16 +26,34 @@ func TestEveryExamplePassesTheCheck(t *testing.T) {
 	}
 }
 
-// Clients cut or warn of a tool's reply at about 10,000 tokens.
-func TestTheGuideFitsInOneReply(t *testing.T) {
-	if size := len(guide.Text()); size > 18<<10 {
-		t.Errorf("the guide has %d bytes", size)
+// A client may measure a reply as JSON, and the server may put a notice before it.
+func TestEachPartFitsInOneReply(t *testing.T) {
+	const most, notice = 11_000, 200
+	for _, part := range append(guide.Topics(), guide.Topic{Name: "the start", Text: guide.Start()}) {
+		if size := len(plainjson.Text(part.Text)) + notice; size >= most || part.Text == "" {
+			t.Errorf("%s has %d characters, and must have fewer than %d", part.Name, size, most)
+		}
+	}
+}
+
+func TestTheStartHasEveryDeclarationAndNamesEveryTopic(t *testing.T) {
+	// This leaves the code, without what the short form drops.
+	noise := regexp.MustCompile(`(?s:/\*.*?\*/)|//.*|[\s;]`)
+	_, short, _ := strings.Cut(guide.Start(), "```typescript\n")
+	short, rest, _ := strings.Cut(short, "```")
+	if noise.ReplaceAllString(short, "") != noise.ReplaceAllString(facade.Declarations(), "") {
+		t.Errorf("the declarations became:\n%s", short)
+	}
+	for _, topic := range guide.Topics() {
+		if !strings.Contains(rest, "`"+topic.Name+"`") || !strings.Contains(guide.Text(), topic.Text) {
+			t.Errorf("%s is missing from the start, or from the whole", topic.Name)
+		}
 	}
 }
 
 func TestTheSkillIsFrontMatterAndThenTheGuide(t *testing.T) {
 	parts := strings.SplitN(guide.Skill(), "---\n", 3)
-	if len(parts) != 3 || parts[0] != "" || !strings.HasSuffix(parts[2], "\n"+guide.Text()) {
+	if len(parts) != 3 || parts[0] != "" || !strings.HasSuffix(parts[2], "\n"+guide.Start()) {
 		t.Fatalf("the skill is:\n%s", guide.Skill())
 	}
 	var fields map[string]string

@@ -9,17 +9,37 @@ import (
 
 // The tools here give what a model looks up before it writes a script.
 
-type guideInput struct{}
+type guideInput struct {
+	// Topic is empty for the start of the guide.
+	Topic guideTopic `json:"topic,omitempty" jsonschema:"Leave it out at first"`
+}
+
+// guideTopic is the name of a guide.Topic.
+type guideTopic string
+
+func (guideTopic) choices() (names []string) {
+	for _, topic := range guide.Topics() {
+		names = append(names, topic.Name)
+	}
+	return names
+}
 
 func (guideInput) about() about {
 	return about{
 		name: "GetWorkflowGuide", title: "Read the guide", readOnly: true, idempotent: true,
-		description: "Get the guide to writing workflows, with examples and the declarations of all that a script " +
-			"can use. Read it once, before your first CreateWorkflow.",
+		description: "Get the guide to writing workflows, with the declarations of all that a script can use. " +
+			"Read it once, before your first CreateWorkflow.",
 	}
 }
 
-func (guideInput) handle(context.Context, *call) (any, error) { return guide.Text(), nil }
+func (in guideInput) handle(context.Context, *call) (any, error) {
+	for _, topic := range guide.Topics() {
+		if topic.Name == string(in.Topic) {
+			return topic.Text, nil
+		}
+	}
+	return guide.Start(), nil
+}
 
 type listModelsInput struct {
 	cwdParam

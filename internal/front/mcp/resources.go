@@ -18,7 +18,11 @@ func (s *Server) addResources() {
 		})
 	}
 	add("glmflow://guide", "guide",
-		"How to write and run a workflow, with the declarations", "text/markdown", guide.Text)
+		"How to write and run a workflow, with the declarations", "text/markdown", guide.Start)
+	for _, topic := range guide.Topics() {
+		add("glmflow://guide/"+topic.Name, "guide/"+topic.Name,
+			"The guide on "+topic.Name+": "+topic.About, "text/markdown", func() string { return topic.Text })
+	}
 	add("glmflow://facade.d.ts", "facade.d.ts",
 		"The declarations of all that a script can see", "text/plain", facade.Declarations)
 }
@@ -30,7 +34,7 @@ func (s *Server) addPrompt() {
 		mcp.WithArgument("task", mcp.ArgumentDescription("What the workflow should do")),
 	)
 	s.mcp.AddPrompt(prompt, func(_ context.Context, request mcp.GetPromptRequest) (*mcp.GetPromptResult, error) {
-		text := guide.Text() + "\n\nWrite a workflow for my task, and run it with CreateWorkflow.\n\n" +
+		text := guide.Start() + "\n\nWrite a workflow for my task, and run it with CreateWorkflow.\n\n" +
 			request.Params.Arguments["task"]
 		message := mcp.NewPromptMessage(mcp.RoleUser, mcp.NewTextContent(text))
 		return mcp.NewGetPromptResult("", []mcp.PromptMessage{message}), nil
