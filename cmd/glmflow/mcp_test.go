@@ -49,7 +49,7 @@ func TestInputsAreRefusedByName(t *testing.T) {
 	c := u.connect(nil)
 	for want, arguments := range map[string]object{
 		`"scirpt" is not an input`:         {"scirpt": "return 1"},
-		"max_concurrency must be a number": {"script": "return 1", "max_concurrency": "2"},
+		"max_concurrency must be a number": {"script": "return 1", "max_concurrency": "two"},
 		"wait_seconds must be from 0 to":   {"script": "return 1", "wait_seconds": 601},
 		"must be a JSON object":            {"script": "return args", "args": "[1]"},
 		`"saved.nmae" is not an input`:     {"saved": object{"nmae": "x"}},
@@ -68,6 +68,32 @@ func TestInputsAreRefusedByName(t *testing.T) {
 	c.send("tools/call", object{"name": "CreateWorkflow", "arguments": object{"script": strings.Repeat("x", 9<<20)}})
 	reply{t, <-c.replyTo(0)}.has("error.message", "Parse error")
 	c.call("ListWorkflowRuns", object{"limit": 0, "statuses": nil}).has("runs", "[]")
+}
+
+func TestTheGuideHasTopics(t *testing.T) {
+	c := newUser(t, "", "").connect(nil)
+	topic := c.request("tools/call", object{"name": "GetWorkflowGuide", "arguments": object{"topic": "people"}})
+	text := topic.has("content.0.text", "~## People in the loop").text("content.0.text")
+	c.request("resources/read", object{"uri": "glmflow://guide/people"}).has("contents.0.text", text)
+	c.call("GetWorkflowGuide", object{"topic": "holes"}).has("response", "~topic must be one of patterns, roles")
+}
+
+func TestEmptyInputsCountAsLeftOut(t *testing.T) {
+	u := newUser(t, "", `mkdir -p .glmflow/workflows; echo 'return args.n' > .glmflow/workflows/echo.ts`)
+	c := u.connect(nil)
+	for _, args := range [][2]object{{{"n": 1}, {}}, {{}, {"n": 1}}} {
+		saved := object{"name": "echo", "args": args[0], "scope": ""}
+		c.call("CreateWorkflow", object{"script": "", "path": "", "saved": saved, "args": args[1]}).has("result", 1)
+	}
+	// The goal gets as far as its want of a model.
+	c.call("CreateGoal", object{"objective": "o", "workflow": "", "args": object{}}).has("response", "~model")
+}
+
+func TestAnAnswerMayComeAsItsValue(t *testing.T) {
+	c := newUser(t, "", "").connect(nil)
+	asked := c.call("CreateWorkflow", object{"script": `return human.ask<{ go: boolean }>("Well?")`})
+	answer := object{"question_id": asked.text("pendingQuestions.0.questionId"), "answer": object{"go": true}, "wait_seconds": "60"}
+	c.call("ResolveWorkflowQuestion", answer).has("result.go", true)
 }
 
 func TestAFaultyScriptBecomesADraft(t *testing.T) {

@@ -40,11 +40,11 @@ type createInput struct {
 	// Reuse is as in journal.Launch.
 	Reuse bool `json:"reuse,omitempty" jsonschema:"Take the answers of this workflow's earlier runs that still hold"`
 	// DryRun makes the reply a rehearsalReply.
-	DryRun bool `json:"dry_run,omitempty" jsonschema:"Only rehearse, for free: asks and commands get placeholders, reads are real, and nothing is kept"`
+	DryRun bool `json:"dry_run,omitempty" jsonschema:"Only rehearse, for free: asks and commands get placeholders"`
 	// FailCommands has the rehearsal take other branches.
 	FailCommands bool `json:"fail_commands,omitempty" jsonschema:"With dry_run: the first command from each place exits 1"`
 	// AllowDuplicate is false to have a repeated call follow the run that the first one started.
-	AllowDuplicate bool `json:"allow_duplicate,omitempty" jsonschema:"Start a second run even though the same one is still running"`
+	AllowDuplicate bool `json:"allow_duplicate,omitempty" jsonschema:"Start it even though the same run is active"`
 	cwdParam
 	waitParam
 	maxCharsParam
@@ -132,8 +132,8 @@ func (in createInput) start(a *app.App) (start app.Start, err error) {
 		start.Script, err = loadScript(a, "script and path", in.Script, in.Path)
 		return start, err
 	}
-	if in.Saved.Args != nil {
-		if in.Args != nil {
+	if in.Saved.Args != nil && (in.Args == nil || !isEmptyObject(in.Saved.Args)) {
+		if in.Args != nil && !isEmptyObject(in.Args) {
 			return start, refusal.New(refusal.InvalidInput, "give args or saved.args, not both")
 		}
 		start.Args.JSON = string(in.Saved.Args)

@@ -37,8 +37,8 @@ func (t tool) decode(raw json.RawMessage) (input, error) {
 }
 
 // checkObject checks an object against a struct and its schema. It returns JSON that decodes into
-// that struct: objects that came as text are unwrapped, and nulls, which some clients send for what
-// they leave out, are dropped. prefix goes before the name of a field in a fault.
+// that struct: values have their usual form, and those that stand for "left out" are dropped.
+// prefix goes before the name of a field in a fault.
 func checkObject(
 	raw json.RawMessage, schema *jsonschema.Schema, goType reflect.Type, prefix string,
 ) (clean json.RawMessage, faults []string) {
@@ -46,21 +46,23 @@ func checkObject(
 	if json.Unmarshal(raw, &given) != nil {
 		return nil, []string{"the arguments must be an object"}
 	}
+	delete(given, schedulingInput)
 	for name, field := range parametersOf(goType) {
 		p := parameter{
-			path:     prefix + name,
-			schema:   schema.Properties[name],
-			goType:   field.Type,
-			required: slices.Contains(schema.Required, name),
+			path:      prefix + name,
+			schema:    schema.Properties[name],
+			goType:    field.Type,
+			required:  slices.Contains(schema.Required, name),
+			takesJSON: field.Tag.Get("takes") == "json",
 		}
-		if given[name] == nil || string(given[name]) == "null" {
+		if p.isLeftOut(given[name]) {
 			delete(given, name)
 			if p.required {
 				faults = append(faults, p.path+" is required")
 			}
 			continue
 		}
-		value, more := p.check(given[name])
+		value, more := p.check(p.usualForm(given[name]))
 		given[name] = value
 		faults = append(faults, more...)
 	}
@@ -84,6 +86,8 @@ type parameter struct {
 	goType reflect.Type
 	// required says that it may not be left out. A string may then not be blank either.
 	required bool
+	// takesJSON says that it is a string for which any other value stands as its JSON text.
+	takesJSON bool
 }
 
 // check returns a value in the form that decodes into the parameter's field, or else its faults.
@@ -102,7 +106,7 @@ func (p parameter) check(value json.RawMessage) (json.RawMessage, []string) {
 	case p.schema.Type == "array":
 		return p.checkList(value)
 	case p.schema.Type == "boolean":
-		if json.Unmarshal(value, new(bool)) != nil {
+		if string(value) != "true" && string(value) != "false" {
 			return p.mustBe("true or false")
 		}
 		return value, nil
@@ -141,7 +145,7 @@ func (p parameter) checkString(value json.RawMessage) (json.RawMessage, []string
 // checkList knows only lists of strings, since no tool takes another kind.
 func (p parameter) checkList(value json.RawMessage) (json.RawMessage, []string) {
 	var items []*string
-	if json.Unmarshal(value, &items) != nil || slices.Contains(items, nil) {
+	if json.Unmarshal(value, &items) != nil || items == nil || slices.Contains(items, nil) {
 		return p.mustBe("a list of strings")
 	}
 	for _, item := range items {

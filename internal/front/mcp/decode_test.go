@@ -28,6 +28,23 @@ func TestDecodeIsLenientWhereTheMeaningIsClear(t *testing.T) {
 		`{"run_id": "r", "object": " {\"a\": 1}"}`:               {Object: jsonObject{json.RawMessage(`{"a":1}`)}},
 		`{"run_id": "r", "saved": "{\"name\": \"n\"}"}`:          {Saved: &savedWorkflow{Name: "n"}},
 		`{"run_id": "r", "saved": {"name": "n", "scope": null}}`: {Saved: &savedWorkflow{Name: "n"}},
+
+		`{"run_id": "r", "wait_for_previous": true}`:       {},
+		`{"run_id": "r", "count": " 5 ", "share": "0.25"}`: {Count: 5, Share: new(0.25)},
+		`{"run_id": "r", "flag": "True"}`:                  {Flag: true},
+		`{"run_id": "r", "flag": "false"}`:                 {},
+		`{"run_id": "r", "scopes": "[\"global\"]"}`:        {Scopes: []scope{"global"}},
+		`{"run_id": "r", "scopes": "global"}`:              {Scopes: []scope{"global"}},
+		`{"run_id": "r", "answer": false}`:                 {Answer: new("false")},
+		`{"run_id": "r", "answer": {"a":[1]}}`:             {Answer: new(`{"a":[1]}`)},
+		`{"run_id": "r", "answer": "null"}`:                {Answer: new("null")},
+
+		`{"run_id": "r", "count": "", "flag": "", "scopes": "", "answer": ""}`:   {},
+		`{"run_id": "r", "args": "", "object": " ", "saved": ""}`:                {},
+		`{"run_id": "r", "share": "null", "scopes": "null", "saved": "null"}`:    {},
+		`{"run_id": "r", "saved": {}}`:                                           {},
+		`{"run_id": "r", "saved": {"name": "", "args": {}, "scope": "project"}}`: {},
+		`{"run_id": "r", "saved": {"name": "n", "args": "", "scope": ""}}`:       {Saved: &savedWorkflow{Name: "n"}},
 	} {
 		want.RunID = "r"
 		got, err := toolFor[sampleInput]().decode(json.RawMessage(arguments))
@@ -38,7 +55,7 @@ func TestDecodeIsLenientWhereTheMeaningIsClear(t *testing.T) {
 }
 
 func TestDecodeNamesEveryFault(t *testing.T) {
-	const known = "(those are: run_id, count, share, flag, scopes, args, object, saved)"
+	const known = "(those are: run_id, count, share, flag, scopes, args, object, saved, answer)"
 	for arguments, want := range map[string]string{
 		`[]`:              "the arguments must be an object",
 		`null`:            "run_id is required",
@@ -47,15 +64,19 @@ func TestDecodeNamesEveryFault(t *testing.T) {
 		`{"RUN_ID": "r"}`: `run_id is required; "RUN_ID" is not an input ` + known,
 
 		`{"run_id": "r", "count": 1.5}`:      "count must be a whole number",
-		`{"run_id": "r", "count": "1"}`:      "count must be a whole number",
+		`{"run_id": "r", "count": "1k"}`:     "count must be a whole number",
 		`{"run_id": "r", "count": 0}`:        "count must be from 1 to 1000000000",
 		`{"run_id": "r", "share": true}`:     "share must be a number",
 		`{"run_id": "r", "share": 0.6}`:      "share must be from 0 to 0.5",
-		`{"run_id": "r", "flag": "true"}`:    "flag must be true or false",
+		`{"run_id": "r", "flag": "yes"}`:     "flag must be true or false",
+		`{"run_id": "r", "flag": "NULL"}`:    "flag must be true or false",
+		`{"run_id": "r", "count": "0"}`:      "count must be from 1 to 1000000000",
+		`{"run_id": "r", "share": "NaN"}`:    "share must be a number",
+		`{"run_id": "r", "scopes": "a, b"}`:  "scopes must be a list of strings",
 		`{"run_id": "r", "scopes": [null]}`:  "scopes must be a list of strings",
 		`{"run_id": "r", "scopes": ["all"]}`: "scopes must be a list of some of project, global",
 		`{"run_id": "r", "object": "[]"}`:    "object must be an object, or the JSON text of one",
-		`{"run_id": "r", "saved": ""}`:       "saved must be an object, or the JSON text of one",
+		`{"run_id": "r", "saved": "n"}`:      "saved must be an object, or the JSON text of one",
 
 		`{"run_id": "r", "saved": {"scope": 1, "nmae": "n"}}`: "saved.name is required; " +
 			`saved.scope must be one of project, global; "saved.nmae" is not an input (those are: name, args, scope)`,

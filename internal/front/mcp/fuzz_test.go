@@ -27,6 +27,9 @@ func FuzzInput(f *testing.F) {
 		`{"objective": "o", "checks": ["true"], "max_cost": 0.5}`,
 		`{"objective": "o", "checks": [null]}`, `{"run_id": "r", "retry_failed": true}`,
 		`{"statuses": ["running"], "limit": 1e2}`, `{"RUN_ID": 1}`, `null`, `[]`,
+		`{"statuses": "running", "limit": "5", "cwd": "", "wait_for_previous": true}`,
+		`{"script": "1", "dry_run": "True", "unconfined": "[]", "saved": {"name": ""}}`,
+		`{"question_id": "q", "answer": {"a": 1}}`,
 	} {
 		f.Add(seed)
 	}

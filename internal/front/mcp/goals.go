@@ -111,6 +111,9 @@ func (in createGoalInput) start(a *app.App) (*app.GoalStart, error) {
 		Args:   saved.Given{JSON: string(in.Args.RawMessage)},
 		Single: !in.AllowDuplicate,
 	}
+	if in.Workflow == nil && isEmptyObject(in.Args.RawMessage) {
+		start.Args = saved.Given{}
+	}
 	if in.Workflow != nil {
 		script, err := a.LoadInside(*in.Workflow)
 		if err != nil {

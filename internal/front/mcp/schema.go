@@ -26,6 +26,7 @@ type choice interface {
 //   - The json tag names a parameter. One without omitempty or omitzero is required.
 //   - The jsonschema tag is its description.
 //   - The range tag, such as range:"1,1e9", gives the least and the most of a number.
+//   - The tag takes:"json" lets a string come as any other value, which stands for its JSON text.
 //   - A type that is a choice, or a slice of one, gives an enum.
 //   - The fields of an embedded struct are parameters too, in the place where it stands.
 //   - A json.RawMessage takes any value, which is for a script to judge. A jsonObject takes any object.

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/google/jsonschema-go/jsonschema"
+	"github.com/mark3labs/mcp-go/mcp"
 
 	"github.com/glmflow/glmflow/workflow"
 )
@@ -24,20 +25,28 @@ type sampleInput struct {
 	Args   json.RawMessage `json:"args,omitempty"`
 	Object jsonObject      `json:"object,omitzero"`
 	Saved  *savedWorkflow  `json:"saved,omitempty"`
+	Answer *string         `json:"answer,omitempty" takes:"json"`
 }
 
 func (sampleInput) about() about { return about{name: "Sample"} }
 
 func (sampleInput) handle(context.Context, *call) (any, error) { return nil, nil }
 
+// emptyInput has no parameter.
+type emptyInput struct{}
+
+func (emptyInput) about() about { return about{name: "Empty"} }
+
+func (emptyInput) handle(context.Context, *call) (any, error) { return nil, nil }
+
 func TestSchemaComesFromTheStruct(t *testing.T) {
 	for _, c := range []struct {
 		tool tool
 		want string
 	}{
-		{toolFor[guideInput](), `{"type": "object", "properties": {}, "additionalProperties": false}`},
+		{toolFor[emptyInput](), `{"type": "object", "properties": {}, "additionalProperties": false}`},
 		{toolFor[sampleInput](), `{"type": "object", "properties": {
-			"run_id": {"type": "string", "description": "The run's id, or a unique start of it"},
+			"run_id": {"type": "string", "description": "Its id, or a unique start"},
 			"count": {"type": "integer", "description": "How many", "minimum": 1, "maximum": 1000000000},
 			"share": {"type": "number", "minimum": 0, "maximum": 0.5},
 			"flag": {"type": "boolean"},
@@ -49,7 +58,8 @@ func TestSchemaComesFromTheStruct(t *testing.T) {
 				"args": {"description": "Its arguments", "anyOf": [{"type": "object"}, {"type": "string"}]},
 				"scope": {"type": "string", "description": "Default: the project's, or else the global one",
 					"enum": ["project", "global"]}
-			}, "required": ["name"], "additionalProperties": false}
+			}, "required": ["name"], "additionalProperties": false},
+			"answer": {"type": "string"}
 		}, "required": ["run_id"], "additionalProperties": false}`},
 	} {
 		var want bytes.Buffer
@@ -70,6 +80,18 @@ func TestEveryToolIsDescribedAndCanBeChecked(t *testing.T) {
 		}
 		names[tool.name] = true
 		demandCheckable(t, tool.name, tool.schema)
+	}
+}
+
+// Many clients send the whole list to their model with every request.
+func TestTheListOfToolsStaysSmall(t *testing.T) {
+	const most = 25_000
+	var list []mcp.Tool
+	for _, tool := range allTools() {
+		list = append(list, tool.describe())
+	}
+	if sent, err := json.Marshal(list); err != nil || len(sent) > most {
+		t.Errorf("it has %d characters, and may have %d; %v", len(sent), most, err)
 	}
 }
 
@@ -95,7 +117,7 @@ func TestDescriptionsGiveTheTrueDefaults(t *testing.T) {
 		params     any
 		name, want string
 	}{
-		{waitParam{}, "wait_seconds", fmt.Sprintf("Default %d.", defaultWaitSeconds)},
+		{waitParam{}, "wait_seconds", fmt.Sprintf("Default %d, at most 600", defaultWaitSeconds)},
 		{maxCharsParam{}, "max_chars", fmt.Sprint("Default ", defaultMaxChars)},
 		{budgetParams{}, "max_asks", fmt.Sprint("Default ", workflow.DefaultAsks)},
 		{snippetInput{}, "timeoutMs", fmt.Sprint("Default ", defaultSnippetMs)},

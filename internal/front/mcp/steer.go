@@ -48,7 +48,7 @@ type resolveInput struct {
 	// QuestionID also says which run has asked.
 	QuestionID string `json:"question_id" jsonschema:"The questionId"`
 	// Answer is checked against the question's type, if it has one.
-	Answer string `json:"answer" jsonschema:"Text, or JSON if the question has a type"`
+	Answer string `json:"answer" takes:"json" jsonschema:"Text, or JSON if the question has a type"`
 	optionalWaitParam
 	maxCharsParam
 }

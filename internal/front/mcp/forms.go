@@ -1,0 +1,82 @@
+package mcp
+
+import (
+	"bytes"
+	"encoding/json"
+	"reflect"
+	"strings"
+
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/glmflow/glmflow/internal/plainjson"
+)
+
+// Codex and OpenCode pass on whatever their model wrote, and models often quote a value, or fill in
+// every parameter. The functions here read such forms where only one meaning is possible. A limit of
+// 0 is not among them: it could mean "none" or "nothing".
+
+// schedulingInput is a parameter that Gemini CLI adds to every tool, for its own use, and then sends along.
+const schedulingInput = "wait_for_previous"
+
+// isLeftOut reports whether a value only stands in for a missing one.
+func (p parameter) isLeftOut(value json.RawMessage) bool {
+	if value == nil || string(value) == "null" {
+		return true
+	}
+	if p.required {
+		return false
+	}
+	inner := bytes.TrimSpace(unwrapText(value))
+	switch {
+	case len(inner) == 0:
+		return true
+	case p.goType == reflect.TypeFor[json.RawMessage](), p.schema.Type == "string" && p.schema.Enum == nil:
+		// Any other text could be meant as it stands.
+		return false
+	}
+	return string(inner) == "null" || p.schema.Type == "object" && namesNothing(inner, p.schema)
+}
+
+// namesNothing reports whether an object is a form that was not filled in, such as {"name": "", "scope": "project"}:
+// what it requires is missing or empty, and it has nothing unknown.
+func namesNothing(object json.RawMessage, schema *jsonschema.Schema) bool {
+	var fields map[string]any
+	if json.Unmarshal(object, &fields) != nil {
+		return false
+	}
+	for name := range fields {
+		if schema.Properties[name] == nil {
+			return false
+		}
+	}
+	for _, name := range schema.Required {
+		if fields[name] != nil && fields[name] != "" {
+			return false
+		}
+	}
+	return true
+}
+
+// usualForm returns a value as the parameter's type has it, if it came in another form. What
+// cannot be read so is returned as it is, for check to refuse.
+func (p parameter) usualForm(value json.RawMessage) json.RawMessage {
+	text, isText := plainjson.Unquote(value)
+	text = strings.TrimSpace(text)
+	switch {
+	case !isText && p.takesJSON:
+		return json.RawMessage(plainjson.Text(string(value)))
+	case !isText:
+		return value
+	case p.schema.Type == "boolean":
+		return json.RawMessage(strings.ToLower(text))
+	case p.schema.Type == "array" && p.schema.Items.Enum != nil && isAllowed(p.schema.Items, text):
+		// A lone command or glob is not taken for a list, since it may be several with commas between.
+		return json.RawMessage(plainjson.Text([]string{text}))
+	case p.schema.Type == "array", p.schema.Type == "number", p.schema.Type == "integer":
+		return json.RawMessage(text)
+	}
+	return value
+}
+
+// isEmptyObject reports whether decoded arguments are {}.
+func isEmptyObject(args json.RawMessage) bool { return string(args) == "{}" }
