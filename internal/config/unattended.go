@@ -33,16 +33,20 @@ func ProxyVariables() []string {
 	return []string{"HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy"}
 }
 
-// LastingVariables returns, as NAME=value, the part of the environment that is stored for work which the
-// system's scheduler starts: who the user is, and where things are. It holds no key and no password.
-func (s Settings) LastingVariables() []string {
-	names := strings.Fields(`PATH HOME USER LOGNAME SHELL LANG LC_ALL LC_CTYPE LD_LIBRARY_PATH
+// MachineVariables returns the names of those that say who the user is, where things are, and what a script may use.
+func MachineVariables() []string {
+	return strings.Fields(`PATH HOME USER LOGNAME SHELL LANG LC_ALL LC_CTYPE LD_LIBRARY_PATH
 		XDG_CACHE_HOME XDG_CONFIG_HOME XDG_DATA_HOME SSL_CERT_FILE SSL_CERT_DIR NO_PROXY no_proxy
 		XDG_RUNTIME_DIR DBUS_SESSION_BUS_ADDRESS DISPLAY WAYLAND_DISPLAY
 		GOPATH GOROOT JAVA_HOME CARGO_HOME RUSTUP_HOME VIRTUAL_ENV CONDA_PREFIX
 		GLMFLOW_SCRIPT_SECONDS GLMFLOW_SCRIPT_MIB ` + NoProjectVariable)
+}
+
+// LastingVariables returns, as NAME=value, the part of the environment that is stored for work which the
+// system's scheduler starts: the MachineVariables, proxies and folders. It holds no key and no password.
+func (s Settings) LastingVariables() []string {
 	var kept []string
-	for _, name := range slices.Concat(names, ProxyVariables()) {
+	for _, name := range slices.Concat(MachineVariables(), ProxyVariables()) {
 		value := s.environ.get(name)
 		hasPassword := slices.Contains(ProxyVariables(), name) && len(urlCredentials(value)) > 0
 		if value != "" && !hasPassword {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,10 +13,8 @@ import (
 )
 
 const (
-	serverName = "glmflow"
-	// timeoutSeconds leaves a minute beyond the longest wait that a tool allows.
-	timeoutSeconds = 660
-	byteOrderMark  = "\uFEFF"
+	serverName    = "glmflow"
+	byteOrderMark = "\uFEFF"
 )
 
 // errPresent says that a file has an entry for glmflow already.
@@ -35,21 +32,34 @@ func (c client) entryFile(opts Options, root string) (wantedFile, error) {
 	if err != nil {
 		return wantedFile{}, err
 	}
-	file := wantedFile{path: c.file, byHand: alone, revise: func(old existing) ([]byte, string, error) {
+	file := wantedFile{path: c.chooseFile(root, add), byHand: alone, revise: func(old existing) ([]byte, string, error) {
 		content, err := add.to(old.content)
 		if errors.Is(err, errPresent) {
 			return nil, err.Error(), nil
 		}
 		return content, "the MCP entry", err
 	}}
-	// A second entry would override the user's own. Other faults of that file are the client's to report.
-	if c.otherFile != "" {
-		other, _ := readExisting(filepath.Join(root, c.otherFile))
-		if _, err := add.to(other.content); errors.Is(err, errPresent) {
-			file.path = c.otherFile
+	return file, nil
+}
+
+// chooseFile returns the one of the client's files that has the entry, or that is to get it.
+func (c client) chooseFile(root string, add adder) string {
+	var found []string
+	for _, path := range append([]string{c.file}, c.otherFiles...) {
+		// A second entry would override the user's own. Other faults of a file that is not chosen are the
+		// client's to report.
+		old, _ := readExisting(filepath.Join(root, path))
+		if _, err := add.to(old.content); errors.Is(err, errPresent) {
+			return path
+		}
+		if old.found {
+			found = append(found, path)
 		}
 	}
-	return file, nil
+	if c.joinsOtherFile && len(found) > 0 {
+		return found[0]
+	}
+	return c.file
 }
 
 func (add adder) to(content []byte) ([]byte, error) {
@@ -68,33 +78,18 @@ func (add adder) to(content []byte) ([]byte, error) {
 }
 
 func (c client) adder(opts Options, root string) (adder, error) {
-	if filepath.Ext(c.file) == ".json" {
-		entry := `{"type":"stdio","command":` + quote(opts.Command) + `,"args":["mcp"]`
-		if c.timeoutKey != "" {
-			entry += fmt.Sprintf(",%s:%d", quote(c.timeoutKey), timeoutSeconds*1000)
-		}
-		keys := append(slices.Clone(c.keys), serverName)
-		return func(text string) (string, error) { return addJSON(text, keys, entry+"}") }, nil
-	}
-	settings, err := config.Load(opts.Environ, root)
+	entry, err := c.entry(server{
+		command:  opts.Command,
+		settings: func() (config.Settings, error) { return config.Load(opts.Environ, root) },
+	})
 	if err != nil {
 		return nil, err
 	}
-	var names []string
-	for _, name := range variables(settings) {
-		names = append(names, quote(name))
+	if filepath.Ext(c.file) == ".toml" {
+		return func(text string) (string, error) { return addTOML(text, c.keys[0], serverName, entry) }, nil
 	}
-	entry := fmt.Sprintf("command = %s\nargs = [\"mcp\"]\ntool_timeout_sec = %d\nenv_vars = [%s]\n",
-		quote(opts.Command), timeoutSeconds, strings.Join(names, ", "))
-	return func(text string) (string, error) { return addTOML(text, c.keys[0], serverName, entry) }, nil
-}
-
-// variables names what a server must inherit to use the same keys, settings and journal as the
-// terminal. Codex passes on little else.
-func variables(settings config.Settings) []string {
-	names := append(settings.ProviderVariables(), "GLMFLOW_HOME", "GLMFLOW_MODEL", "XDG_CONFIG_HOME", "XDG_STATE_HOME")
-	slices.Sort(names)
-	return names
+	keys := append(slices.Clone(c.keys), serverName)
+	return func(text string) (string, error) { return addJSON(text, keys, entry) }, nil
 }
 
 // quote writes a string as both JSON and TOML read it.

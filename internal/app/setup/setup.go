@@ -8,6 +8,7 @@ package setup
 import (
 	"strings"
 
+	"github.com/glmflow/glmflow/internal/ordered"
 	"github.com/glmflow/glmflow/internal/workspace"
 )
 
@@ -56,10 +57,12 @@ type Report struct {
 	Client string `json:"client,omitempty"`
 	// Files lists all that Init looks after.
 	Files []File `json:"files"`
-	// Warnings say what may keep the client from starting glmflow.
+	// Warnings say what may keep the client from starting glmflow, or glmflow from working there.
 	Warnings []string `json:"warnings,omitempty"`
 	// Next is the user's next step.
 	Next string `json:"next"`
+	// Unattended says what the user must approve to use the client with nobody there to ask, or is empty.
+	Unattended string `json:"unattended,omitempty"`
 }
 
 // Init writes the types for editors, and a client's MCP entry and skill.
@@ -85,7 +88,9 @@ func Init(opts Options) (Report, error) {
 		wanted = append(wanted, entry, skillFile(c))
 		report.Client = c.name
 		report.Next = c.next
+		report.Unattended = c.unattended
 		report.Warnings = commandWarnings(opts.Command)
+		ordered.AddOnce(&report.Warnings, c.warning)
 	}
 	wanted = append(wanted, editorFiles(ws.Root())...)
 

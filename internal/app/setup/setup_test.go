@@ -89,11 +89,14 @@ func initTo(t *testing.T, dir, client string, want ...Action) tree {
 }
 
 func TestEachJSONClientGetsItsEntryAndSkillOnce(t *testing.T) {
-	entry := `{"glmflow":{"type":"stdio","command":"C:\\Program Files\\\"é\" \u0026 co\\glmflow.exe","args":["mcp"]`
+	const command = `"C:\\Program Files\\\"é\" \u0026 co\\glmflow.exe"`
+	const entry = `{"glmflow":{"type":"stdio","command":` + command + `,"args":["mcp"]`
 	for client, want := range map[string]struct{ file, text, skills string }{
 		"zcode":       {".zcode/config.json", `{"mcp":{"servers":` + entry + `,"timeoutMs":660000}}}}`, ".zcode"},
 		"claude-code": {".mcp.json", `{"mcpServers":` + entry + `,"timeout":660000}}}`, ".claude"},
 		"Cursor":      {".cursor/mcp.json", `{"mcpServers":` + entry + `}}}`, ".cursor"},
+		"opencode":    {"opencode.json", `{"mcp":{"glmflow":{"type":"local","command":[` + command + `,"mcp"],"timeout":660000}}}`, ".opencode"},
+		"qwen":        {".qwen/settings.json", `{"mcpServers":{"glmflow":{"command":` + command + `,"args":["mcp"],"timeout":660000}}}`, ".qwen"},
 	} {
 		dir := plant(t, nil)
 		files := initTo(t, dir, client, Created, Created, Created, Created)
@@ -123,6 +126,58 @@ providers.filed = { base_url = "http://localhost:1/v1", api_key_file = "key.txt"
 	if entry.Command != awkwardCommand || !slices.Contains(entry.Names, "MY_KEY") || strings.Count(text, `"ZAI_API_KEY"`) != 1 ||
 		strings.Contains(text, "secret") || strings.Contains(text, "key.txt") {
 		t.Errorf("the file is:\n%s", text)
+	}
+}
+
+func TestCodexPassesOnWhatTheSettingsAndTheNetworkNeed(t *testing.T) {
+	dir := plant(t, tree{"../home/config.toml": `
+pass_env = ["FOR_COMMANDS"]
+mcp_servers.mine = { command = "server", pass_env = ["FOR_A_SERVER"] }
+acp.helper = { command = "agent", pass_env = ["FOR_AN_AGENT"] }`})
+	text := initTo(t, dir, "codex", Created, Created, Created, Created)[".codex/config.toml"]
+	for name := range strings.FieldsSeq("FOR_COMMANDS FOR_A_SERVER FOR_AN_AGENT HTTPS_PROXY no_proxy SSL_CERT_FILE") {
+		if strings.Count(text, quote(name)) != 1 {
+			t.Errorf("%s is not once in:\n%s", name, text)
+		}
+	}
+}
+
+func TestGeminisEntryRefersToNoSecret(t *testing.T) {
+	dir := plant(t, nil)
+	report, err := Init(options(dir, "gemini"))
+	must(t, err)
+	text := survey(t, dir)[".gemini/settings.json"]
+	if !strings.Contains(text, `"SSL_CERT_FILE": "${SSL_CERT_FILE:-}"`) || strings.Contains(text, "_KEY") || strings.Contains(text, "_PROXY") {
+		t.Errorf("the file is:\n%s", text)
+	}
+	if len(report.Warnings) != 1 || !strings.Contains(report.Warnings[0], "api_key_file") {
+		t.Errorf("the warnings are %q", report.Warnings)
+	}
+}
+
+func TestOnlyTheBlanksOfAnEntryAreDropped(t *testing.T) {
+	got := WithoutBlanks([]string{"SSL_CERT_FILE=", "SSL_CERT_DIR=certs", "PAGER="})
+	if !slices.Equal(got, []string{"SSL_CERT_DIR=certs", "PAGER="}) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestOpenCodesEntryGoesToTheFileThatTheUserHas(t *testing.T) {
+	const own = `{"mcp": {"glmflow": {"enabled": false}}}`
+	for _, c := range []struct {
+		files tree
+		want  File
+	}{
+		{tree{"opencode.jsonc": "{} // ours"}, File{Path: "opencode.jsonc", Action: Updated}},
+		{tree{".opencode/opencode.json": "{}"}, File{Path: ".opencode/opencode.json", Action: Updated}},
+		{tree{"opencode.json": "{}", "opencode.jsonc": "{}"}, File{Path: "opencode.json", Action: Updated}},
+		{tree{"opencode.json": "{}", ".opencode/opencode.jsonc": own}, File{Path: ".opencode/opencode.jsonc", Action: Kept}},
+	} {
+		report, err := Init(options(plant(t, c.files), "opencode"))
+		must(t, err)
+		if got := report.Files[0]; got.Path != c.want.Path || got.Action != c.want.Action {
+			t.Errorf("%v: got %+v, want %+v", c.files, got, c.want)
+		}
 	}
 }
 

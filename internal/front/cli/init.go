@@ -63,4 +63,7 @@ func (c *cli) printSetup(report setup.Report) {
 		c.print(view.Clean(line) + "\n")
 	}
 	c.print("\nNext: " + report.Next + "\n")
+	if report.Unattended != "" {
+		c.print("Note: " + report.Unattended + "\n")
+	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/glmflow/glmflow/internal/app"
 	"github.com/glmflow/glmflow/internal/app/mcpserver"
+	"github.com/glmflow/glmflow/internal/app/setup"
 	"github.com/glmflow/glmflow/internal/front/mcp"
 	"github.com/glmflow/glmflow/internal/process/self"
 	"github.com/glmflow/glmflow/internal/view"
@@ -31,7 +32,7 @@ func (c *cli) mcpCommand() *cobra.Command {
 				return usageError(command, errors.New("--detach is for a server over HTTP; give --http PORT too"))
 			}
 			opts := mcp.Options{
-				Environ: slices.DeleteFunc(c.environ, mcpserver.IsHandover),
+				Environ: setup.WithoutBlanks(slices.DeleteFunc(c.environ, mcpserver.IsHandover)),
 				Log:     func(line string) { c.note("glmflow mcp: " + view.Clean(line)) },
 			}
 			if opts.Binary, err = self.Find(); err != nil {

@@ -8,6 +8,10 @@ import (
 	"strings"
 )
 
+// CertificateVariables names, between spaces, those that lead programs to the certificates which they trust.
+const CertificateVariables = "SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS CURL_CA_BUNDLE REQUESTS_CA_BUNDLE " +
+	"GIT_SSL_CAINFO PIP_CERT"
+
 // A Machine is what confined processes need of this machine, whatever they work on.
 type Machine struct {
 	// read holds the system's folders and the user's tools.
@@ -99,7 +103,7 @@ func findTools(env environment) []string {
 		env.paths(
 			"GOROOT GOPATH JAVA_HOME CARGO_HOME RUSTUP_HOME NVM_DIR PYENV_ROOT VIRTUAL_ENV CONDA_PREFIX",
 			"NODE_PATH PYTHONPATH LD_LIBRARY_PATH GIT_CONFIG_GLOBAL",
-			"SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS CURL_CA_BUNDLE REQUESTS_CA_BUNDLE GIT_SSL_CAINFO PIP_CERT"),
+			CertificateVariables),
 		withoutCredentials(env.packageSettings()),
 		toolsOfTheUser(env),
 		installations(env.paths("PATH"), Resolved(wide)),
