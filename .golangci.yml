@@ -1,7 +1,7 @@
 version: "2"
 run:
   timeout: 30m
-  build-tags: [agents, browser, install, interop, realmodel, schedulers, servers, temporal, toolchains]
+  build-tags: [agents, browser, clients, install, interop, realmodel, schedulers, servers, temporal, toolchains]
 linters:
   default: standard
   enable:

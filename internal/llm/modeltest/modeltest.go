@@ -32,6 +32,8 @@ type Reply struct {
 	// Redacted adds a redacted_thinking block in Anthropic's protocol.
 	Redacted  bool
 	ToolCalls []ToolCall
+	// Namespace, unless empty, is the group of the called tools in the Responses API.
+	Namespace string
 	// Finish is the finish reason, as chat completions name it. Empty means "stop", or "tool_calls" if there are any.
 	Finish string
 	// Usage is 100 input and 10 output tokens when it is zero.

@@ -13,11 +13,12 @@ import (
 
 // An item is any item of a request in the Responses API.
 type item struct {
-	Type, ID, Role, Name, Arguments, Output string
-	CallID                                  string `json:"call_id"`
-	Encrypted                               string `json:"encrypted_content"`
-	Summary                                 []struct{ Text string }
-	Content                                 []struct {
+	Type, ID, Role, Name, Arguments string
+	Output                          content
+	CallID                          string `json:"call_id"`
+	Encrypted                       string `json:"encrypted_content"`
+	Summary                         []struct{ Text string }
+	Content                         []struct {
 		Type, Text string
 		ImageURL   string `json:"image_url"`
 	}
@@ -57,7 +58,7 @@ func decodeResponses(body []byte, header http.Header) (Request, error) {
 
 func (h *history) addItem(it item) {
 	if it.Type == "function_call_output" {
-		h.messages = append(h.messages, Message{Role: "tool", Content: it.Output, ToolCallID: it.CallID})
+		h.messages = append(h.messages, Message{Role: "tool", Content: it.Output.text, ToolCallID: it.CallID})
 		return
 	}
 	// The items of one turn of the model make one message.
@@ -126,7 +127,11 @@ func writeResponse(w http.ResponseWriter, request Request, reply Reply) {
 		sendItem(object{"type": "message", "role": "assistant", "content": []object{{"type": "output_text", "text": reply.Text}}}, "output_text", reply.Text)
 	}
 	for _, call := range reply.ToolCalls {
-		sendItem(object{"type": "function_call", "call_id": call.ID, "name": call.Name, "arguments": call.Arguments}, "function_call_arguments", call.Arguments)
+		whole := object{"type": "function_call", "call_id": call.ID, "name": call.Name, "arguments": call.Arguments}
+		if reply.Namespace != "" {
+			whole["namespace"] = reply.Namespace
+		}
+		sendItem(whole, "function_call_arguments", call.Arguments)
 	}
 	u := reply.Usage
 	response := object{"id": "resp_1", "status": "completed", "output": output, "usage": object{
