@@ -44,8 +44,16 @@ func FuzzInput(f *testing.F) {
 			clean, _ := checkObject([]byte(text), tool.schema, tool.inputType, "")
 			value := map[string]any{}
 			// A number in a script's own arguments may be too large to decode.
-			if json.Unmarshal(clean, &value) == nil && value != nil && schemas[i].Validate(value) != nil {
-				t.Errorf("%s accepts %s: %v", tool.name, clean, schemas[i].Validate(value))
+			if json.Unmarshal(clean, &value) != nil || value == nil {
+				continue
+			}
+			// Those arguments may be any value, which a schema that all providers take cannot say.
+			delete(value, "args")
+			if saved, ok := value["saved"].(map[string]any); ok {
+				delete(saved, "args")
+			}
+			if err := schemas[i].Validate(value); err != nil {
+				t.Errorf("%s accepts %s: %v", tool.name, clean, err)
 			}
 		}
 	})
