@@ -89,6 +89,13 @@ func TestEmptyInputsCountAsLeftOut(t *testing.T) {
 	c.call("CreateGoal", object{"objective": "o", "workflow": "", "args": object{}}).has("response", "~model")
 }
 
+func TestABuiltInWorkflowStartsByTheScopeThatItIsListedWith(t *testing.T) {
+	c := newUser(t, "", "").connect(nil)
+	c.call("CreateWorkflow", object{"saved": object{"name": "health", "scope": "builtin"}, "dry_run": true}).has("ok", true)
+	c.call("SaveWorkflow", object{"name": "n", "description": "d", "script": "return 1", "scope": "builtin"}).
+		has("response", "~scope must be one of project, global")
+}
+
 func TestAnAnswerMayComeAsItsValue(t *testing.T) {
 	c := newUser(t, "", "").connect(nil)
 	asked := c.call("CreateWorkflow", object{"script": `return human.ask<{ go: boolean }>("Well?")`})
@@ -240,7 +247,7 @@ func TestSavedWorkflows(t *testing.T) {
 	save("x", "project", "return 1", object{"a": object{"kind": "number"}}).has("response", `~"kind"`)
 	save("x", "project", "/* zcode-workflow\n*/\nreturn 1", nil).has("response", "~has a header")
 
-	c.call("ListSavedWorkflows", nil).has("workflows.0.description", description, "workflows.1", "null", "invalid.0.reason", "~does not end")
+	c.call("ListSavedWorkflows", nil).has("workflows.0.description", description, "workflows.1.scope", "builtin", "invalid.0.reason", "~does not end")
 	c.call("CreateWorkflow", object{"saved": object{"name": "count", "args": `{"n": 2}`}}).has("result", `["**/*.go",2]`)
 	c.call("CreateWorkflow", object{"saved": object{"name": "count", "scope": "global"}}).has("result", 0)
 	c.call("CreateWorkflow", object{"saved": object{"name": "count"}}).has("response", "~n is required")

@@ -8,6 +8,7 @@ import (
 	"github.com/glmflow/glmflow/facade"
 	"github.com/glmflow/glmflow/internal/app"
 	"github.com/glmflow/glmflow/internal/app/refusal"
+	"github.com/glmflow/glmflow/internal/script/saved"
 	"github.com/glmflow/glmflow/internal/view"
 	"github.com/glmflow/glmflow/journal"
 )
@@ -57,9 +58,14 @@ type savedWorkflow struct {
 	Name string `json:"name" jsonschema:"As ListSavedWorkflows gives it"`
 	// Args is nil if there are none, or if the call gives them beside saved.
 	Args json.RawMessage `json:"args,omitempty" jsonschema:"Its arguments"`
-	// Scope is empty to look in both.
-	Scope scope `json:"scope,omitempty" jsonschema:"Default: the project's, or else the global one"`
+	// Scope is empty to look in all.
+	Scope listedScope `json:"scope,omitempty" jsonschema:"Default: the first that has it"`
 }
+
+// listedScope is a scope in which a workflow can be found, though perhaps not saved.
+type listedScope string
+
+func (listedScope) choices() []string { return []string{saved.Project, saved.Global, saved.OfProgram} }
 
 func (createInput) about() about {
 	return about{

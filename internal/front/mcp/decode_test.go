@@ -79,7 +79,7 @@ func TestDecodeNamesEveryFault(t *testing.T) {
 		`{"run_id": "r", "saved": "n"}`:      "saved must be an object, or the JSON text of one",
 
 		`{"run_id": "r", "saved": {"scope": 1, "nmae": "n"}}`: "saved.name is required; " +
-			`saved.scope must be one of project, global; "saved.nmae" is not an input (those are: name, args, scope)`,
+			`saved.scope must be one of project, global, builtin; "saved.nmae" is not an input (those are: name, args, scope)`,
 	} {
 		_, err := toolFor[sampleInput]().decode(json.RawMessage(arguments))
 		if app.CodeOf(err) != refusal.InvalidInput || err.Error() != "Sample did nothing: "+want {

@@ -56,8 +56,8 @@ func TestSchemaComesFromTheStruct(t *testing.T) {
 			"saved": {"type": "object", "properties": {
 				"name": {"type": "string", "description": "As ListSavedWorkflows gives it"},
 				"args": {"description": "Its arguments", "anyOf": [{"type": "object"}, {"type": "string"}]},
-				"scope": {"type": "string", "description": "Default: the project's, or else the global one",
-					"enum": ["project", "global"]}
+				"scope": {"type": "string", "description": "Default: the first that has it",
+					"enum": ["project", "global", "builtin"]}
 			}, "required": ["name"], "additionalProperties": false},
 			"answer": {"type": "string"}
 		}, "required": ["run_id"], "additionalProperties": false}`},
