@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -22,9 +21,12 @@ func (c *cli) versionCommand() *cobra.Command {
 					Commit        string `json:"commit,omitempty"`
 					JournalFormat int    `json:"journalFormat"`
 				}{app.Version(), app.Commit(), journal.Format})
+			} else if app.Commit() != "" {
+				c.print(fmt.Sprintf("glmflow %s, commit %s, journal format %d\n", app.Version(), app.Commit(), journal.Format))
 			} else {
-				c.print(fmt.Sprintf("glmflow %s, commit %s, journal format %d\n",
-					app.Version(), cmp.Or(app.Commit(), "unknown"), journal.Format))
+				c.print(fmt.Sprintf("glmflow %s, journal format %d\n", app.Version(), journal.Format))
+				c.note("This build recorded no commit, as happens with -buildvcs=false or in a linked git worktree.\n" +
+					"To record it, run this in a clone: go install -buildvcs=true ./cmd/...")
 			}
 		},
 	}
