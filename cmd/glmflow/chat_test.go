@@ -104,7 +104,7 @@ func TestAChatWithACopyOfARole(t *testing.T) {
 	contains(t, r.chat(0, "shell cat f; echo > g | repeat\n", got.RunID, "b"), "inside", "not merged: 2 files")
 	m.wasLastTold(t, "write f inside\nsecond\nshell cat f; echo > g | repeat")
 	contains(t, lastRequest(m.Server).Messages[0].Content, "Be answer 1")
-	contains(t, r.chat(2, "", got.RunID, "c"), "ask#2@1    completed a:")
+	contains(t, r.chat(2, "", got.RunID, "c"), "completed a:", " ask#2@1]")
 	contains(t, r.chat(2, "", got.RunID), "is no chat")
 	if r.sh("ls; glmflow show "+got.RunID) != before {
 		t.Error("the run or the workspace has changed")

@@ -76,7 +76,7 @@ func TestAGoalMendsAGoRepository(t *testing.T) {
 				t.Errorf("got %+v after %d requests", g, requests.Load())
 			}
 			story, _ := u.command("glmflow", "goal", "show", view.ShortID(g.GoalID)).Output()
-			contains(t, string(story), "== Before any work", "== Round 2 of at most 20; 200 tokens in, 20 out, $0.0004", "changed    M sum.go", "got 6", "complete goal-")
+			contains(t, string(story), "== Before any work", "== Round 2 of at most 20; 200 tokens in, 20 out, $0.0004", "changed    M sum.go", "got 6", "] complete: ")
 		})
 	}
 }

@@ -192,7 +192,7 @@ func TestAQuestionIsAnsweredWhileTheViewGoesOn(t *testing.T) {
 	w.press("1" + strings.Repeat(" ", 4200) + "2\n")
 	w.shows("has cut that line short", "Type the answer*\n>\ns.ts  needs an answer")
 	w.press("2\n")
-	w.shows("✓ Ask * 2/2\nlog     opened\n第二个 and 2\ncompleted", "To see each step: glmflow show", "!needs an answer")
+	w.shows("✓ Ask * 2/2\nlog     opened\n第二个 and 2\ns.ts [*] completed", "To see each step: glmflow show", "!needs an answer")
 }
 
 func TestWatchAtATerminal(t *testing.T) {
@@ -207,7 +207,7 @@ func TestWatchAtATerminal(t *testing.T) {
 	u.sh("touch ~/open")
 	w.shows("asking  Well?\nType the answer")
 	w.press("yes\n")
-	w.shows("got yes\ncompleted", "status 0")
+	w.shows("got yes\ns.ts [*] completed", "status 0")
 }
 
 func TestTheLiveViewOfAGoal(t *testing.T) {
@@ -224,8 +224,8 @@ func TestTheLiveViewOfAGoal(t *testing.T) {
 	other := u.window("glmflow watch; echo status $?")
 	other.shows(live...)
 	u.sh("touch open")
-	w.shows("complete goal-", "!shell until")
-	other.shows("complete goal-", "status 0", "!shell until")
+	w.shows("] complete: ", "!shell until")
+	other.shows("] complete: ", "status 0", "!shell until")
 }
 
 func TestPlainLinesAtATerminal(t *testing.T) {

@@ -28,7 +28,7 @@ func squeeze(l *ledger, wrapper func(room int) []string, cause, step string) {
 			if p.wait(3, &got); got.StopReason != facade.StopMachine {
 				t.Errorf("%d KiB: stopped by %q", room, got.StopReason)
 			}
-			contains(t, p.stderr.String(), "glmflow resume "+got.RunID)
+			contains(t, p.stderr.String(), "glmflow resume "+view.ShortID(got.RunID))
 		} else if p.ProcessState.ExitCode() < 2 {
 			t.Errorf("%d KiB: %v", room, p.ProcessState)
 		}

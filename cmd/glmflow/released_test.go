@@ -146,7 +146,7 @@ func TestReleasedCommandsAndFlags(t *testing.T) {
 	for commands := []string{"glmflow"}; len(commands) > 0; commands = commands[1:] {
 		command, help := commands[0], u.sh(commands[0]+" --help")
 		facts = append(facts, command)
-		_, listed, _ := strings.Cut(help, "Commands:\n")
+		_, listed, _ := strings.Cut(help, " COMMAND\n")
 		listed, _, _ = strings.Cut(listed, "Flags:")
 		for _, sub := range regexp.MustCompile(`(?m)^  ([a-z]+)  *[A-Z]`).FindAllStringSubmatch(listed, -1) {
 			commands = append(commands, command+" "+sub[1])

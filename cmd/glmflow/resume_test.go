@@ -79,7 +79,7 @@ return files.read("count");`)
 			if p.wait(128+int(signal), &got); got.Status != journal.Stopped || got.StopReason != reason {
 				t.Errorf("got %s, %s", got.Status, got.StopReason)
 			}
-			contains(t, p.stderr.String(), "glmflow resume "+got.RunID)
+			contains(t, p.stderr.String(), "glmflow resume "+view.ShortID(got.RunID))
 			if stat, err := os.ReadFile("/proc/" + child + "/stat"); err == nil && !strings.Contains(string(stat), ") Z ") {
 				t.Error("the command's child still runs")
 			}

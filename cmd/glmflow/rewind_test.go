@@ -68,7 +68,7 @@ func TestARewindRefusesWhatIsNotTheRolesAlone(t *testing.T) {
 	before := r.state()
 	contains(t, r.refusal("rewind", got.RunID, "a", "--turn", "0"), "nothing was changed", "theirs: ask#2@1 has changed it since", "users: it has changed since")
 	contains(t, r.refusal("rewind", got.RunID, "a", "--turn", "9"), "from 0 to 5")
-	contains(t, r.refusal("rewind", got.RunID, "c", "--turn", "0"), "ask#1@1    completed a:")
+	contains(t, r.refusal("rewind", got.RunID, "c", "--turn", "0"), "completed a:", " ask#1@1]")
 	contains(t, r.refusal("rewind", got.RunID, "a"), "--turn")
 	if r.state() != before || r.latestRun() != got.RunID {
 		t.Fatal("a refusal changed something")

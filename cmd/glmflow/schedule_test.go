@@ -172,7 +172,7 @@ func TestAFiringNeverOverlapsTheLastAndResumesIt(t *testing.T) {
 	_ = first.Wait()
 	contains(t, u.schedules()[0].Last.Message, "interrupted")
 	u.glmflow(0, "resume", id, "--detach")
-	contains(t, u.asCron(2, "schedule run a"), id+" is still running")
+	contains(t, u.asCron(2, "schedule run a"), view.ShortID(id)+" is still running")
 
 	u.killDetached(id)
 	resumed := u.start("schedule", "run", "a")

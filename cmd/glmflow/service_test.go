@@ -18,6 +18,7 @@ import (
 	"github.com/glmflow/glmflow/internal/app/mcpserver"
 	"github.com/glmflow/glmflow/internal/app/service"
 	"github.com/glmflow/glmflow/internal/llm/modeltest"
+	"github.com/glmflow/glmflow/internal/view"
 	"github.com/glmflow/glmflow/journal"
 )
 
@@ -117,7 +118,7 @@ func TestTheServiceGivesUpOnWorkThatKeepsDying(t *testing.T) {
 	id := u.waitingRun()
 	for range 3 {
 		u.killDetached(id)
-		contains(t, u.asCron(0, "service run"), id+" is resumed")
+		contains(t, u.asCron(0, "service run"), view.ShortID(id)+" is resumed")
 	}
 	u.killDetached(id)
 	u.asCron(1, "service run")
@@ -127,7 +128,7 @@ func TestTheServiceGivesUpOnWorkThatKeepsDying(t *testing.T) {
 	u.glmflow(0, "resume", id, "--detach")
 	u.asCron(0, "service run")
 	u.killDetached(id)
-	contains(t, u.asCron(0, "service run"), id+" is resumed")
+	contains(t, u.asCron(0, "service run"), view.ShortID(id)+" is resumed")
 }
 
 func TestTheServiceTellsOnceOfAKeyThatItLacks(t *testing.T) {

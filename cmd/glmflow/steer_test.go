@@ -167,7 +167,7 @@ func TestSteeringOutlivesAKill(t *testing.T) {
 		return Promise.all(["a", "b", "c", "d"].map((name) => agent(name).ask("read " + name).then(() => name, code)))`, "--concurrency", "1")
 	<-reached
 	run := r.latestRun()
-	contains(t, r.refusal("steer", run, "nobody", "hello"), "ask#1@1    running   a: read a", "ask#1@4    queued")
+	contains(t, r.refusal("steer", run, "nobody", "hello"), "running   a: read a", " ask#1@1]", "queued    ", " ask#1@4]")
 	contains(t, r.refusal("steer", run, "a", " "), "must not be blank")
 	r.deliver(view.Delivered, "steer", run, "a", "write first 1")
 	r.deliver(view.Delivered, "steer", run, "b", "write queued 1")

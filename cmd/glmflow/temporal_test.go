@@ -135,7 +135,7 @@ func (c *cluster) testEightFixers(t *testing.T) {
 		t.Errorf("%d requests, of which %d were lost, gave %+v, and the store has %q", sent, lost, got, f.refs())
 	}
 	contains(t, compact(got.Result), `"passed":true`)
-	contains(t, readFile(t, f.env, "logs", id+".log"), "goes on from its last checkpoint on the worker", "tool    ask#1@")
+	contains(t, readFile(t, f.env, "logs", id+".log"), "goes on from its last checkpoint on the worker", "tool    ")
 
 	const tree = "git add -A; git write-tree; cat p1/notes"
 	wantResult(t, got, compact(twin.glmflow(0, "run", example("fix-packages.ts")).Result))

@@ -16,7 +16,7 @@ func TestTroubleInARunThatCompletesIsTold(t *testing.T) {
 	u.write("s.ts", `await workflow("kid").catch(() => {}); await world.run("false");
 		return agent("counter", "Count well.").ask<number[]>("q");`)
 	id := u.glmflow(0, "run", "s.ts").RunID
-	contains(t, u.sh("glmflow show "+id), "exit 1     world-read#1@1", "failed: workflow#1  workflow kid: no luck",
+	contains(t, u.sh("glmflow show "+id), "exit 1     run ", " world-read#1@1]", "failed: workflow kid  [s.ts:", " workflow#1]: no luck",
 		"1 exited non-zero", "used: 1 of 1000 asks")
 	contains(t, u.sh("glmflow show "+id+" ask#1@1"), "glm-5.3\npersona    Count well.")
 	c := u.connect(nil)
@@ -39,7 +39,7 @@ func TestAnAskThatBacksOffIsNotRunning(t *testing.T) {
 	status := func() reply { return c.call("GetWorkflowRun", object{"run_id": id, "wait_seconds": 0}) }
 	eventually(t, "the ask backs off", func() bool { return status().at("heldUp") != nil })
 	status().has("nodes.waiting", 1, "nodes.running", "null", "waiting", "null", "heldUp.0", "~retry 1")
-	contains(t, u.sh("glmflow show "+id), "waiting    ask#1@1", "so far", "retry 1")
+	contains(t, u.sh("glmflow show "+id), "waiting    ", " ask#1@1]", "so far", "retry 1")
 }
 
 func TestAResumeAtTheSameLimitIsNotSilent(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/glmflow/glmflow/internal/atomicfile"
 	"github.com/glmflow/glmflow/internal/process/sandbox"
+	"github.com/glmflow/glmflow/internal/view"
 )
 
 func TestARedoLetsTheRunGoOn(t *testing.T) {
@@ -52,7 +53,7 @@ func TestUndoAfterAKillIsNeverClean(t *testing.T) {
 			u.killDetached(id)
 			if then == "amend" {
 				latest := u.glmflow(0, "amend", id, "s.ts").RunID
-				contains(t, u.sh("glmflow undo "+latest+" 2>&1"), "the earlier run "+id+" may have changed files")
+				contains(t, u.sh("glmflow undo "+latest+" 2>&1"), "the earlier run "+view.ShortID(id)+" may have changed files")
 			} else {
 				u.sh("glmflow " + then + " " + id + " || test $? = 3")
 			}

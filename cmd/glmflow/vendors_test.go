@@ -48,7 +48,7 @@ func TestAFallbackGoesOnInTheMiddleOfAConversation(t *testing.T) {
 
 	resumed := u.start("resume", "--fallback", "spare", "--max-asks", "2")
 	resumed.wait(3, &stopped)
-	contains(t, resumed.stderr.String(), "switch  ask#1@1  goes on with other/m in place of openai/gpt-6-sol", "no credit")
+	contains(t, resumed.stderr.String(), ": goes on with other/m in place of openai/gpt-6-sol", "no credit")
 	contains(t, string(second.Requests()[0].Body), "some notes")
 	// The next launch keeps the fallback, and tries the run's own model first.
 	done := u.glmflow(0, "resume", "--max-asks", "3")

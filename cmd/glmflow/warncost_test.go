@@ -18,7 +18,7 @@ func TestARunWarnsOnceOfWhereItsCostIsHeading(t *testing.T) {
 	id := u.glmflow(0, "run", "s.ts", "--detach", "--no-wait").RunID
 	contains(t, strings.Join(u.until(id, over).Warnings, "\n"), warning)
 	log := readFile(t, u.env, "logs", id+".log")
-	if at := strings.Index(log, warning); at < 0 || at > strings.Index(log, "start   ask#1@10") {
+	if at := strings.Index(log, warning); at < 0 || at > strings.Index(log, " ask#1@10]") {
 		t.Errorf("the warning is late:\n%s", log)
 	}
 	u.sh("glmflow answer " + id + " yes; glmflow resume " + id)

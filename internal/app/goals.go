@@ -165,7 +165,7 @@ func (a *App) observeGoal(launch Launch, notices *notifier, opts *goal.Options) 
 			a.warnOfNeighbours(g)
 			tell(launch.Launched, g.ID)
 		}
-		tell(launch.Progress, view.Clean(step))
+		tell(launch.Progress, view.Clean(view.ShortIDs(step)))
 	}
 	ofRuns := launch
 	ofRuns.Launched = nil // That is for the goal's own id.
@@ -180,7 +180,7 @@ func (a *App) observeGoal(launch Launch, notices *notifier, opts *goal.Options) 
 				report = cmp.Or(past, report)
 			}
 			run = event.Run
-			observe = observer(report, notices, ofRuns)
+			observe = a.observer(report, notices, ofRuns)
 		}
 		observe(event)
 	}

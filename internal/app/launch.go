@@ -135,7 +135,7 @@ func (a *App) launch(
 	opts.AtLimit = listeners.AtLimit
 	opts.Journal = j
 	opts.Executor = executor
-	opts.Observe = observer(report, notices, listeners)
+	opts.Observe = a.observer(report, notices, listeners)
 	opts.TextsApart = true
 
 	ended, err := run(opts)
@@ -148,7 +148,7 @@ func (a *App) launch(
 	}
 	a.sweep(context.Background(), j)
 	report = a.withArtifacts(j, ended, report)
-	notices.ended(ended.ID, string(ended.Status), ended.Name+": "+report.Text(report.Program))
+	notices.ended(ended.ID, string(ended.Status), report.Text(report.Program))
 	return report, nil
 }
 

@@ -19,7 +19,7 @@ const notifyTimeout = 30 * time.Second
 
 // The most characters in a message. A goal's has several parts, which view.Goal.Notice cuts one by one.
 const (
-	usualNoticeLength = 300
+	usualNoticeLength = 360
 	goalNoticeLength  = 1500
 )
 
@@ -48,7 +48,7 @@ func (a *App) Notify(event, id, message string) {
 
 // question tells of a question without holding up the run. Those that come meanwhile share its notice. unheard,
 // if set, is called if there is no command, or if it fails. hasMore says that text is only a headline.
-func (n *notifier) question(run, text string, hasMore bool, unheard func()) {
+func (n *notifier) question(run, name, text string, hasMore bool, unheard func()) {
 	if unheard == nil {
 		unheard = func() {}
 	}
@@ -64,16 +64,16 @@ func (n *notifier) question(run, text string, hasMore bool, unheard func()) {
 	}
 	n.running.Go(func() {
 		defer n.asking.Store(false)
-		if !n.send("question", run, fmt.Sprintf("%s needs an answer: %s", view.ShortID(run), text)) {
+		if !n.send("question", run, fmt.Sprintf("%s needs an answer: %s", view.Named(name, run), text)) {
 			unheard()
 		}
 	})
 }
 
 // cost tells of a run's warning about its cost, without holding up the run.
-func (n *notifier) cost(run, warning string) {
+func (n *notifier) cost(run, name, warning string) {
 	if n.env.Settings.Notify != "" && !n.isSilent {
-		n.running.Go(func() { n.send("cost", run, view.ShortID(run)+": "+warning) })
+		n.running.Go(func() { n.send("cost", run, view.Named(name, run)+": "+warning) })
 	}
 }
 

@@ -60,6 +60,7 @@ func (r *Report) describe(j *journal.Journal, run journal.Run) error {
 		r.untrusted = prepare.IsUntrusted(header, requests)
 	}
 	r.Summary = view.Summarize(run)
+	r.State.Locate(r.Program)
 	r.State.CountTo(run.Active)
 	r.AddDetail(r.State)
 	if mayWait(run) {

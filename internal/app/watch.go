@@ -86,7 +86,7 @@ func (w *Watcher) lookAt(id string) error {
 	if listeners.Event != nil { // Only that listener is shown what commands have printed.
 		read = j.Events
 	}
-	narrate := narrator(report, listeners)
+	narrate := w.app.narrator(report, listeners)
 	for event, err := range read(id, report.State.Events) {
 		if err != nil {
 			return err

@@ -136,7 +136,7 @@ func (c *Conversation) Text() string {
 			fmt.Fprintf(&b, "%-10s %s\n", label, indent(text, margin))
 		}
 	}
-	fmt.Fprintf(&b, "%-10s %s  %s%s\n", c.Word(), c.ID, c.Title(), c.details())
+	fmt.Fprintf(&b, "%-10s %s%s\n", c.Word(), c.Heading(), c.details())
 	if c.Match != nil {
 		line("", c.why())
 	}

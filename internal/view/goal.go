@@ -123,7 +123,7 @@ func DescribeGoal(g goal.Goal) Goal {
 // Text tells how the goal stands, and what to do next.
 func (g *Goal) Text() string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "%s %s: %s in %s%s\n", g.Status, g.GoalID, count(g.Rounds, "round"),
+	fmt.Fprintf(&b, "%s %s: %s in %s%s\n", Named(g.Objective, g.GoalID), g.Status, count(g.Rounds, "round"),
 		duration(time.Duration(g.ElapsedSeconds*float64(time.Second))), g.Usage.text())
 	if g.Reason != "" {
 		fmt.Fprintf(&b, "reason: %s\n", indent(g.Reason, "  "))
@@ -131,7 +131,7 @@ func (g *Goal) Text() string {
 	b.WriteString(g.resultText())
 	b.WriteString(g.Waiting.text())
 	if g.Status != goal.Active && g.Status != goal.Complete {
-		fmt.Fprintf(&b, "To go on: glmflow goal resume %s\n", g.GoalID)
+		fmt.Fprintf(&b, "To go on: glmflow goal resume %s\n", ShortID(g.GoalID))
 	}
 	return b.String()
 }
@@ -174,7 +174,7 @@ func tellRound(round goal.Round, line func(label, text string)) {
 	for _, note := range round.Notes {
 		line("note", note)
 	}
-	line("run", round.Run)
+	line("run", ShortID(round.Run))
 	if work := round.Work; work != nil {
 		changes := strings.Join(work.Changes, "\n")
 		if more := work.ChangeCount - len(work.Changes); more > 0 {

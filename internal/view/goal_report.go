@@ -169,8 +169,8 @@ func (g *Goal) resultText() string {
 // Notice tells in one line how a goal has ended. Each part is cut by itself, so that none is lost.
 func (g *Goal) Notice() string {
 	parts := []string{
-		fmt.Sprintf("the goal %s is %s: %s", ShortID(g.GoalID), g.Status, Line(g.Reason, 350)),
 		"objective: " + Line(g.Objective, 200),
+		fmt.Sprintf("the goal %s is %s: %s", ShortID(g.GoalID), g.Status, Line(g.Reason, 350)),
 	}
 	if g.Branch != "" {
 		parts = append(parts, "branch: "+Line(g.Branch, 100))

@@ -64,7 +64,7 @@ func Plan(plan facade.Plan) string {
 		if from := feeds[site.ID]; len(from) > 0 {
 			notes += "  <- " + strings.Join(from, ", ")
 		}
-		_, _ = fmt.Fprintf(table, "line %d\t%s\t%s%s\n", site.Line, site.ID, siteTitle(site), notes)
+		_, _ = fmt.Fprintf(table, "line %d\t%s  %s%s\n", site.Line, siteTitle(site), reference("", site.ID), notes)
 	}
 	_ = table.Flush() // A strings.Builder does not fail.
 	return b.String()

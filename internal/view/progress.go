@@ -21,13 +21,13 @@ func (s *State) Progress(event journal.Event) string {
 	case journal.Reported:
 		return "report  " + Line(event.Label+" "+string(event.Item), lineWidth)
 	case journal.ChildFailed:
-		return "failed  " + FailedChild{FailedChild: *event.Child}.Text()
+		return "failed  " + FailedChild{FailedChild: *event.Child, place: s.placeOf(event.Child.Site)}.line()
 	case journal.QuestionRaised:
 		return s.questions[n.question].Prompt()
 	case journal.QuestionAnswered:
-		return fmt.Sprintf("answer  %s  it goes on", n.ID)
+		return n.says("answer", "it goes on")
 	case journal.NodeStarted:
-		line := fmt.Sprintf("start   %s  %s%s", n.ID, n.Title(), s.standing())
+		line := "start   " + n.Heading() + s.standing()
 		if event.Match != nil && event.Match.Run != "" {
 			line += "\n        " + n.why()
 		}
@@ -39,9 +39,9 @@ func (s *State) Progress(event journal.Event) string {
 		} else if n.ExitedNonzero() {
 			word = n.Word()
 		}
-		return fmt.Sprintf("%-7s %s  %s%s", word, n.ID, n.Title(), n.details())
+		return fmt.Sprintf("%-7s %s%s", word, n.Heading(), n.details())
 	case journal.NodeSteered:
-		return steeringLine(event.Steering)
+		return s.steeringLine(event.Steering)
 	case journal.RunStopping:
 		return "stop    " + indent(event.Text, "        ")
 	case journal.RunRetuned:
@@ -59,23 +59,23 @@ func (s *State) Progress(event journal.Event) string {
 		case s.news:
 			return "going on: the wait is over"
 		case event.Switch != nil:
-			return fmt.Sprintf("switch  %s  %s", n.ID, switchText(*event.Switch))
+			return n.says("switch", switchText(*event.Switch))
 		case event.Todo != nil:
-			return fmt.Sprintf("todo    %s  %s", n.ID, n.TodoText())
+			return n.says("todo", n.TodoText())
 		case event.Warning != "":
 			return "warning " + Line(event.Warning, 4*lineWidth)
 		case event.Heard > 0:
-			return fmt.Sprintf("heard   %s  the message is in its conversation", n.ID)
+			return n.says("heard", "the message is in its conversation")
 		case event.Text != "":
-			return fmt.Sprintf("note    %s  %s", n.ID, Line(event.Text, 2*lineWidth))
+			return n.says("note", Line(event.Text, 2*lineWidth))
 		case event.Compacted == "cleared":
-			return fmt.Sprintf("compact %s  old tool results are cleared", n.ID)
+			return n.says("compact", "old tool results are cleared")
 		case event.Compacted != "":
-			return fmt.Sprintf("compact %s  the conversation is summarised", n.ID)
+			return n.says("compact", "the conversation is summarised")
 		case event.Rejections > 0:
-			return fmt.Sprintf("repair  %s  the result does not fit its type (attempt %d)", n.ID, n.Rejections)
+			return n.says("repair", fmt.Sprintf("the result does not fit its type (attempt %d)", n.Rejections))
 		case event.Label != "":
-			return fmt.Sprintf("tool    %s  %s", n.ID, Line(event.Label, lineWidth/2))
+			return n.says("tool", Line(ToolText(event.Label), lineWidth/2))
 		}
 	}
 	return ""
@@ -86,7 +86,7 @@ func (s *State) standing() string {
 	if s.queued == 0 {
 		return ""
 	}
-	return fmt.Sprintf("  [%d queued%s]", s.queued, usageOf(s.usage).text())
+	return fmt.Sprintf(" (%d queued%s)", s.queued, usageOf(s.usage).text())
 }
 
 // details says how a node went, or has gone so far.

@@ -59,10 +59,14 @@ func (s *State) Standing(plan facade.Plan, now time.Time) Standing {
 		Logs: slices.Clone(s.Logs), Active: max(s.active, s.watch.Active()),
 	}
 	if n := s.lastFailed; n != nil {
-		st.LastFailure = cmp.Or(n.Role, n.Title()) + ": " + Line(n.Failure.Message, lineWidth)
+		who := n.Role
+		if who == "" || n.hasUnnamedRole() {
+			who = n.words()
+		}
+		st.LastFailure = who + ": " + Line(n.Failure.Message, lineWidth)
 	}
 	if last := len(s.failedChildren) - 1; last >= 0 {
-		st.FailedChild = s.failedChildren[last].Text()
+		st.FailedChild = s.failedChildren[last].line()
 	}
 	places := map[string]int{}
 	phase := func(name string) *PhaseProgress {
@@ -161,6 +165,8 @@ func (n *Node) activity(now time.Time, active time.Duration) Activity {
 	// A role with no name is known by its task.
 	if n.Op == facade.OpAsk && n.hasUnnamedRole() {
 		a.Who = n.Label
+	} else if n.hasUnnamedRole() {
+		a.Who = "agent"
 	}
 	return a
 }

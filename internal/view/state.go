@@ -71,6 +71,8 @@ type Node struct {
 	usage   facade.Usage
 	// roleNode is the node that opened its role.
 	roleNode string
+	// place is the file and line of its call. Empty means unknown.
+	place string
 	// delay is what a running ask waits for.
 	delay *facade.Wait
 	// question is the index of the one that a waiting node has raised.
@@ -99,6 +101,9 @@ type State struct {
 	byID        map[string]*Node
 	roles       map[string]*openedRole
 	reportBytes int
+	// program is the one that Locate was given, or nil. places holds the file and line of its sites that have nodes.
+	program *facade.Program
+	places  map[string]string
 	// queued counts the nodes with that status, and delays those that wait, by message.
 	queued int
 	delays map[string]int
@@ -226,6 +231,7 @@ func (s *State) applyToNode(event journal.Event) *Node {
 			Label:  event.Label,
 
 			roleNode: event.Role,
+			place:    s.placeOf(event.Node),
 		}
 		if s.byID[n.ID] = n; n.ID != journal.LaunchNode {
 			s.Nodes = append(s.Nodes, n)

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -70,7 +71,7 @@ func Targets(asks []*Node) string {
 	}
 	var b strings.Builder
 	for _, n := range slices.Concat(atWork, others)[:min(len(asks), listedTargets)] {
-		fmt.Fprintf(&b, "\n  %-10s %-9s %s", n.ID, n.Status, n.Title())
+		fmt.Fprintf(&b, "\n  %-9s %s", n.Status, n.Heading())
 	}
 	if len(asks) > listedTargets {
 		fmt.Fprintf(&b, "\n  and %d more", len(asks)-listedTargets)
@@ -104,11 +105,12 @@ func (n *Node) applySteering(event journal.Event) {
 	}
 }
 
-func steeringLine(steering *journal.Steering) string {
+func (s *State) steeringLine(steering *journal.Steering) string {
+	n := cmp.Or(s.byID[steering.Node], &Node{ID: steering.Node})
 	if steering.Skip {
-		return "skip    " + steering.Node
+		return "skip    " + n.Heading()
 	}
-	return fmt.Sprintf("steer   %s  %s", steering.Node, Line(steering.Text, lineWidth))
+	return n.says("steer", Line(steering.Text, lineWidth))
 }
 
 // rewindWarnings say, once a run that began with a rewind has ended, where it has not done what one would expect.

@@ -188,7 +188,7 @@ func (s *State) ChatText(summary Summary, program *facade.Program) string {
 
 func (s *Summary) standingText(program *facade.Program) string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "%s %s: %s executed", s.state(), s.RunID, count(s.Nodes.Executed, "node"))
+	fmt.Fprintf(&b, "%s %s: %s executed", Named(s.Name, s.RunID), s.state(), count(s.Nodes.Executed, "node"))
 	if s.Reused > 0 {
 		fmt.Fprintf(&b, ", %d reused", s.Reused)
 	}
@@ -209,19 +209,19 @@ func (s *Summary) standingText(program *facade.Program) string {
 		fmt.Fprintf(&b, "saved by not repeating work: %s\n", strings.TrimPrefix(s.Saved.text(), "; "))
 	}
 	for _, n := range s.Failures {
-		fmt.Fprintf(&b, "failed: %s  %s%s\n", n.ID, n.Title(), n.details())
+		fmt.Fprintf(&b, "failed: %s%s\n", n.Heading(), n.details())
 	}
 	if more := s.Nodes.Failed - len(s.Failures); more > 0 {
 		fmt.Fprintf(&b, "failed: %d more, listed by: glmflow show %s\n", more, ShortID(s.RunID))
 	}
 	for _, child := range s.FailedChildren[:min(len(s.FailedChildren), listedNodes)] {
-		fmt.Fprintf(&b, "failed: %s\n", child.Text())
+		fmt.Fprintf(&b, "failed: %s\n", child.line())
 	}
 	for _, n := range s.Exited {
-		fmt.Fprintf(&b, "exited: %s  %s%s\n", n.ID, n.Title(), n.details())
+		fmt.Fprintf(&b, "exited: %s%s\n", n.Heading(), n.details())
 	}
 	for _, n := range s.Repaired {
-		fmt.Fprintf(&b, "repaired: %s  %s%s\n", n.ID, n.Title(), n.details())
+		fmt.Fprintf(&b, "repaired: %s%s\n", n.Heading(), n.details())
 	}
 	b.WriteString(unhandledText(program, s.Unhandled))
 	if s.ReportCount > 0 {
@@ -264,7 +264,7 @@ func (s *Summary) standingText(program *facade.Program) string {
 func (s *Summary) nextStep() string {
 	switch {
 	case s.SupersededBy != "":
-		return fmt.Sprintf("Its successor is %s.\n", s.SupersededBy)
+		return fmt.Sprintf("Its successor is %s.\n", ShortID(s.SupersededBy))
 	case s.Undone && s.GoalID == "":
 		return fmt.Sprintf("It was undone. To do the work that wrote anything again: %s\n", s.ResumeCommand())
 	case s.Status == journal.Stopped:
@@ -283,9 +283,9 @@ func (s *Summary) nextStep() string {
 // ResumeCommand returns the command that goes on with the run.
 func (s *Summary) ResumeCommand() string {
 	if s.GoalID != "" {
-		return "glmflow goal resume " + s.GoalID
+		return "glmflow goal resume " + ShortID(s.GoalID)
 	}
-	return "glmflow resume " + s.RunID
+	return "glmflow resume " + ShortID(s.RunID)
 }
 
 func (s *Summary) state() string {
@@ -317,7 +317,7 @@ func (s *State) Steps(status journal.Status) string {
 		if n.isReused() {
 			state = "reused"
 		}
-		fmt.Fprintf(&b, "%-10s %s  %s%s\n", state, n.ID, n.Title(), n.details())
+		fmt.Fprintf(&b, "%-10s %s%s\n", state, n.Heading(), n.details())
 		if why := n.HeldUp(); why != "" && status == journal.Running {
 			fmt.Fprintf(&b, "           %s\n", Line(why, 2*lineWidth))
 		}
@@ -326,7 +326,7 @@ func (s *State) Steps(status journal.Status) string {
 		}
 	}
 	for _, child := range s.failedChildren {
-		fmt.Fprintf(&b, "%-10s %s\n", NodeFailed, child.Text())
+		fmt.Fprintf(&b, "%-10s %s\n", NodeFailed, child.line())
 	}
 	for _, text := range s.Logs {
 		fmt.Fprintf(&b, "log        %s\n", indent(text, "           "))
@@ -343,7 +343,7 @@ func Table(runs []Summary) string {
 		s := &runs[i]
 		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%d\t%s\n", ShortID(s.RunID), s.state(),
 			s.CreatedAt.Local().Format(listedTime),
-			s.Nodes.Executed+s.Nodes.Replayed, s.Usage.InputTokens+s.Usage.OutputTokens, Line(s.Name, lineWidth))
+			s.Nodes.Executed+s.Nodes.Replayed, s.Usage.InputTokens+s.Usage.OutputTokens, Line(ShortIDs(s.Name), lineWidth))
 	}
 	_ = table.Flush() // A strings.Builder does not fail.
 	return b.String()

@@ -16,16 +16,26 @@ type FailedChild struct {
 	facade.FailedChild
 	// Count is how many of that site's calls of it have thrown.
 	Count int `json:"count"`
+	// place is the file and line of the site. Empty means unknown.
+	place string
 }
 
-// Text tells of it in one line.
+// Text tells a model of it in one line.
 func (c FailedChild) Text() string {
+	return fmt.Sprintf("%s  workflow %s%s", Clean(c.Site), Line(c.Child, labelWidth), c.details())
+}
+
+// line tells a person of it.
+func (c FailedChild) line() string {
+	return fmt.Sprintf("workflow %s  %s%s", Line(c.Child, labelWidth), reference(c.place, c.Site), c.details())
+}
+
+func (c FailedChild) details() string {
 	times := ""
 	if c.Count > 1 {
 		times = fmt.Sprintf(" (%d times)", c.Count)
 	}
-	return fmt.Sprintf("%s  workflow %s%s: %s", Clean(c.Site), Line(c.Child, labelWidth), times,
-		Line(c.Error.Message, 2*lineWidth))
+	return times + ": " + Line(c.Error.Message, 2*lineWidth)
 }
 
 func (s *State) noteFailedChild(child facade.FailedChild) {
@@ -33,7 +43,7 @@ func (s *State) noteFailedChild(child facade.FailedChild) {
 		return c.Site == child.Site && c.Child == child.Child
 	})
 	if at < 0 {
-		at, s.failedChildren = len(s.failedChildren), append(s.failedChildren, FailedChild{FailedChild: child})
+		at, s.failedChildren = len(s.failedChildren), append(s.failedChildren, FailedChild{FailedChild: child, place: s.placeOf(child.Site)})
 	}
 	s.failedChildren[at].Count++
 }

@@ -20,8 +20,7 @@ func (c *cli) chatCommand() *cobra.Command {
 		Short: "Talk to the built-in agent, or to a copy of a past run's role",
 		Long: "A chat is a run, so show, undo and the limits work on it. Piped lines are messages. Type /help in it.\n" +
 			"With RUN and ROLE, you talk to a copy of that role. With RUN alone, you go on with that chat.",
-		Example: "  glmflow chat --plan\n  glmflow chat 3f2a reviewer\n  echo 'What does @main.go do?' | glmflow chat",
-		Args:    arguments(0, 2),
+		Args: arguments(0, 2),
 	}
 	command.RunE = c.withApp(func(ctx context.Context, a *app.App, args []string) error {
 		if opts.Continue && len(args) > 0 {

@@ -63,7 +63,7 @@ func Main() int {
 
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 
-func (c *cli) execute(args []string) int {
+func (c *cli) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "glmflow",
 		Short: "Run TypeScript workflows of agents and commands, and resume them after any stop",
@@ -83,9 +83,15 @@ func (c *cli) execute(args []string) int {
 	root.AddCommand(c.memoryCommand())
 	c.addCompletion(root)
 	root.SetFlagErrorFunc(usageError)
-	root.SetArgs(args)
 	root.SetOut(c.stdout)
 	root.SetErr(c.stderr)
+	addHelp(root)
+	return root
+}
+
+func (c *cli) execute(args []string) int {
+	root := c.rootCommand()
+	root.SetArgs(args)
 	if err := root.ExecuteContext(context.Background()); err != nil {
 		// Parsing may have failed before it came to the flag.
 		c.json = c.json || slices.Contains(args, "--json")
@@ -173,7 +179,7 @@ func (c *cli) refuse(err error) {
 		reply.Diagnostics, reply.Plan, reply.Error.Code = faults.Diagnostics, &faults.Program.Plan, "CheckFailed"
 		_, _ = io.WriteString(c.stderr, view.Diagnostics(faults.Program.Name, faults.Diagnostics))
 	}
-	if c.note("glmflow: " + view.Clean(err.Error())); c.json {
+	if c.note("glmflow: " + view.Clean(view.ShortIDs(err.Error()))); c.json {
 		c.printJSON(reply)
 	}
 }
@@ -187,7 +193,7 @@ func (c *cli) note(line string) {
 	}
 }
 
-func (c *cli) warn(warning string) { c.note("warning: " + view.Clean(warning)) }
+func (c *cli) warn(warning string) { c.note("warning: " + view.Clean(view.ShortIDs(warning))) }
 
 // printEither prints the value with --json, and otherwise the text, which it ends with a line break.
 func (c *cli) printEither(value any, text string) {

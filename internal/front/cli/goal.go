@@ -34,12 +34,12 @@ func (c *cli) goalCommand() *cobra.Command {
 		c.onGoal("note [GOAL] TEXT", "Leave a note that the goal's next round reads", 1,
 			func(_ context.Context, a *app.App, id, text string) (view.Goal, string, error) {
 				g, err := a.NoteGoal(id, text)
-				return g, fmt.Sprintf("The next round of %s reads the note.\n", g.GoalID), err
+				return g, fmt.Sprintf("The next round of %s reads the note.\n", view.Named(g.Objective, g.GoalID)), err
 			}),
 		c.onGoal("clear [GOAL]", "Pause a goal and delete it; the workspace stays as it is", 0,
 			func(ctx context.Context, a *app.App, id, _ string) (view.Goal, string, error) {
 				g, err := a.ClearGoal(ctx, id)
-				return g, fmt.Sprintf("%s is cleared.\n", g.GoalID), err
+				return g, fmt.Sprintf("%s is cleared.\n", view.Named(g.Objective, g.GoalID)), err
 			}),
 	)
 	return command
@@ -233,8 +233,8 @@ func (c *cli) pursue(ctx context.Context, a *app.App, pursuit app.Pursuit, flags
 	for _, warning := range started.Warnings {
 		c.warn(warning)
 	}
-	c.note(fmt.Sprintf("%s runs on its own. See it with: glmflow goal show %s\nIts log is %s",
-		started.ID, view.ShortID(started.ID), a.LogFile(started.ID)))
+	c.note(fmt.Sprintf("The goal runs on its own. See it with: glmflow goal show %s\nIts log is %s",
+		view.ShortID(started.ID), a.LogFile(started.ID)))
 	if g, err = a.Goal(started.ID); err == nil && !c.printEnding(flags.display, g) {
 		c.print(g.GoalID + "\n")
 	}

@@ -115,7 +115,7 @@ func (c *cli) showNote(_ *app.App, store *memory.Store, name string) error {
 	}
 	lines := []string{"note     " + note.Path, "state    " + stateOf(*note)}
 	if note.Run != "" {
-		lines = append(lines, "run      "+note.Run)
+		lines = append(lines, "run      "+view.ShortID(note.Run))
 	}
 	for _, path := range slices.Sorted(maps.Keys(note.Files)) {
 		if slices.Contains(note.Changed, path) {

@@ -75,7 +75,7 @@ func (c *cli) resumeAll(ctx context.Context, a *app.App, flags launchFlags) erro
 	for i, report := range reports {
 		if errs[i] != nil {
 			c.status = max(c.status, exitRefused)
-			c.note("glmflow: " + view.Clean(errs[i].Error()))
+			c.note("glmflow: " + view.Clean(view.ShortIDs(errs[i].Error())))
 			continue
 		}
 		if summaries = append(summaries, report.Summary); !flags.detach {

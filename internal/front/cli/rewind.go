@@ -22,8 +22,7 @@ func (c *cli) rewindCommand() *cobra.Command {
 		Short: "Take one agent back to an earlier turn, with its files, and go on from there in a successor",
 		Long: "The ask keeps its first turns, and what its role changed after them is put back. Other work is reused,\n" +
 			"unless it depended on that. glmflow show RUN NODE numbers the turns.\n" + targetHelp,
-		Example: `  glmflow rewind 3f2a fixer --turn 4 --say "Do not change the schema"`,
-		Args:    arguments(2, 2),
+		Args: arguments(2, 2),
 	}
 	command.RunE = c.withApp(func(ctx context.Context, a *app.App, args []string) error {
 		if !command.Flags().Changed("turn") {

@@ -18,7 +18,7 @@ func (c *cli) runCommand() *cobra.Command {
 	var trial rehearsalFlags
 	command := &cobra.Command{
 		Use:   "run FILE|NAME|-",
-		Short: "Run a file, a saved workflow, or standard input",
+		Short: "Run a built-in or saved workflow, a file, or standard input",
 		Args:  arguments(1, 1),
 		RunE: c.withApp(func(ctx context.Context, a *app.App, args []string) (err error) {
 			if start.Script, err = c.load(a, args[0]); err != nil {
@@ -95,9 +95,14 @@ func (c *cli) detached(a *app.App, detach func() (app.Started, error)) (*app.Rep
 	for _, warning := range started.Warnings {
 		c.warn(warning)
 	}
+	report, err := a.Show(started.ID)
+	name := ""
+	if err == nil {
+		name = report.Name
+	}
 	c.note(fmt.Sprintf("%s runs on its own. See it with: glmflow show %s\nIts log is %s",
-		started.ID, view.ShortID(started.ID), a.LogFile(started.ID)))
-	return a.Show(started.ID)
+		view.Named(name, started.ID), view.ShortID(started.ID), a.LogFile(started.ID)))
+	return report, err
 }
 
 // exitStatus is that of a launch in this process. report is nil if nothing ran.

@@ -92,7 +92,7 @@ func (c *cli) showCommand() *cobra.Command {
 				}{report.Summary, report.State.Spend(), report.State.Nodes})
 				return nil
 			}
-			c.print(view.Clean(fmt.Sprintf("%s in %s, started %s\n", report.Name, report.Workspace,
+			c.print(view.Clean(fmt.Sprintf("%s in %s, started %s\n", view.ShortIDs(report.Name), report.Workspace,
 				report.CreatedAt.Local().Format(time.DateTime))))
 			c.print(report.State.Steps(report.Status) + report.State.Spend().Text() + report.LimitsText())
 			c.print(report.Text(report.Program))

@@ -97,11 +97,11 @@ func (c *cli) serviceTendCommand() *cobra.Command {
 				return err
 			}
 			for _, id := range tended.Resumed {
-				c.note(id + " is resumed")
+				c.note(view.ShortID(id) + " is resumed")
 			}
 			for _, problem := range tended.Problems {
 				c.status = exitErrored
-				c.note("glmflow: " + view.Clean(problem))
+				c.note("glmflow: " + view.Clean(view.ShortIDs(problem)))
 			}
 			if c.json {
 				c.printJSON(tended)

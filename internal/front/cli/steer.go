@@ -9,6 +9,7 @@ import (
 
 	"github.com/glmflow/glmflow/facade"
 	"github.com/glmflow/glmflow/internal/app"
+	"github.com/glmflow/glmflow/internal/view"
 	"github.com/glmflow/glmflow/journal"
 )
 
@@ -59,7 +60,7 @@ func (c *cli) answerCommand() *cobra.Command {
 				question.Deadline = time.Time{}
 				c.note(question.Text())
 			}
-			if c.note(fmt.Sprintf("%s has its answer.", question.ID)); report.Status == journal.Stopped {
+			if c.note(fmt.Sprintf("%q has its answer.", view.Line(question.Message, 60))); report.Status == journal.Stopped {
 				c.note("The run is stopped. To go on: " + report.ResumeCommand())
 			}
 			if c.json {

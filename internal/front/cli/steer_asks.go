@@ -14,11 +14,10 @@ const targetHelp = "TARGET is a role's name, or a node such as ask#2@5."
 
 func (c *cli) steerCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:     "steer RUN TARGET TEXT|-",
-		Short:   "Send a message to one agent while it works",
-		Long:    "The agent reads the message before its next request, and cannot finish without it.\n" + targetHelp,
-		Example: `  glmflow steer 3f2a fixer "Leave the tests as they are"`,
-		Args:    arguments(3, 3),
+		Use:   "steer RUN TARGET TEXT|-",
+		Short: "Send a message to one agent while it works",
+		Long:  "The agent reads the message before its next request, and cannot finish without it.\n" + targetHelp,
+		Args:  arguments(3, 3),
 		RunE: c.withApp(func(ctx context.Context, a *app.App, args []string) error {
 			text, err := c.textOf(a, args[2])
 			if err != nil {
@@ -31,11 +30,10 @@ func (c *cli) steerCommand() *cobra.Command {
 
 func (c *cli) skipCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:     "skip RUN TARGET",
-		Short:   "End one ask and its commands, and let the rest of the run go on",
-		Long:    "The script gets an error with the code Skipped. The agent's edits so far stay.\n" + targetHelp,
-		Example: "  glmflow skip 3f2a fixer",
-		Args:    arguments(2, 2),
+		Use:   "skip RUN TARGET",
+		Short: "End one ask and its commands, and let the rest of the run go on",
+		Long:  "The script gets an error with the code Skipped. The agent's edits so far stay.\n" + targetHelp,
+		Args:  arguments(2, 2),
 		RunE: c.withApp(func(ctx context.Context, a *app.App, args []string) error {
 			return c.tellDelivery(a.Skip(ctx, args[0], args[1]))
 		}),

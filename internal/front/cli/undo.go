@@ -106,7 +106,7 @@ func (c *cli) printDiff(ctx context.Context, a *app.App, run string) error {
 // noteLimits tells of what the report leaves out. command is the one for a predecessor.
 func (c *cli) noteLimits(report *undo.Report, command string) {
 	for _, note := range report.Notes {
-		c.note("warning: " + note)
+		c.note("warning: " + view.ShortIDs(note))
 	}
 	for _, id := range report.Predecessors {
 		c.note("An earlier run of this line changed files too: " + fmt.Sprintf(command, view.ShortID(id)))

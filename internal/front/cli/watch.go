@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/glmflow/glmflow/internal/app"
+	"github.com/glmflow/glmflow/internal/view"
 	"github.com/glmflow/glmflow/journal"
 )
 
@@ -29,7 +30,7 @@ func (c *cli) watchCommand() *cobra.Command {
 				c.endRun(watched.Run, flags, signalled)
 				if watched.Run.Status == journal.Running {
 					c.status = signalled
-					c.note("It goes on. To stop it: glmflow stop " + watched.Run.RunID)
+					c.note("It goes on. To stop it: glmflow stop " + view.ShortID(watched.Run.RunID))
 				}
 			}
 			return err
