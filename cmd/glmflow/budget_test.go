@@ -50,7 +50,7 @@ func TestAFanOutShowsItsQueueAndHoldsItsCap(t *testing.T) {
 	if len(m.forget()) != 10 || got.Nodes.Executed != 10 || got.Queued != 591 {
 		t.Errorf("got %+v", got)
 	}
-	contains(t, p.stderr.String(), "[599 queued; 100 tokens in, 10 out, $0.0002]")
+	contains(t, p.stderr.String(), "(599 queued; 100 tokens in, 10 out, $0.0002)")
 }
 
 func TestRepliesInFlightAreKeptWhenTheBudgetRunsOut(t *testing.T) {

@@ -76,7 +76,7 @@ func TestAToDoListIsShown(t *testing.T) {
 	u.write("s.ts", `await agent("a", {tools: ["todo"], access: "read-only"}).ask("work")`)
 	progress := u.sh("glmflow run s.ts --confirm 2>&1")
 	shown := u.sh(`glmflow show $(glmflow runs | sed -n '2s/ .*//p') 'ask#1@1'`)
-	contains(t, progress, ": 1/2 Fix  [ask#1@1]", "1 open to-do")
+	contains(t, progress, "todo    a: 1/2 Fix", "1 open to-do")
 	contains(t, shown, "[x] Read it", "[>] Fix")
 	if strings.Contains(progress+shown, "\x1b") {
 		t.Error("an escape reaches the terminal")

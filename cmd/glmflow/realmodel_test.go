@@ -114,7 +114,7 @@ func TestRealModel(t *testing.T) {
 		t.Error("the resume did not go on with the request that was cut off")
 	}
 	succeeded := 0
-	asks := regexp.MustCompile(`(?m)^(completed|failed) +(ask#\S+)`).FindAllStringSubmatch(u.sh("glmflow show "+run.RunID), -1)
+	asks := regexp.MustCompile(`(?m)^(completed|failed) .* \[\S+ (ask#[\d@]+)]`).FindAllStringSubmatch(u.sh("glmflow show "+run.RunID), -1)
 	for _, ask := range asks {
 		if t.Log(u.sh("glmflow show " + run.RunID + " " + ask[2])); ask[1] == "completed" {
 			succeeded++

@@ -29,7 +29,7 @@ return all.map((r) => r.status === "fulfilled" ? r.value.score : r.reason.code +
 	if compact(got.Result) != `[1,"ValidationFailed $.score",1]` || got.Nodes.Failed != 1 || got.Failures[0].Role != "never" || got.Repaired[0].Rejections != 3 {
 		t.Errorf("got %s", &p.stdout)
 	}
-	contains(t, p.stderr.String(), "3 nodes executed, 1 failed", "failed: agent: ", " ask#1@2]", "repaired: agent: ", " ask#1@3]", "3 rejected results")
+	contains(t, p.stderr.String(), "3 nodes executed, 1 failed", "failed: never: never  [s.ts:1 ask#1@2]", "repaired: late: late  [s.ts:1 ask#1@3]", "3 rejected results")
 }
 
 func TestKeysReachNeitherCommandsNorTheJournal(t *testing.T) {
