@@ -1,5 +1,3 @@
-// Command bench runs glmflow and its peers in turn, and prints how they compare. Run it in this
-// folder, on Linux, with nothing else at work. docs/performance.md has the method.
 package main
 
 import (

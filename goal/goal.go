@@ -1,12 +1,3 @@
-// Package goal works toward an objective, round after round, until checks prove it met or a
-// limit ends it.
-//
-// A goal completes only on proof that the engine gathers itself: commands that exit 0, files
-// that are unchanged, a judge's valid verdict. Anything that goes wrong on the way is no pass,
-// and nothing that the worker says is proof.
-//
-// A goal's state is the fold of its entries in the journal. A round's work and its judging are
-// each an ordinary run, so a goal that is resumed goes on inside them.
 package goal
 
 import (

@@ -1,13 +1,3 @@
-// Package journal stores runs in SQLite.
-//
-// A run is one execution of a script. It is stored as a list of events that only grows, and any prefix
-// of its commits is a state from which the run can go on. The runs table holds a summary of each list,
-// which may lag by the last few outcomes. Turns, which are the messages of conversations with models,
-// and blobs, such as compiled scripts, are stored once, under the hash of their content.
-//
-// One process at a time owns a run, by a file lock that the kernel frees when the process dies.
-// Any number of processes may read, and may own other runs. They steer a run that they do not own
-// by storing a Request, which its owner reads.
 package journal
 
 import (

@@ -1,8 +1,3 @@
-// Package runtime advances one script deterministically.
-//
-// It does no I/O and has no event loop. Given an outcome, it runs the script until every branch
-// is blocked, and returns the new calls or the result. A script has no clock, no randomness and
-// no local time zone, so the same outcomes in the same order always lead to the same calls.
 package runtime
 
 import (

@@ -1,14 +1,3 @@
-// Package workflow takes a script to a result, durably.
-//
-// It owns the engine's only loop. The loop commits outcomes to the journal, and only then
-// settles them into the script, one at a time. So all that a script can observe follows from
-// the journal, and a resume is the same loop fed from the journal in the recorded order.
-//
-// A retry or an edited script is a successor: a new run whose nodes are matched with earlier work
-// by their content, and reuse it unless the workspace has changed under it.
-//
-// A fault is either the script's or the machinery's. The first is journaled and thrown into the
-// script. The second stops the run resumably, and the script never sees it.
 package workflow
 
 import (

@@ -22,7 +22,7 @@ func blocks(t *testing.T, page, language string) (found []string) {
 
 func docPages() []string {
 	pages, _ := fs.Glob(os.DirFS("../.."), "docs/*.md")
-	return append(pages, "README.md")
+	return append(pages, "README.md", "CONTRIBUTING.md")
 }
 
 // follow runs commands of the docs in a folder, and returns their standard output.

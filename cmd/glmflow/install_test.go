@@ -40,25 +40,26 @@ func TestInstall(t *testing.T) {
 	use := func(bin string) {
 		u.environ = append(u.environ, "PATH="+filepath.Join(u.env, bin)+":"+strings.Join(path, ":"), "GLMFLOW_HOME="+state, "GLMFLOW_SRC="+clone)
 	}
-	review := func(examples string) {
-		if got := u.follow(u.dir, "glmflow run "+examples+"/review.ts --arg base=main"); compact([]byte(got)) != reviewResult {
+	try := func() {
+		if got := u.follow(u.dir, "glmflow run review --arg base=main"); compact([]byte(got)) != reviewResult {
 			t.Errorf("got %s", got)
 		}
+		u.followTheTutorial()
 	}
 	commit := "commit " + strings.TrimSpace(u.follow(u.env, `git init -q origin; git -C origin --work-tree "`+root+`" add --all
-		git -C origin commit -qm copy; git clone -q origin glmflow; git -C glmflow rev-parse HEAD`)) + ","
+		git -C origin commit -qm copy; git clone -q "file://$PWD/origin" glmflow; git -C glmflow rev-parse HEAD`)) + ","
 	steps := blocks(t, "docs/install.md", "sh")
 
 	use("go/bin")
 	contains(t, u.follow(clone, steps[0]), commit)
-	review(clone + "/examples")
+	try()
 	u.follow(clone, strings.Replace(blocks(t, "README.md", "sh")[0], "go test ./...", "", 1)) // That one runs beside this test.
 
 	use(".local/bin")
 	u.follow(clone, steps[1])
 	contains(t, u.follow(clone+"/dist", steps[2]), ": OK", commit)
 	installed := filepath.Join(u.env, ".local/opt/glmflow")
-	review(installed + "/examples")
+	try()
 	contains(t, readFile(t, installed, "THIRD-PARTY-NOTICES.txt"), "github.com/dop251/goja@", "github.com/microsoft/typescript-go@", "Apache License")
 	contains(t, u.follow(installed, "source completions/glmflow.bash; complete -p glmflow"), "glmflow")
 	if strings.Contains(readFile(t, installed, "bin/glmflow"), clone) {

@@ -33,7 +33,7 @@ const serve = `serve() { : > ~/said; "$@" > ~/said 2>&1 & trap "kill $!" EXIT; u
 // tests, so it demands only that the tests which they name exist.
 func TestCommandsInTheDocsWork(t *testing.T) {
 	// The tests of these pages need more than a reader's project.
-	ownTests := []string{"docs/install.md", "docs/embedding.md", "docs/ci.md", "docs/workers.md", "docs/schedules.md"}
+	ownTests := []string{"docs/install.md", "docs/embedding.md", "docs/ci.md", "docs/workers.md", "docs/schedules.md", "docs/tutorial.md"}
 	server := modeltest.Start(t, func(ctx context.Context, r modeltest.Request) modeltest.Reply {
 		if !r.Offers("submit_result") {
 			return fenced("/* zcode-workflow\ndescription: Audit\n*/\nreturn await agent().ask('Audit');")

@@ -32,7 +32,7 @@ func TestReviewAPullRequestAsTheDocsSay(t *testing.T) {
 	})
 	u := newUser(t, server.URL, pullRequest)
 	out := filepath.Join(u.env, "out")
-	u.environ = append(u.environ, "BASE=main", "REVIEW="+example("review.ts"), "OUT="+out)
+	u.environ = append(u.environ, "BASE=main", "OUT="+out)
 	if out := u.follow(filepath.Join(u.env, "checkout"), blocks(t, "docs/ci.md", "sh")[0]); !json.Valid([]byte(out)) {
 		t.Errorf("its standard output is not JSON: %s", out)
 	}

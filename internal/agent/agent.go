@@ -1,9 +1,3 @@
-// Package agent serves one ask with the built-in loop: a model, its tools, and a checked result.
-//
-// The recorded turns are the loop's only state. Each pass reads them, does the one thing that
-// they call for, and records it before anything depends on it. So going on after a kill is the
-// same loop, begun with more turns. Calls that change something run one at a time, so only the first
-// without a result can have started. However an ask ends, every tool call has its answer.
 package agent
 
 import (

@@ -1,12 +1,3 @@
-// Package llm gets one reply from a model. It resolves model names, speaks three streaming
-// protocols (OpenAI's chat completions and responses, and Anthropic's messages), and sorts what goes
-// wrong into four kinds: passing faults, which it retries or waits out; refusals of the way in which a
-// request is written, after which it writes it another way; faults of the conversation, which are a
-// *facade.Failure; and faults that a person must cure, which are a *facade.Stop. A governor for each
-// model decides how many requests are sent at once, and a warmer which of them waits for another to fill the
-// provider's cache.
-//
-// A key goes to its own provider only, and appears in no error.
 package llm
 
 import (

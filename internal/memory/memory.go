@@ -6,9 +6,6 @@
 //	NAME.md      a note
 //	values/      a file for each value
 //	.history/    for each of those files, which run wrote what, so that an undo can take it back
-//
-// People may edit, add and delete the notes and the index, so the files are the truth, and the history only
-// follows them. Each file is replaced in one step, and writers take turns by a lock.
 package memory
 
 import (

@@ -1,8 +1,3 @@
-// Package plugin reads, installs and trusts the plugins of Claude Code and ZCode.
-//
-// A plugin may be a stranger's. Nothing here runs its code, and no path or link in it leads out of its
-// folder. What runs is a copy in the state folder, named for the digest of its files. So trust is given
-// to a digest, and a run that records one keeps that version through any update.
 package plugin
 
 import (

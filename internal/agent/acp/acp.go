@@ -1,10 +1,3 @@
-// Package acp serves an ask through an installed coding agent that speaks the Agent Client Protocol.
-//
-// As with the built-in agent, the recorded turns are the only state. They name the agent's session, which
-// a later ask or a resume of the same run goes on with. Where that cannot be done, a new session is given the record.
-//
-// A confined agent runs under its role's policy, and keeps its state in a home of its own. It can change nothing
-// that the user's agent would later obey.
 package acp
 
 import (

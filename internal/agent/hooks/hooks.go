@@ -1,5 +1,3 @@
-// Package hooks runs the commands that the settings tie to moments of an agent's work. A hook gets
-// JSON on standard input, and answers with its exit code and its output, as in ZCode.
 package hooks
 
 import (

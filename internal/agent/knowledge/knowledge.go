@@ -1,5 +1,3 @@
-// Package knowledge reads what the user and the project have written for agents: instructions, skills,
-// and roles. A project's files may be a stranger's, so no link or import may lead one outside the repository.
 package knowledge
 
 import (

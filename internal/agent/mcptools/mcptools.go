@@ -1,7 +1,3 @@
-// Package mcptools gives agents the tools of MCP servers: those in the settings, and Z.ai's.
-//
-// A server is connected on first use and shared by a launch's agents. It gets only the environment
-// that is named for it, and no call is ever sent to it twice. Only LogIn asks a person to sign in.
 package mcptools
 
 import (

@@ -1,8 +1,3 @@
-// Package estimate says what a run would cost, and how long it would take.
-//
-// It works site by site. The rehearsal tells how many asks a site makes where real files decide that, and earlier
-// runs tell it where answers do. Earlier runs also tell what one ask takes, in tokens, which are priced for the model
-// that would be asked now. With no earlier run, there is only the floor: each ask's first request.
 package estimate
 
 import (

@@ -1,11 +1,3 @@
-// Package remote sends tasks to workers, and is the worker that carries them out.
-//
-// A dispatch is a chain of commits on one ref of the store. The owner writes the first, with the job and its files. A worker
-// adds one for each checkpoint, with the new steps and the files as they then are, and only onto the commit that it knows, so
-// one that was taken for dead can add nothing. The owner journals the steps as a local task's progress, each with how far it has
-// come. So the store says what has happened, and Temporal only who is at work.
-//
-// Each side takes what it reads there as input.
 package remote
 
 import (

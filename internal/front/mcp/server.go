@@ -1,10 +1,3 @@
-// Package mcp serves workflows to models over the Model Context Protocol: a thin front on
-// package app.
-//
-// The server holds no state about runs. Each call reads the settings and the journal afresh, and
-// each run has a process of its own, so killing the server or its client loses nothing.
-//
-// Each tool is a struct that holds its arguments, from which its schema is derived. allTools lists them.
 package mcp
 
 import (
@@ -28,7 +21,7 @@ const instructions = "glmflow runs workflows: TypeScript scripts that direct man
 	"step journaled. Use one for work that fans out over many files or needs independent checks. Read " +
 	"GetWorkflowGuide before you write your first script, start it with CreateWorkflow, and follow it with " +
 	"GetWorkflowRun. For one objective that a command can prove met, use CreateGoal. " +
-	"Runs and goals go on after you disconnect."
+	"Runs and goals go on after you disconnect. Keep wait_seconds below your client's timeout."
 
 // Options set up a Server.
 type Options struct {

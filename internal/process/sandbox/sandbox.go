@@ -1,6 +1,3 @@
-// Package sandbox confines a process, and all that it starts, to the files that it is allowed.
-//
-// Landlock can only allow. So a folder that holds a secret is never allowed whole: its other entries are.
 package sandbox
 
 import (

@@ -1,9 +1,3 @@
-// Package analyze applies the rules that types cannot express, numbers a script's sites, and
-// tells its plan.
-//
-// One walk over the syntax tree finds the facade's calls, by what each name is declared as, and
-// hands each to its member's rule. A second follows values from site to site. Both accept a
-// script that has type errors, and stay silent where a rule would only repeat one.
 package analyze
 
 import (

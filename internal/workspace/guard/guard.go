@@ -1,8 +1,3 @@
-// Package guard tells how a workspace differs from the start of a goal, where that bears on the goal's proof.
-//
-// A file is guarded if it is protected, or if it is none of those that alone may change. No guarded file may be
-// changed, deleted or added. A check may add one, but a check runs the worker's code, so that file is set aside
-// before anything else is run. All paths that it returns are as workspace.Spell writes them.
 package guard
 
 import (

@@ -1,9 +1,3 @@
-// Package undo shows and takes back what a run did to a workspace's files, and brings it back again.
-//
-// The journal says which files a run changed, by their digests before and after, and the store has
-// their contents. A file is replaced only while it is as the run left it, and deleted only if it is
-// known not to have been there before. Nothing is replaced or deleted before the store has a copy
-// of it and the journal names that copy. All paths are as workspace.Spell writes them.
 package undo
 
 import (

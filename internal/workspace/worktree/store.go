@@ -1,12 +1,3 @@
-// Package worktree gives an isolated role a checkout of its own, and brings its work back: into the
-// workspace by a merge, or onto a branch.
-//
-// A state of a checkout is a few trees in a private repository, the store. The folder is only a copy
-// of the latest state, and can be made again from it. States and merges deal in the bytes of working
-// files. Only a branch goes through git's filters and line-ending rules, on a stage.
-//
-// Agents may write to their checkout's git folder, so once one has been there, git runs with that
-// folder only under the agent's access. Of the user's repository the engine changes only its own branches.
 package worktree
 
 import (
