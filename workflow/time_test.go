@@ -90,7 +90,7 @@ func TestAKillLosesLittleTime(t *testing.T) {
 			if timeline.Launches[0] != first {
 				t.Errorf("the first launch was %v, and now is %v", first, timeline.Launches[0])
 			}
-			has(t, state.Steps(ended.Status), "go? (15.0s so far)")
+			has(t, state.Steps(ended.Status), "go?  [human#1@1] (15.0s so far)")
 			hasNoSign(t, j)
 		})
 	}
