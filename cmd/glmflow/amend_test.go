@@ -248,6 +248,10 @@ func TestAmendOverMCPTakesOverARunningRun(t *testing.T) {
 	c.call("AmendWorkflow", object{"run_id": id, "script": "return nope"}).has("code", "compile_failed", "status", "running")
 	c.call("AmendWorkflow", object{"run_id": id, "script": "return 1", "max_asks": 1e6}).has("code", "above_ceiling", "status", "running")
 	c.call("AmendWorkflow", object{"run_id": id, "max_concurrency": 33}).has("runId", id, "retuned.maxConcurrency", 33)
+	// A model that fills in every parameter must not have the run stopped for that.
+	c.call("AmendWorkflow", object{
+		"run_id": id, "max_concurrency": 33, "script": "", "args": object{}, "rerun": []string{}, "unconfined": []string{},
+	}).has("runId", id, "retuned.maxConcurrency", 33)
 	u.sh("until grep -q '33 asks at once' ~/logs/" + id + ".log; do sleep 0.02; done")
 
 	next := c.call("AmendWorkflow", object{"run_id": id, "script": `return agent().ask("one " + args.n)`}).

@@ -57,6 +57,9 @@ func (in amendInput) handle(ctx context.Context, c *call) (any, error) {
 		Rerun:  in.Rerun,
 		Launch: journal.Launch{Model: in.Model, Concurrency: in.concurrency(), Budget: in.budget()},
 	}
+	if isEmptyObject(in.Args) {
+		revision.Amendment.Args = saved.Given{}
+	}
 	if in.Script != nil || in.Path != nil {
 		script, err := loadScript(a, "script and path", in.Script, in.Path)
 		if err != nil {

@@ -20,7 +20,7 @@ func TestDecodeIsLenientWhereTheMeaningIsClear(t *testing.T) {
 		`{"run_id": "r", "count": 2.0}`:                          {Count: 2},
 		`{"run_id": "r", "share": 0}`:                            {Share: new(0.0)},
 		`{"run_id": "r", "flag": true}`:                          {Flag: true},
-		`{"run_id": "r", "scopes": []}`:                          {Scopes: []scope{}},
+		`{"run_id": "r", "scopes": []}`:                          {},
 		`{"run_id": "r", "scopes": ["global"]}`:                  {Scopes: []scope{"global"}},
 		`{"run_id": "r", "args": " [1] "}`:                       {Args: json.RawMessage(`[1]`)},
 		`{"run_id": "r", "args": "plain text"}`:                  {Args: json.RawMessage(`"plain text"`)},
@@ -77,6 +77,9 @@ func TestDecodeNamesEveryFault(t *testing.T) {
 		`{"run_id": "r", "scopes": ["all"]}`: "scopes must be a list of some of project, global",
 		`{"run_id": "r", "object": "[]"}`:    "object must be an object, or the JSON text of one",
 		`{"run_id": "r", "saved": "n"}`:      "saved must be an object, or the JSON text of one",
+
+		`{"run_id": "r", "saved": {"name": "", "args": {"a": 1}}}`: "saved.name must be a string that is not blank",
+		`{"run_id": "r", "saved": {"args": {"a": 1}}}`:             "saved.name is required",
 
 		`{"run_id": "r", "saved": {"scope": 1, "nmae": "n"}}`: "saved.name is required; " +
 			`saved.scope must be one of project, global, builtin; "saved.nmae" is not an input (those are: name, args, scope)`,

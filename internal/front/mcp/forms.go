@@ -34,27 +34,35 @@ func (p parameter) isLeftOut(value json.RawMessage) bool {
 		// Any other text could be meant as it stands.
 		return false
 	}
-	return string(inner) == "null" || p.schema.Type == "object" && namesNothing(inner, p.schema)
+	switch p.schema.Type {
+	case "array":
+		var items []any
+		return json.Unmarshal(inner, &items) == nil && len(items) == 0
+	case "object":
+		return namesNothing(inner, p.schema)
+	}
+	return string(inner) == "null"
 }
 
 // namesNothing reports whether an object is a form that was not filled in, such as {"name": "", "scope": "project"}:
-// what it requires is missing or empty, and it has nothing unknown.
+// each of its fields is known, and is empty or one of a fixed set of choices.
 func namesNothing(object json.RawMessage, schema *jsonschema.Schema) bool {
 	var fields map[string]any
 	if json.Unmarshal(object, &fields) != nil {
 		return false
 	}
-	for name := range fields {
-		if schema.Properties[name] == nil {
-			return false
-		}
-	}
-	for _, name := range schema.Required {
-		if fields[name] != nil && fields[name] != "" {
+	for name, value := range fields {
+		property := schema.Properties[name]
+		if property == nil || property.Enum == nil && !isBlank(value) {
 			return false
 		}
 	}
 	return true
+}
+
+func isBlank(value any) bool {
+	object, isObject := value.(map[string]any)
+	return value == nil || value == "" || value == "{}" || isObject && len(object) == 0
 }
 
 // usualForm returns a value as the parameter's type has it, if it came in another form. What

@@ -87,7 +87,7 @@ func (p budgetParams) budget() journal.Budget {
 }
 
 type rerunParam struct {
-	// Rerun makes a successor unless it is nil, even if it is empty.
+	// Rerun makes a successor unless it is nil. An empty list is decoded as nil.
 	Rerun []string `json:"rerun,omitempty" jsonschema:"Phases, sites or nodes to run again, and not reuse"`
 }
 
