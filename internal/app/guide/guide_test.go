@@ -23,6 +23,9 @@ func TestEveryExamplePassesTheCheck(t *testing.T) {
 		if block[1] != "ts" || err != nil || len(diagnostics) > 0 {
 			t.Errorf("%v %+v\n%s", err, diagnostics, block[0])
 		}
+		if regexp.MustCompile(`\S +/\*\*`).MatchString(block[2]) {
+			t.Errorf("a comment that does not start its line never reaches the agent:\n%s", block[0])
+		}
 	}
 }
 
