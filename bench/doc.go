@@ -4,7 +4,7 @@
 // # Method
 //
 // glmflow is measured as a whole process, with its start, the check, a line of progress for each node and the
-// journal on disk. Of the peers, only the workflow is timed. Every run's result is checked.
+// journal on disk. For the reads of DBOS and Temporal, only the workflow is timed. Every run's result is checked.
 //   - Reads: 32,000 awaited files.read of 200 bytes. DBOS Transact for Go 1.9.0 on SQLite runs as many steps.
 //     Temporal's development server 1.31.0 runs 256 and 1,024 activities, since its history is limited. All three
 //     write to SQLite in WAL mode with synchronous=NORMAL.

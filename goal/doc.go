@@ -18,8 +18,9 @@
 // and the round keeps its own verdict. A check that fails right after passing must pass the whole number of times
 // again. An error, prose, or a quoted "true" from the judge is no verdict.
 //
-// A goal is blocked when three rounds end with the same files and exit codes, when the worker reports the same
-// obstacle twice, when three rounds fail before any model is asked, or when the checks change a guarded file before
+// A goal is blocked when three rounds end with the same files and exit codes, when the worker reports an
+// obstacle in two rounds running with the same words or the same files, when three rounds fail before any model is
+// asked or with a note to act on, when the judge sees no way on, or when the checks change a guarded file before
 // any work. A resume gives it a fresh count.
 //
 // # A branch of its own

@@ -23,7 +23,8 @@
 // A compaction is a turn. It says what the model is sent of the turns before it, which never change. A subagent's
 // turns stand in the same chain, marked as its own. So resume and reuse need to know of neither.
 //
-// Clearing old results and summarising are each done only if they free a tenth of the window. After a provider
+// Old results are cleared only if that frees a tenth of the window, or 20,000 tokens. While the request still fits,
+// no summary is made that would free less than a tenth. After a provider
 // refuses a request as too long, the role takes the window for 90% of that request. The ask fails if the window is
 // full again right after each of three summaries.
 //

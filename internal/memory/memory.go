@@ -1,11 +1,3 @@
-// Package memory keeps what a project's runs leave for later ones: the notes of agents, and the values of scripts.
-//
-// A project has one folder in the state folder:
-//
-//	MEMORY.md    the index, with a line for each note
-//	NAME.md      a note
-//	values/      a file for each value
-//	.history/    for each of those files, which run wrote what, so that an undo can take it back
 package memory
 
 import (

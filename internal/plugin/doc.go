@@ -6,8 +6,8 @@
 //
 // # Copies
 //
-// A plugin runs from a copy that is named for the digest of its files. A launch records the digests, and trust is
-// given to one. So no agent can change a hook under a run. A plugin that is not installed is copied when a run
+// Because a plugin runs from a copy, no agent can change a hook under a run.
+// A plugin that is not installed is copied when a run
 // starts, without its scripts, so that an edit to one neither takes the trust away nor outdates work.
 //
 // A script that lies in a plugin's folder finds that plugin's parts by the nearest manifest, and may leave the

@@ -11,5 +11,6 @@
 // put a secret in a prompt. A goal's judge gets no instructions or skills, since the work could have changed them.
 //
 // Each file is read once for each launch, from the workspace, also for an isolated role. A run keeps its roles as
-// they were at its start. A project's role cannot name an installed agent unless the project is trusted.
+// they were at its start. A project's role can never name an installed agent, and can reach one through an alias
+// only if the project is trusted.
 package knowledge

@@ -9,10 +9,8 @@
 //
 // # Dispatches
 //
-// The store says what a worker has done, and Temporal only who is at work. A dispatch is a chain of commits that a
-// worker extends by compare-and-swap, after each reply and each tool result. The owner journals each step with its
-// place in that chain, so a resume takes in each exactly once. A worker that comes back from the dead can store
-// nothing more. Temporal's payloads and histories are limited, so neither grows with the work.
+// A checkpoint follows each reply and each tool result, and a resume takes in each step exactly once.
+// Temporal's payloads and histories are limited, so neither grows with the work.
 //
 // Each dispatch carries an allowance: what is left of the budget, divided by the concurrency. The run keeps that
 // much from other work, so the budget holds even with no owner. A dispatch ends when its allowance is used or it

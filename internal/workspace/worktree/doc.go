@@ -34,9 +34,9 @@
 // # Filters
 //
 // Every filter counts as required, or a missing git-crypt would commit plain text. A path that was filtered when
-// the role began stays filtered, whatever the role does to .gitattributes. So do exact copies, and moves that git
-// can tell. A filter runs apart from the agent and is the user's copy of the program, since it may read keys that
-// the agent may not.
+// the role began stays filtered, whatever the role does to .gitattributes. So do moves that git can tell, and
+// exact copies, except under git-lfs. A filter runs apart from the agent and is the user's copy of the program,
+// since it may read keys that the agent may not.
 //
 // # The store
 //
