@@ -53,7 +53,7 @@ func TestInstall(t *testing.T) {
 	use("go/bin")
 	contains(t, u.follow(clone, steps[0]), commit)
 	try()
-	u.follow(clone, strings.Replace(blocks(t, "README.md", "sh")[0], "go test ./...", "", 1)) // That one runs beside this test.
+	u.follow(clone, strings.Replace(blocks(t, "README.md", "sh")[0], "go test -short ./...", "", 1)) // That one runs beside this test.
 
 	use(".local/bin")
 	u.follow(clone, steps[1])
