@@ -185,7 +185,9 @@ if (wantedBranch !== "" && run.resumedFrom === undefined) {
 if (!(await git.status()).clean) log("The agents see your uncommitted edits, but the branch has to pass the tests without them.");
 const scholar = agent("scholar", { isolation: "worktree" });
 const before = await runTests(scholar.fork("tester"), start);
-if (before.exitCode === 126 || before.exitCode === 127) {
+// The shell has exit codes for a program that is missing. Python and make only say so.
+const lacksRunner = before.exitCode !== 0 && /: No module named pytest$|^make.*Error 12[67]$/m.test(before.output);
+if (before.exitCode === 126 || before.exitCode === 127 || lacksRunner) {
   stop(`The tests (${test}) cannot be run in a new checkout. Give another command with --arg test=..., ` +
     `or install what they need with setup under [worktree] in the settings.\n${before.output.slice(-2000)}`);
 }

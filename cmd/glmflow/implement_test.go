@@ -58,6 +58,7 @@ func TestImplementHasNoFalseSuccess(t *testing.T) {
 		"answer: It is a guess":     {command: "echo 42 > answer", findings: []object{{"path": "answer", "problem": "It is a guess"}}},
 		"ran no tests":              {command: "echo 42 > answer", test: "echo '? a [no test files]'"},
 		"cannot be run":             {test: "no-such-program"},
+		"install what they need":    {test: "echo 'python3: No module named pytest'; false"},
 		"No test command":           {setup: "git rm -q test.sh"},
 		// They pass only with an edit that is not committed, or with a file that git ignores.
 		"The tests fail": {setup: "echo 42 > answer", command: "touch new a.log", test: "sh test.sh || test -e a.log"},
