@@ -97,6 +97,26 @@ function FileChange({ file, whole }: { file: ChangedFile; whole: string }): VNod
   );
 }
 
+/** Names the branches that hold work which was not merged. href leads to their files. */
+export function NotMerged({ branches, href }: { branches: Branch[]; href?: string }): VNode {
+  return (
+    <Notice look="unfinished">
+      {branches.map(({ branch, role, files, problem }) => (
+        <p>
+          {href ? <a href={href}>Not merged</a> : "Not merged"}:{" "}
+          {problem ? (
+            `${role}: ${problem}`
+          ) : (
+            <>
+              {count(files, "file")} of {role}, on the branch <code>{branch}</code>
+            </>
+          )}
+        </p>
+      ))}
+    </Notice>
+  );
+}
+
 function Unmerged({ run, branch: { branch, role, note, problem } }: { run: Run; branch: Branch }): VNode {
   const loaded = useLoaded(() => source.branch(run.id, branch), { revision: run.update.events });
   return (

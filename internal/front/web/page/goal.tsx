@@ -2,6 +2,7 @@
 
 import { Fragment, h, type VNode } from "preact";
 import { link } from "./address.ts";
+import { NotMerged } from "./changes.tsx";
 import { cost, count, date, short, shortID, tokensOf } from "./format.ts";
 import { useAction, useLoaded, useTitle } from "./hooks.ts";
 import { isQuestion } from "./model.ts";
@@ -71,22 +72,7 @@ function GoalScreen({ goal }: { goal: Goal }): VNode {
           )}
         </Notice>
       )}
-      {goal.kept && (
-        <Notice look="unfinished">
-          {goal.kept.map(({ branch, role, files, problem }) => (
-            <p>
-              Not merged:{" "}
-              {problem ? (
-                `${role}: ${problem}`
-              ) : (
-                <>
-                  {count(files, "file")} of {role}, on the branch <code>{branch}</code>
-                </>
-              )}
-            </p>
-          ))}
-        </Notice>
-      )}
+      {goal.kept && <NotMerged branches={goal.kept} />}
       <div class="stats">
         <Stat
           name="Rounds"

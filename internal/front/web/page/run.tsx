@@ -3,7 +3,7 @@
 import { Fragment, h, type VNode } from "preact";
 import { link } from "./address.ts";
 import { Artifacts } from "./artifacts.tsx";
-import { ChangesPage } from "./changes.tsx";
+import { ChangesPage, NotMerged } from "./changes.tsx";
 import { NodePage } from "./conversation.tsx";
 import { count, date, number, shortID, wholePercent } from "./format.ts";
 import { useAction, useTitle } from "./hooks.ts";
@@ -205,22 +205,7 @@ function Cautions({ run }: { run: Run }): VNode {
       {warnings?.map((warning) => (
         <Notice look="waiting">Warning: {warning}</Notice>
       ))}
-      {branches && (
-        <Notice look="unfinished">
-          {branches.map(({ branch, role, files, problem }) => (
-            <p>
-              <a href={run.link("changes")}>Not merged</a>:{" "}
-              {problem ? (
-                `${role}: ${problem}`
-              ) : (
-                <>
-                  {count(files, "file")} of {role}, on the branch <code>{branch}</code>
-                </>
-              )}
-            </p>
-          ))}
-        </Notice>
-      )}
+      {branches && <NotMerged branches={branches} href={run.link("changes")} />}
     </>
   );
 }
