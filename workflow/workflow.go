@@ -274,9 +274,11 @@ func Resume(ctx context.Context, id string, opts Options) (journal.Run, error) {
 			return err
 		}
 		l.reattach()
-		if stop := l.whyFutile(writer.Run()); stop != nil && opts.AtLimit != nil {
-			if err := opts.AtLimit(stop); err != nil {
-				return err
+		if opts.AtLimit != nil {
+			if stop := l.whyFutile(writer.Run()); stop != nil {
+				if err := opts.AtLimit(stop); err != nil {
+					return err
+				}
 			}
 		}
 		startTimer()

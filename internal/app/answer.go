@@ -65,7 +65,7 @@ func (a *App) pickQuestion(report *Report, id string) (view.Question, error) {
 	// With no id and nothing open, the answer was meant for the last question.
 	meant := id
 	if waiting == nil {
-		meant = cmp.Or(id, report.State.LastClosed(nil))
+		meant = cmp.Or(id, report.State.LastAsked())
 	}
 	decided := ""
 	if report.State.WasAsked(meant) {

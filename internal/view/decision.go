@@ -89,14 +89,12 @@ func skippedBy(requests []journal.Request) map[string]bool {
 	return skipped
 }
 
-// LastClosed returns the id of the latest question that is not among the open ones, or "".
-func (s *State) LastClosed(open []Question) string {
-	for _, q := range slices.Backward(s.questions) {
-		if !slices.ContainsFunc(open, func(other Question) bool { return other.ID == q.ID }) {
-			return q.ID
-		}
+// LastAsked returns the id of the latest question, or "" when there has been none.
+func (s *State) LastAsked() string {
+	if len(s.questions) == 0 {
+		return ""
 	}
-	return ""
+	return s.questions[len(s.questions)-1].ID
 }
 
 // noteAnswer takes in a QuestionAnswered. It drops the question's details, which may be large.

@@ -198,6 +198,7 @@ func (s *State) Apply(event journal.Event) *Node {
 		return n
 	case journal.QuestionAnswered:
 		n := s.applyToNode(event)
+		s.noteAnswer(event)
 		s.setStatus(n, NodeRunning)
 		return n
 	case journal.RoleOpened:

@@ -98,9 +98,6 @@ func (s *State) Waiting(status journal.Status, program *facade.Program, requests
 
 // applyDelay notes what a node waits for, and reports whether that is news for the run.
 func (s *State) applyDelay(n *Node, event journal.Event) (news bool) {
-	if event.Kind == journal.QuestionAnswered {
-		s.noteAnswer(event)
-	}
 	ended := event.WaitOver || event.Wait != nil || event.Head != "" ||
 		event.Kind != journal.NodeProgressed && event.Kind != journal.NodeSteered
 	if n.delay != nil && ended {
