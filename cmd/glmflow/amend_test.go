@@ -248,10 +248,13 @@ func TestAmendOverMCPTakesOverARunningRun(t *testing.T) {
 	c.call("AmendWorkflow", object{"run_id": id, "script": "return nope"}).has("code", "compile_failed", "status", "running")
 	c.call("AmendWorkflow", object{"run_id": id, "script": "return 1", "max_asks": 1e6}).has("code", "above_ceiling", "status", "running")
 	c.call("AmendWorkflow", object{"run_id": id, "max_concurrency": 33}).has("runId", id, "retuned.maxConcurrency", 33)
+	// The change is in force when the call returns, however soon the next one comes.
+	c.call("AmendWorkflow", object{"run_id": id, "max_concurrency": 33}).has("code", "workflow_retune_unchanged")
 	// A model that fills in every parameter must not have the run stopped for that.
 	c.call("AmendWorkflow", object{
-		"run_id": id, "max_concurrency": 33, "script": "", "args": object{}, "rerun": []string{}, "unconfined": []string{},
-	}).has("runId", id, "retuned.maxConcurrency", 33)
+		"run_id": id, "max_concurrency": 34, "script": "", "args": object{}, "rerun": []string{}, "unconfined": []string{},
+	}).has("runId", id, "retuned.maxConcurrency", 34, "retuned.previous", 33)
+	c.call("AmendWorkflow", object{"run_id": id, "max_concurrency": 33}).has("retuned.maxConcurrency", 33, "retuned.previous", 34)
 	u.sh("until grep -q '33 asks at once' ~/logs/" + id + ".log; do sleep 0.02; done")
 
 	next := c.call("AmendWorkflow", object{"run_id": id, "script": `return agent().ask("one " + args.n)`}).

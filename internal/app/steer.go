@@ -63,8 +63,9 @@ func markStopped(j *journal.Journal, id string, reason facade.StopReason) error 
 	})
 }
 
-// Retune changes how many asks a running run has at once.
-func (a *App) Retune(run journal.Run, concurrency int) error {
+// Retune changes how many asks a running run has at once. It returns once the run has journaled the change, so
+// that whatever the caller does next starts from the new value.
+func (a *App) Retune(ctx context.Context, run journal.Run, concurrency int) error {
 	if concurrency == run.Launch.Concurrency {
 		return refusal.New(refusal.RetuneUnchanged, "%s runs %d asks at once already", run.ID, concurrency)
 	}
@@ -72,5 +73,39 @@ func (a *App) Retune(run journal.Run, concurrency int) error {
 	if err != nil {
 		return err
 	}
-	return j.Retune(run.ID, run.Launches, concurrency)
+	if err := j.Retune(run.ID, run.Launches, concurrency); err != nil {
+		return err
+	}
+	return awaitRetune(ctx, j, run, concurrency)
+}
+
+// awaitRetune follows the launch that asked is in until it has taken in a new concurrency, or never will.
+func awaitRetune(ctx context.Context, j *journal.Journal, asked journal.Run, concurrency int) error {
+	next := asked.Events
+	for start := time.Now(); ; {
+		run, err := j.Run(asked.ID)
+		if err != nil {
+			return err
+		}
+		for event, err := range j.Outlines(run.ID, next) {
+			if err != nil {
+				return err
+			}
+			if event.Kind == journal.RunRetuned && event.Launch.Concurrency == concurrency {
+				return nil
+			}
+			next = event.Seq + 1
+		}
+		switch {
+		case run.Status != journal.Running || run.Launches != asked.Launches:
+			return refusal.New(refusal.RunNotInFlight,
+				"%s ended or stopped before it took the new concurrency; see how it stands now", run.ID)
+		case time.Since(start) > stopPatience:
+			return refusal.New(refusal.StillRunning,
+				"%s has not taken the new concurrency after %s, and will once it is less busy", run.ID, stopPatience)
+		}
+		if err := pause(ctx, minPoll); err != nil {
+			return err
+		}
+	}
 }

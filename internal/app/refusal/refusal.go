@@ -61,7 +61,7 @@ const (
 	RunNotInFlight Code = "run_not_in_flight"
 	// ScriptUnchanged: an amendment would change nothing.
 	ScriptUnchanged Code = "script_unchanged"
-	// StillRunning: the run was asked to stop, and has not.
+	// StillRunning: the run was asked to stop or to change its concurrency, and has not done so yet.
 	StillRunning Code = "still_running"
 	// Superseded: a successor has taken over from the run.
 	Superseded Code = "superseded"

@@ -101,10 +101,10 @@ func (in amendInput) startSuccessor(
 	return c.follow(ctx, a, started, waitOptions{patience: in.patience(), maxChars: in.maxChars(), withPlan: true})
 }
 
-// retune changes the concurrency of a running run in place. It waits only if the call asks it to.
+// retune changes the concurrency of a running run in place. It waits for the run's end only if the call asks it to.
 func (in amendInput) retune(ctx context.Context, c *call, a *app.App, run journal.Run) (any, error) {
-	if err := a.Retune(run, in.concurrency()); err != nil {
-		return refusalAbout(run, err), nil
+	if err := a.Retune(ctx, run, in.concurrency()); err != nil {
+		return refusalAboutLatest(a, run, err), nil
 	}
 	opts := waitOptions{maxChars: in.maxChars()}
 	if in.WaitSeconds != nil {
