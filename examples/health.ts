@@ -39,10 +39,11 @@ function table(title: string, columns: [string, string], amounts: [string, numbe
 phase("Gather");
 const [status, [latest]] = await Promise.all([git.status(), git.log(1)]);
 if (latest === undefined) return "This repository has no commits yet.";
-const [tracked, lines, notes, touched, authors, conflicts, basics] = await Promise.all([
+const [tracked, lines, otherLines, touched, authors, conflicts, basics] = await Promise.all([
   gitList(["ls-files", "-z"], "\0"),
   countLines(["-e", ""]),
-  countLines(["-w", "-E", "TODO|FIXME|HACK|XXX"]),
+  // Asked for the lines that lack these words, git exits 0 in a tidy repository too.
+  countLines(["-v", "-w", "-E", "TODO|FIXME|HACK|XXX"]),
   gitList(["log", `-${commits}`, "--no-merges", "--relative", "--name-only", "-z", "--format=", "--", "."], "\0"),
   gitList(["log", `-${commits}`, "--no-merges", "--format=%aN", "--", "."], "\n"),
   files.grep("^<{7} "),
@@ -51,6 +52,10 @@ const [tracked, lines, notes, touched, authors, conflicts, basics] = await Promi
 
 phase("Report");
 const present = new Set(tracked);
+const others = new Map(otherLines);
+const notes = lines
+  .map(([path, count]): [string, number] => [path, count - (others.get(path) ?? 0)])
+  .filter(([, count]) => count > 0);
 const extension = (path: string): string => /[^/]\.([^./]+)$/.exec(path)?.[1] ?? "(none)";
 const facts = {
   files: tracked.length,
