@@ -24,6 +24,19 @@ func (a *App) Decision(prefix, questionID string) (view.Decision, error) {
 	return a.decisionIn(report, questionID)
 }
 
+// DecisionSince is Decision for a caller that looks again and again. It brings an earlier report of the run up to
+// date, and so reads only the events that are new.
+func (a *App) DecisionSince(report *Report, questionID string) (view.Decision, error) {
+	run, err := a.journal.Run(report.RunID)
+	if err == nil {
+		err = report.update(a.journal, run)
+	}
+	if err != nil {
+		return view.Decision{}, err
+	}
+	return a.decisionIn(report, questionID)
+}
+
 func (a *App) decisionIn(report *Report, id string) (view.Decision, error) {
 	if !report.State.WasAsked(id) {
 		return view.Decision{}, refusal.New(refusal.UnknownQuestion, "%s has no question %q", report.RunID, id)
@@ -45,19 +58,12 @@ func (a *App) confirmUse(ctx context.Context, report *Report, id string) error {
 	ctx, cancel := context.WithTimeout(ctx, takeUpPatience)
 	defer cancel()
 	for {
-		run, err := a.journal.Run(report.RunID)
-		if err == nil {
-			err = report.update(a.journal, run)
-		}
-		if err != nil {
-			return err
-		}
-		switch decision, err := a.decisionIn(report, id); {
+		switch decision, err := a.DecisionSince(report, id); {
 		case err != nil:
 			return err
 		case decision.Lapsed:
 			return refusal.New(refusal.AlreadyResolved, "%s", notUsed(decision))
-		case !decision.Pending || run.Status != journal.Running || ctx.Err() != nil:
+		case !decision.Pending || report.Status != journal.Running || ctx.Err() != nil:
 			return nil
 		}
 		_ = pause(ctx, minPoll) // There is one more look after ctx ends.

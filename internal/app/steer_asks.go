@@ -80,8 +80,7 @@ func (a *App) deliver(
 // checkNotSkipped refuses a message to an ask whose skip the run has yet to take in, as when that is stopped.
 func checkNotSkipped(j *journal.Journal, run, node string) error {
 	requests, err := j.Requests(run, 0)
-	isSkip := func(r journal.Request) bool { return r.Steering != nil && r.Steering.Skip && r.Steering.Node == node }
-	if slices.ContainsFunc(requests, isSkip) {
+	if view.SkippedBy(requests)[node] {
 		return refusal.New(refusal.RunNotInFlight, "that was not delivered, because %s is to be skipped", node)
 	}
 	return err

@@ -62,7 +62,7 @@ func (s *State) Decision(id string, run Summary, program *facade.Program, reques
 func (s *State) whyNotAsked(index int, run Summary, requests []journal.Request) string {
 	n := s.byID[s.questions[index].Node]
 	switch {
-	case skippedBy(requests)[n.ID]:
+	case SkippedBy(requests)[n.ID]:
 		return ", because its ask was skipped"
 	case n.Failure != nil:
 		return ", because its call has ended: " + strings.TrimSuffix(Line(n.Failure.Message, quotedAnswerWidth), ".")
@@ -78,8 +78,8 @@ func (s *State) whyNotAsked(index int, run Summary, requests []journal.Request) 
 	return ""
 }
 
-// skippedBy returns the nodes that requests ask to be skipped.
-func skippedBy(requests []journal.Request) map[string]bool {
+// SkippedBy returns the nodes that requests ask to be skipped.
+func SkippedBy(requests []journal.Request) map[string]bool {
 	skipped := map[string]bool{}
 	for _, request := range requests {
 		if request.Steering != nil && request.Steering.Skip {

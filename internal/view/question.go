@@ -136,7 +136,7 @@ func (s *State) openQuestions(program *facade.Program, requests []journal.Reques
 	for _, request := range requests {
 		settled[[2]string{request.Node, request.Key}] = true
 	}
-	holes, skipped := map[string]bool{}, skippedBy(requests)
+	holes, skipped := map[string]bool{}, SkippedBy(requests)
 	for i, q := range s.questions {
 		n := s.byID[q.Node]
 		if n.Status != NodeWaiting || n.question != i || settled[[2]string{q.Node, q.Key}] || holes[q.ID] || skipped[n.ID] {

@@ -140,7 +140,7 @@ func (p *prompting) prompt(ctx context.Context, run string) bool {
 			p.cli.promptToSteer(ctx, p.app, run, p.lines)
 			return true
 		case <-look.C: // Another process may have answered.
-			decision, err := p.app.Decision(run, question.ID)
+			decision, err := p.app.DecisionSince(report, question.ID)
 			if err != nil {
 				return false
 			}
