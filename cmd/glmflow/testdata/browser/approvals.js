@@ -57,15 +57,18 @@ await see("Nothing was sent", ".question");
 assert.equal(open(hasty.runId).length, 2);
 
 // A card that is answered elsewhere says what was decided. The one below it has moved, and waits.
+// The page is set to click before the answer is given, so that it does so in the moment of the move.
 await steady(cards.last());
-glmflow("answer", hasty.runId, "no", "--question", glmflow("show", hasty.runId).waiting[0].id);
-await page.waitForFunction(() => {
-  const [closed, below] = document.querySelectorAll(".question");
-  if (!closed.matches(".closed")) return false;
-  below.querySelector("button").click();
-  return true;
+await cards.last().getByRole("button", { name: "yes" }).evaluate((below) => {
+  new MutationObserver((_, observer) => {
+    if (!document.querySelector(".closed")) return;
+    observer.disconnect();
+    below.click();
+  }).observe(document.body, { childList: true, subtree: true });
 });
+glmflow("answer", hasty.runId, "no", "--question", glmflow("show", hasty.runId).waiting[0].id);
 await see('"no"', ".closed");
+await see("Nothing was sent", ".question:not(.closed)");
 assert.equal(open(hasty.runId).length, 1);
 await press("no", cards.last());
 await see("completed", "h1");
@@ -88,8 +91,14 @@ const other = await openWindow("/runs/" + long.runId);
 await steady(other.locator(".question"));
 let reconnect = () => {};
 const connected = new Promise((resolve) => { reconnect = resolve; });
-await other.route((url) => url.pathname.endsWith(long.runId), async (poll) => { await connected; await poll.continue(); });
+// A page has one poll under way at a time, so once one is held, no earlier one can bring the news.
+await new Promise((held) => other.route((url) => url.pathname.endsWith(long.runId), async (poll) => {
+  held();
+  await connected;
+  await poll.continue();
+}));
 await press("yes");
+await see("You answered “yes”");
 await see("rm -f keep.txt", ".question pre");
 await press("no", other);
 await see('"yes"', ".question .problem", other);

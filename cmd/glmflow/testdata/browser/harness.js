@@ -81,7 +81,13 @@ process.once("uncaughtException", async (error) => {
   process.exit(1);
 });
 
-export const go = (hash) => page.evaluate((hash) => { location.hash = hash; }, hash);
+/** Returns once the screen before has gone, so that nothing in that is taken for a part of the new one. */
+export const go = (hash) => page.evaluate((hash) => new Promise((resolve) => {
+  const before = location.hash;
+  addEventListener("hashchange", () => setTimeout(resolve), { once: true });
+  location.hash = hash;
+  if (location.hash === before) resolve();
+}), hash);
 export const see = (text, selector = "body", window = page) => window.locator(selector).getByText(text).first().waitFor();
 export const tab = (name) => page.locator(".tabs").getByRole("link", { name }).click();
 export const press = (name, within = page) => within.getByRole("button", { name, exact: true }).click();

@@ -27,9 +27,10 @@ await tab("artifacts");
 await see("结论：", ".prose strong");
 await counted(".plot .x", 20);
 await see(/^117$/, ".plot .series");
+await counted(".artifact td", 10);
 await page.setViewportSize({ width: 375, height: 800 });
 const widths = await page.locator(".artifact td").evaluateAll((cells) => cells.map((cell) => cell.clientWidth));
-assert.ok(widths.length === 10 && widths.every((width) => width > 100), String(widths));
+assert.ok(widths.every((width) => width > 100), String(widths));
 await look("chinese");
 
 await tab("spend");
@@ -118,6 +119,7 @@ model.reply = async ({ prompt, turn }) => {
 };
 const busy = await run("busy.ts", 'const role = agent("busy"); await role.ask("Get ready"); await role.ask("LATER");', "--detach");
 await go(`/runs/${busy.runId}/roles?role=actor%231@1`);
+await see("ready", ".turn.model");
 await see("LATER", ".turn.user");
 await page.getByRole("button", { name: "Rewind to the start" }).first().click();
 await see("No file has to be put back", ".rewind");
