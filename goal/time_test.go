@@ -27,8 +27,9 @@ func TestAKillLosesLittleOfAGoalsTime(t *testing.T) {
 				lived = sign.Active
 			}
 		}
+		// The sign is replaced all the while, and cp refuses a file that is replaced as it opens it.
 		for _, name := range []string{"journal.db", "journal.db-wal", "locks/" + g.ID + ".alive"} {
-			b.sh("cd " + b.opts.Journal.Dir() + "; mkdir -p " + killed + "/locks; cp " + name + " " + killed + "/" + name)
+			b.sh("cd " + b.opts.Journal.Dir() + "; mkdir -p " + killed + "/locks; cat " + name + " > " + killed + "/" + name)
 		}
 		pause()
 	}
