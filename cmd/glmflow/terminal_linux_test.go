@@ -5,9 +5,11 @@ import (
 	"io"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/creack/pty"
 
+	"github.com/glmflow/glmflow/internal/app"
 	"github.com/glmflow/glmflow/internal/view"
 )
 
@@ -64,25 +66,46 @@ func TestHalfALineDoesNotAnswerTheNextQuestion(t *testing.T) {
 func TestALineThatIsEnteredTwiceAnswersOnce(t *testing.T) {
 	u := newUser(t, "", "")
 	u.write("s.ts", `return "got " + await Promise.all([human.ask("First?"), human.ask("Second?")]);`)
-	cmd := u.command("glmflow", "run", "s.ts")
-	terminal, err := pty.Start(cmd)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer func() { _, _ = terminal.Close(), cmd.Wait() }()
-	last, typed := "", 0
-	for lines := bufio.NewScanner(terminal); lines.Scan() && !strings.HasPrefix(last, "got"); {
-		switch last = lines.Text(); {
-		case strings.HasPrefix(last, "> Type the answer"):
-			_, _ = terminal.WriteString([]string{"y\n", "n\n"}[min(typed, 1)])
-			typed++
-		case strings.HasSuffix(last, "it goes on") && typed == 1: // The first answer has just been taken.
-			_, _ = terminal.WriteString("y\n")
-		}
-	}
+	var last string
+	// On a busy machine the second line may come late enough to be an answer, and such a try proves nothing.
+	eventually(t, "the line is entered twice in quick succession", func() bool {
+		var gap time.Duration
+		last, gap = u.enterFirstAnswerTwice()
+		return gap < app.QuietAfterAnswer
+	})
 	if last != "got y,n" && last != "got n,y" {
 		t.Errorf("the screen ends with %q", last)
 	}
+}
+
+// enterFirstAnswerTwice runs s.ts at a terminal, and answers y, y again, and then n. It returns the last line of the
+// screen, and at most how long after the first y the second was entered.
+func (u *user) enterFirstAnswerTwice() (last string, gap time.Duration) {
+	cmd := u.command("glmflow", "run", "s.ts")
+	terminal, err := pty.Start(cmd)
+	if err != nil {
+		u.t.Fatal(err)
+	}
+	defer func() { _, _ = terminal.Close(), cmd.Wait() }()
+	var first time.Time
+	for lines := bufio.NewScanner(terminal); !strings.HasPrefix(last, "got") && lines.Scan(); {
+		last = lines.Text()
+		switch isPrompt := strings.HasPrefix(last, "> Type the answer"); {
+		case isPrompt && first.IsZero():
+			first = time.Now()
+			_, _ = terminal.WriteString("y\n")
+		case isPrompt:
+			_, _ = terminal.WriteString("n\n")
+		case strings.Contains(last, "it goes on") && gap == 0: // The first answer has just been taken.
+			time.Sleep(app.QuietAfterAnswer / 4) // With no quiet time, the next question would show meanwhile.
+			_, _ = terminal.WriteString("y\n")
+			gap = time.Since(first)
+		}
+	}
+	if gap == 0 {
+		u.t.Fatalf("no answer was taken, and the screen ends with %q", last)
+	}
+	return last, gap
 }
 
 func TestAnswerRunTwiceAtATerminalAnswersOnce(t *testing.T) {
