@@ -14,6 +14,7 @@ import (
 
 func TestALateAnswerIsToldWhatWasDecided(t *testing.T) {
 	u := newUser(t, modeltest.Script(t, shell("touch f")).URL, "")
+	t.Cleanup(u.stopAll)
 	u.write("s.ts", `await human.ask("Go?"); await hole<number>("n"); try { await agent().ask("go") } catch {} await human.ask("End?")`)
 	id := u.glmflow(0, "run", "s.ts", "--confirm", "--detach").RunID
 	next := func(from string) view.Question {
@@ -86,11 +87,7 @@ func TestAGoalSaysWhatItsJudgeWaitsFor(t *testing.T) {
 	u := newUser(t, server.URL, "")
 	t.Cleanup(u.stopAll)
 	id := u.goal(0, "start", "be good", "--detach").GoalID
-	for deadline := time.Now().Add(time.Minute); u.goal(0, "show", id).Waiting == nil; {
-		if time.Now().After(deadline) {
-			t.Fatal("the goal does not say that it waits")
-		}
-	}
+	eventually(t, "the goal says that it waits", func() bool { return u.goal(0, "show", id).Waiting != nil })
 	contains(t, u.sh("glmflow goal show "+id), "waiting for the quota")
 	u.goal(0, "pause", id)
 }

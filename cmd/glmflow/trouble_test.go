@@ -51,9 +51,9 @@ func TestAResumeAtTheSameLimitIsNotSilent(t *testing.T) {
 	contains(t, u.sh("glmflow resume --detach 2>&1"), "stop again at once", "--max-asks")
 	u.until(id, over)
 
-	id = c.call("CreateGoal", object{"objective": "o", "checks": []string{"test -f done"}, "max_rounds": 1}).
+	id = c.call("CreateGoal", object{"objective": "o", "checks": []string{"test -f done"}, "max_rounds": 1, "wait_seconds": 120}).
 		has("status", "budget_limited", "asks", 1).text("goalId")
 	c.call("ResumeGoal", object{"goal_id": id}).has("code", "limit_reached", "response", "~max_rounds")
 	u.write("done", "")
-	c.call("ResumeGoal", object{"goal_id": id}).has("status", "complete")
+	c.call("ResumeGoal", object{"goal_id": id, "wait_seconds": 120}).has("status", "complete")
 }
