@@ -27,7 +27,13 @@ type machine struct {
 
 func newMachine(t *testing.T, serve func(int, *http.Request) (*http.Response, error)) machine {
 	t.Helper()
-	return machine{t, settings(t, "", customURL, "GLMFLOW_API_KEY=custom-secret"), serve}
+	m := machine{t, settings(t, "", customURL, "GLMFLOW_API_KEY=custom-secret"), serve}
+	// A renewal that has fired as its client closes still writes the ledger, and must do so before the folder is removed.
+	t.Cleanup(func() {
+		time.Sleep(time.Second)
+		synctest.Wait()
+	})
+	return m
 }
 
 func (m machine) process() *session {
