@@ -43,13 +43,13 @@ func (l *loop) obey(ctx context.Context, request journal.Request) error {
 	switch {
 	case request.Steering != nil: // Work may go on for a while after a stop.
 		l.steer(*request.Steering)
-	case l.status.isOver():
-	case request.Answer != nil:
-		l.questions.answer(request)
-	case request.Concurrency > 0 && request.Launch == l.log.writer.Run().Launches:
+	case request.Concurrency > 0 && request.Launch == l.log.writer.Run().Launches: // After a stop, a resume has it.
 		l.queues.askSlots += request.Concurrency - l.launch.Concurrency
 		l.launch.Concurrency = request.Concurrency
 		l.log.append(journal.Event{Kind: journal.RunRetuned, Launch: new(l.launch)})
+	case l.status.isOver():
+	case request.Answer != nil:
+		l.questions.answer(request)
 	case request.Base == l.script.program.Hash: // A fill of any other program is an earlier one.
 		if request.Untrusted {
 			l.permissions.untrusted = true

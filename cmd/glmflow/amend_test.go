@@ -263,3 +263,14 @@ func TestAmendOverMCPTakesOverARunningRun(t *testing.T) {
 	c.call("GetWorkflowRun", object{"run_id": id}).has("stopReason", facade.StopSuperseded, "supersededBy", next)
 	c.call("ResumeWorkflowRun", object{"run_id": id}).has("code", "superseded")
 }
+
+func TestARunThatWindsDownTakesARetune(t *testing.T) {
+	m := newLiteral(t)
+	m.set(func() { m.hold = func(ctx context.Context, _ string, _ int) { <-ctx.Done() } })
+	u := newUser(t, m.URL, "")
+	t.Cleanup(u.stopAll)
+	u.write("s.ts", `await Promise.all([agent().ask("a"), agent().ask("b")])`)
+	id := u.glmflow(0, "run", "s.ts", "--detach", "--max-asks", "1").RunID
+	u.sh("until grep -q 'nothing more starts' ~/logs/" + id + ".log; do sleep 0.02; done")
+	u.connect(nil).call("AmendWorkflow", object{"run_id": id, "max_concurrency": 33}).has("retuned.maxConcurrency", 33)
+}
