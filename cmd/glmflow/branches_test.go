@@ -478,6 +478,8 @@ func TestAnEditIsDiscardedOnceAlsoIfTheRoleWorksOnInItsFile(t *testing.T) {
 	}
 	contains(t, got.Warnings[0], "had not committed in f, because")
 	u.prints("tail -qn1 ~/kept/*/*/*", "mine\n")
+	contains(t, u.sh("glmflow prune --older-than 0 2>&1"), "copies of your edits", filepath.Join("kept", got.RunID))
+	u.prints("glmflow runs --json; tail -qn1 ~/kept/*/*/*", "[]\nmine\n")
 }
 
 func TestWhatARoleDiscardsIsAnnounced(t *testing.T) {

@@ -186,8 +186,14 @@ func (p *pruner) removeRun(run journal.Run) ([]string, error) {
 				id, cmp.Or(branch.Problem, branch.Name)))
 		}
 		_ = os.Remove(worktree.KeptFile(stateDir, id))
+		// These are the user's own work, and may be all that is left of it.
+		copies := worktree.CopiesDir(stateDir, id)
+		if _, err := os.Stat(copies); err == nil {
+			p.env.Warn(fmt.Sprintf("the copies of your edits that a merge of %s discarded are kept; "+
+				"delete them once you no longer need them: %s", id, copies))
+		}
 		for _, dir := range []string{filepath.Join(stateDir, "artifacts", id), replies.Dir(stateDir, id),
-			mcptools.OutputDir(stateDir, id), worktree.CopiesDir(stateDir, id)} {
+			mcptools.OutputDir(stateDir, id)} {
 			// A process that reports on the run may be writing a copy there, so this tries twice.
 			if os.RemoveAll(dir) == nil {
 				continue
