@@ -159,11 +159,15 @@ func Pin(ctx context.Context, name string, opts Options) (listed Listed, changes
 	if err != nil {
 		return Listed{}, nil, err
 	}
+	trusted := r.Trusts
 	pins, err := vet(ctx, &r, work, r.Environ, opts)
 	if err != nil {
 		return Listed{}, nil, err
 	}
 	changes, r.Pins = r.Pins.differences(pins), pins
+	if trusted && !r.Trusts {
+		changes = append(changes, "project's settings: they are no longer trusted, so it runs without their hooks and limits")
+	}
 	givesUp := r.lastWork(opts.Environ).IsUnheard()
 	return describe(r), changes, s.update(ctx, name, func(stored *record) {
 		if stored.Pins, stored.Trusts = pins, r.Trusts; givesUp {
