@@ -118,3 +118,9 @@ func TestLinksInTheDocsLeadSomewhere(t *testing.T) {
 		}
 	}
 }
+
+func TestTheCaseInTheDocsPasses(t *testing.T) {
+	u := newUser(t, "", "")
+	u.write("fix.test.json", blocks(t, "docs/testing.md", "json")[0])
+	contains(t, u.sh("glmflow test fix.test.json"), "ok")
+}
