@@ -66,6 +66,8 @@ type Run struct {
 	Reports int `json:"reports,omitempty"`
 	// Rejections counts the results that models submitted and that missed their schema.
 	Rejections int `json:"rejections,omitempty"`
+	// FailedChildren counts the calls of workflow() that have thrown, whether or not the script caught that.
+	FailedChildren int `json:"failedChildren,omitempty"`
 }
 
 // Nodes counts the calls of a script that it awaited and that have their outcome.

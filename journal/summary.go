@@ -80,6 +80,8 @@ func (s *summary) apply(event *Event) {
 		s.Questions++
 	case Reported:
 		s.Reports++
+	case ChildFailed:
+		s.FailedChildren++
 	case NodeSettled:
 		if event.Match != nil && event.Match.Verdict == Reused {
 			s.Nodes.Replayed++

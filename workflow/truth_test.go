@@ -46,6 +46,13 @@ func TestAChildThatThrewIsRecordedOnceAndOlderRunsResume(t *testing.T) {
 	if first.Site != facade.ChildPrefix("outer")+"workflow#1" || first.Child != "inner" || first.Count != 2 {
 		t.Errorf("got %+v", first)
 	}
+	counted := 0
+	for _, child := range summary.FailedChildren {
+		counted += child.Count
+	}
+	if listed := view.Summarize(resumed).FailedChildCount; listed != counted {
+		t.Errorf("the list of runs counts %d, and the run %d", listed, counted)
+	}
 	has(t, first.Error.Message, "no (at inner.ts:1:")
 
 	older := slices.DeleteFunc(recorded[:len(recorded)-1], func(e journal.Event) bool { return e.Kind == journal.ChildFailed })

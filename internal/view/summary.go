@@ -57,6 +57,8 @@ type Summary struct {
 	ReportCount int              `json:"reportCount,omitempty"`
 	// Rejections counts the results that models submitted and that missed their schema.
 	Rejections int `json:"rejections,omitempty"`
+	// FailedChildCount counts the calls of workflow() that have thrown.
+	FailedChildCount int `json:"failedChildCount,omitempty"`
 
 	// The rest comes from AddDetail. Repaired nodes succeeded after results that were rejected.
 	Reports  []json.RawMessage `json:"reports,omitempty"`
@@ -96,32 +98,33 @@ type Artifact struct {
 // Summarize describes a run. It leaves the artifacts' paths to the caller.
 func Summarize(run journal.Run) Summary {
 	s := Summary{
-		RunID:         run.ID,
-		Name:          run.Name,
-		Workspace:     run.Workspace,
-		Status:        run.Status,
-		StopReason:    run.StopReason,
-		CreatedAt:     run.Created,
-		UpdatedAt:     run.Updated,
-		Model:         run.Launch.Model,
-		Result:        run.Result,
-		Error:         failureWithFlag(run.Failure),
-		Nodes:         run.Nodes,
-		Unhandled:     run.Unhandled,
-		ReportCount:   run.Reports,
-		Rejections:    run.Rejections,
-		Usage:         usageOf(run.Usage),
-		GoalID:        run.Goal,
-		ResumedFrom:   run.ResumedFrom,
-		SupersededBy:  run.Successor,
-		Undone:        run.Undone,
-		Access:        run.Launch.Access,
-		Branches:      run.Branches,
-		Reused:        run.Reused,
-		Reusable:      run.Reusable,
-		Asks:          run.Asks,
-		ActiveSeconds: run.Active.Seconds(),
-		Limits:        limitsOf(run.Launch.Budget),
+		RunID:            run.ID,
+		Name:             run.Name,
+		Workspace:        run.Workspace,
+		Status:           run.Status,
+		StopReason:       run.StopReason,
+		CreatedAt:        run.Created,
+		UpdatedAt:        run.Updated,
+		Model:            run.Launch.Model,
+		Result:           run.Result,
+		Error:            failureWithFlag(run.Failure),
+		Nodes:            run.Nodes,
+		Unhandled:        run.Unhandled,
+		ReportCount:      run.Reports,
+		Rejections:       run.Rejections,
+		FailedChildCount: run.FailedChildren,
+		Usage:            usageOf(run.Usage),
+		GoalID:           run.Goal,
+		ResumedFrom:      run.ResumedFrom,
+		SupersededBy:     run.Successor,
+		Undone:           run.Undone,
+		Access:           run.Launch.Access,
+		Branches:         run.Branches,
+		Reused:           run.Reused,
+		Reusable:         run.Reusable,
+		Asks:             run.Asks,
+		ActiveSeconds:    run.Active.Seconds(),
+		Limits:           limitsOf(run.Launch.Budget),
 	}
 	for _, a := range run.Artifacts {
 		s.Artifacts = append(s.Artifacts,

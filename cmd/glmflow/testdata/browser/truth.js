@@ -37,6 +37,8 @@ await counted(".span.nonzero, .point.nonzero", 1);
 await counted(".lane .dot.running", 0);
 await press("Stop");
 await see("stopped", "h1");
+await go("/runs?text=states.ts");
+await see("1 workflow threw", "tbody .problem");
 
 const many = await run("many.ts", `artifact.board("b", { key: "id", status: "state", columns: ["ok", "failed"] });
   artifact.chart("c", { x: { field: "x" }, y: { field: "y" } });

@@ -2,7 +2,7 @@
 
 import { Fragment, h, type VNode } from "preact";
 import { chosenDays, link, linkWith, route, search, setFilter } from "./address.ts";
-import { cost, date, day, duration, number, short, shortID, tokensOf } from "./format.ts";
+import { cost, count, date, day, duration, number, short, shortID, tokensOf } from "./format.ts";
 import { useLoaded, useTitle } from "./hooks.ts";
 import { isQuestion, type Wait } from "./model.ts";
 import { Card, Choice, Empty, paged, Search, Standing, whenLoaded } from "./parts.tsx";
@@ -93,6 +93,7 @@ function RunRow({ run }: { run: Summary }): VNode {
       <td>
         <Standing of={run} />
         {run.nodes.failed > 0 && <small class="problem">{number(run.nodes.failed)} failed</small>}
+        {run.failedChildCount && <small class="problem">{count(run.failedChildCount, "workflow")} threw</small>}
       </td>
       <td class="wide nowrap">{date(run.createdAt)}</td>
       <td class="right wide">{duration(1000 * (run.activeSeconds ?? 0))}</td>

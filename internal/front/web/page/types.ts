@@ -592,6 +592,7 @@ export interface Summary {
   unhandled?: Failure[];
   reportCount?: number;
   rejections?: number;
+  failedChildCount?: number;
   reports?: unknown[];
   failures?: NodeState[];
   repaired?: NodeState[];
