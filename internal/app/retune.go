@@ -8,25 +8,39 @@ import (
 	"github.com/glmflow/glmflow/journal"
 )
 
-// Retune changes how many asks a running run has at once. It returns once the run has journaled the change, so
-// that whatever the caller does next starts from the new value.
-func (a *App) Retune(ctx context.Context, run journal.Run, concurrency int) error {
+// Retune changes how many asks a running run has at once, and returns how many it had. It waits until the run has
+// journaled the change, so that whatever the caller does next starts from the new value.
+func (a *App) Retune(ctx context.Context, run journal.Run, concurrency int) (previous int, err error) {
 	j, err := a.openJournal()
 	if err != nil {
-		return err
+		return 0, err
 	}
-	if err := checkRetuneChanges(j, run, concurrency); err != nil {
-		return err
+	// The run is asked even for the value that it seems to have. An earlier request may be pending, or a resume
+	// with another value may be replaying.
+	previous, err = requestRetune(ctx, j, run, concurrency)
+	if err == nil && previous == concurrency {
+		err = refusal.New(refusal.RetuneUnchanged, "%s runs %d asks at once already", run.ID, concurrency)
 	}
-	next := run.Events
+	return previous, err
+}
+
+// requestRetune asks a run for a concurrency, follows it until it has that, and returns the one that it had just before.
+func requestRetune(ctx context.Context, j *journal.Journal, run journal.Run, concurrency int) (int, error) {
+	previous, next := run.Launch.Concurrency, run.Events
 	asked := 0 // The launch that has been asked.
-	for start := time.Now(); err == nil; run, err = j.Run(run.ID) {
+	for start := time.Now(); ; {
+		run, err := j.Run(run.ID)
+		if err != nil {
+			return 0, err
+		}
 		for event, err := range j.Outlines(run.ID, next) {
-			if err != nil {
-				return err
-			}
-			if event.Kind == journal.RunRetuned && event.Launch.Concurrency == concurrency {
-				return nil
+			switch {
+			case err != nil:
+				return 0, err
+			case event.Kind == journal.RunRetuned && event.Launch.Concurrency == concurrency:
+				return previous, nil
+			case event.Kind == journal.RunRetuned, event.Kind == journal.RunLaunched:
+				previous = event.Launch.Concurrency
 			}
 			next = event.Seq + 1
 		}
@@ -44,26 +58,7 @@ func (a *App) Retune(ctx context.Context, run journal.Run, concurrency int) erro
 			err = pause(ctx, minPoll)
 		}
 		if err != nil {
-			break
+			return 0, err
 		}
 	}
-	return err
-}
-
-// checkRetuneChanges refuses the concurrency that a run has, unless it has yet to take in a request for another.
-func checkRetuneChanges(j *journal.Journal, run journal.Run, concurrency int) error {
-	requests, err := j.Requests(run.ID, 0)
-	if err != nil {
-		return err
-	}
-	coming := run.Launch.Concurrency
-	for _, request := range requests {
-		if request.Concurrency > 0 && request.Launch == run.Launches {
-			coming = request.Concurrency
-		}
-	}
-	if concurrency == run.Launch.Concurrency && concurrency == coming {
-		return refusal.New(refusal.RetuneUnchanged, "%s runs %d asks at once already", run.ID, concurrency)
-	}
-	return nil
 }

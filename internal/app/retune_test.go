@@ -17,6 +17,8 @@ type slowOwner struct {
 	writer  *journal.Writer
 	// ended gets the error of the call of Retune.
 	ended chan error
+	// previous is its other result, once it has ended.
+	previous int
 }
 
 func newSlowOwner(t *testing.T) *slowOwner {
@@ -47,7 +49,10 @@ func (o *slowOwner) check(err error) {
 func (o *slowOwner) beginRetune(concurrency int) {
 	run, err := o.journal.Run(o.writer.Run().ID)
 	o.check(err)
-	go func() { o.ended <- (&App{journal: o.journal}).Retune(o.t.Context(), run, concurrency) }()
+	go func() {
+		o.previous, err = (&App{journal: o.journal}).Retune(o.t.Context(), run, concurrency)
+		o.ended <- err
+	}()
 }
 
 // awaitRequest returns the run's request with that index, and fails if Retune ends before making it.
@@ -80,22 +85,24 @@ func TestARetuneTakesBackOneThatIsStillPending(t *testing.T) {
 	o.beginRetune(4)
 	o.take(o.awaitRequest(0))
 	o.take(o.awaitRequest(1))
-	if o.check(<-o.ended); o.writer.Run().Launch.Concurrency != 4 {
-		t.Errorf("got %+v", o.writer.Run().Launch)
+	if o.check(<-o.ended); o.previous != 9 || o.writer.Run().Launch.Concurrency != 4 {
+		t.Errorf("got %d, and then %+v", o.previous, o.writer.Run().Launch)
 	}
 }
 
-func TestARetuneReachesAResumeThatWasStillReplaying(t *testing.T) {
+func TestARetuneReachesAKilledRunWhoseResumeWasStillReplaying(t *testing.T) {
 	o := newSlowOwner(t)
-	o.beginRetune(9)
+	o.beginRetune(4)
 	o.awaitRequest(0)
-	o.commit(journal.Event{Kind: journal.RunLaunched, Launch: &journal.Launch{Concurrency: 4}})
+	o.commit(journal.Event{Kind: journal.RunLaunched, Launch: &journal.Launch{Concurrency: 8}})
 	again := o.awaitRequest(1)
-	if again.Launch != 2 || again.Concurrency != 9 {
+	if again.Launch != 2 || again.Concurrency != 4 {
 		t.Fatalf("got %+v", again)
 	}
 	o.take(again)
-	o.check(<-o.ended)
+	if o.check(<-o.ended); o.previous != 8 {
+		t.Errorf("got %d", o.previous)
+	}
 }
 
 func TestARetuneThatComesTooLateIsRefused(t *testing.T) {

@@ -103,7 +103,8 @@ func (in amendInput) startSuccessor(
 
 // retune changes the concurrency of a running run in place. It waits for the run's end only if the call asks it to.
 func (in amendInput) retune(ctx context.Context, c *call, a *app.App, run journal.Run) (any, error) {
-	if err := a.Retune(ctx, run, in.concurrency()); err != nil {
+	previous, err := a.Retune(ctx, run, in.concurrency())
+	if err != nil {
 		return refusalAboutLatest(a, run, err), nil
 	}
 	opts := waitOptions{maxChars: in.maxChars()}
@@ -114,7 +115,7 @@ func (in amendInput) retune(ctx context.Context, c *call, a *app.App, run journa
 	if err != nil {
 		return nil, err
 	}
-	reply.Retuned = &retuned{RunID: run.ID, MaxConcurrency: in.concurrency(), Previous: run.Launch.Concurrency}
+	reply.Retuned = &retuned{RunID: run.ID, MaxConcurrency: in.concurrency(), Previous: previous}
 	return reply, nil
 }
 
