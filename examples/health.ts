@@ -7,17 +7,24 @@ args:
 const commits = Number(args.commits);
 const top = Number(args.top);
 
-/** Gives git's output as a list. git grep exits 1 when nothing matches. */
-async function gitList(words: string[], separator: string): Promise<string[]> {
+/** Gives git's output. git grep exits 1 when nothing matches. */
+async function gitText(words: string[]): Promise<string> {
   const out = await world.run("git", words);
   if (out.exitCode > 1) throw new Error(`git ${words[0]} failed: ${out.stderr}`);
-  return out.stdout.split(separator).filter((item) => item !== "");
+  return out.stdout;
 }
 
-/** Counts the matching lines of each tracked text file. */
+async function gitList(words: string[], separator: string): Promise<string[]> {
+  return (await gitText(words)).split(separator).filter((item) => item !== "");
+}
+
+/** Counts the matching lines of each tracked text file. A file's name may hold a line break. */
 async function countLines(pattern: string[]): Promise<[string, number][]> {
-  const rows = await gitList(["grep", "-I", "-c", "-z", "--no-color", ...pattern], "\n");
-  return rows.map((row) => row.split("\0")).map(([path, count]) => [path, Number(count)]);
+  const rows = await gitText(["grep", "-I", "-c", "-z", "--no-color", ...pattern]);
+  const fields = rows.split("\0");
+  // Each field after the first has the count of one file, and then the name of the next.
+  const nameIn = (i: number): string => (i === 0 ? fields[0] : fields[i].slice(fields[i].indexOf("\n") + 1));
+  return fields.slice(1).map((field, i) => [nameIn(i), parseInt(field, 10)]);
 }
 
 /** Adds up the amounts of equal names, largest first. */
