@@ -273,6 +273,7 @@ func TestAFiringHasNeitherLessProtectionNorMoreVariablesThanWereChecked(t *testi
 	u.write(".glmflow/config.toml", `approval_timeout = "6m"`)
 	contains(t, u.asCron(2, "schedule run a"), "trusted settings have changed")
 	contains(t, u.notices(), "refused")
-	contains(t, u.follow(u.dir, "glmflow schedule pin a"), "no longer trusted, so it runs without their hooks")
+	contains(t, u.follow(u.dir, "glmflow schedule pin a 2>&1"), "now runs without their hooks", "changes to the project's settings")
 	contains(t, u.follow(u.dir, "glmflow schedule pin a"), "Nothing has changed")
+	contains(t, u.follow(u.dir, "glmflow trust; glmflow schedule pin a"), "changes to the project's settings")
 }

@@ -165,8 +165,11 @@ func Pin(ctx context.Context, name string, opts Options) (listed Listed, changes
 		return Listed{}, nil, err
 	}
 	changes, r.Pins = r.Pins.differences(pins), pins
+	if trusted != r.Trusts {
+		changes = append(changes, "project's settings")
+	}
 	if trusted && !r.Trusts {
-		changes = append(changes, "project's settings: they are no longer trusted, so it runs without their hooks and limits")
+		opts.Warn("the project's settings are no longer trusted, so the schedule now runs without their hooks and limits")
 	}
 	givesUp := r.lastWork(opts.Environ).IsUnheard()
 	return describe(r), changes, s.update(ctx, name, func(stored *record) {
