@@ -480,6 +480,9 @@ func TestAnEditIsDiscardedOnceAlsoIfTheRoleWorksOnInItsFile(t *testing.T) {
 	u.prints("tail -qn1 ~/kept/*/*/*", "mine\n")
 	contains(t, u.sh("glmflow prune --older-than 0 2>&1"), "copies of your edits", filepath.Join("kept", got.RunID))
 	u.prints("glmflow runs --json; tail -qn1 ~/kept/*/*/*", "[]\nmine\n")
+
+	_, got = u.runRoles(0, `await sh(a, "git checkout -q g"); await a.merge()`)
+	u.prints("rm -r ~/kept/"+got.RunID+"/*; glmflow prune --older-than 0 2>&1 | sed -n /copies/p; test ! -e ~/kept/"+got.RunID, "")
 }
 
 func TestWhatARoleDiscardsIsAnnounced(t *testing.T) {

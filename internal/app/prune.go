@@ -188,6 +188,7 @@ func (p *pruner) removeRun(run journal.Run) ([]string, error) {
 		_ = os.Remove(worktree.KeptFile(stateDir, id))
 		// These are the user's own work, and may be all that is left of it.
 		copies := worktree.CopiesDir(stateDir, id)
+		_ = os.Remove(copies) // That works only if the user has emptied it.
 		if _, err := os.Stat(copies); err == nil {
 			p.env.Warn(fmt.Sprintf("the copies of your edits that a merge of %s discarded are kept; "+
 				"delete them once you no longer need them: %s", id, copies))
