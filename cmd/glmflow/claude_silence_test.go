@@ -191,14 +191,15 @@ func TestAComputedChildIsKeptOnceItIsReached(t *testing.T) {
 	u.killAt(m, "second", "run", "s.js", "--args", "a")
 	step("a", "return 'edited'")
 	resumed := u.glmflow(0, "resume")
-	if got := compact(resumed.Result); got != `["a1","cb","cb"]` || strings.Join(m.asked, " ") != "first second second" {
-		t.Errorf("got %s after %v", got, m.asked)
+	if got, asked := compact(resumed.Result), m.forget(); got != `["a1","cb","cb"]` || strings.Join(asked, " ") != "first second second" {
+		t.Errorf("got %s after %v", got, asked)
 	}
 	u.sh("glmflow show " + resumed.RunID)
 	step("a", "await agent('first'); return 'edited'")
-	if got := u.glmflow(0, "amend", resumed.RunID, "s.js"); compact(got.Result) != `["edited","cb","cb"]` || len(m.asked) != 3 {
-		t.Errorf("got %+v after %v", got, m.asked)
+	if got := u.glmflow(0, "amend", resumed.RunID, "s.js"); compact(got.Result) != `["edited","cb","cb"]` {
+		t.Errorf("got %+v", got)
 	}
+	m.wasAsked(t)
 	u.sh("glmflow test --export " + u.glmflow(0, "run", "s.js", "--args", "a").RunID + " > s.test.json; glmflow test s.test.json")
 	if asks := u.rehearse(0, "run", "s.js", "--args", "a").Asks; len(asks) != 1 {
 		t.Errorf("rehearsed %+v", asks)
