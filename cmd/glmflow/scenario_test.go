@@ -93,9 +93,9 @@ func TestAStringForAListIsRefusedBeforeAnyRequest(t *testing.T) {
 }
 
 func TestAToolMayTakeLongerThanTheIdleLimit(t *testing.T) {
-	server := modeltest.Script(t, modeltest.Call("shell", object{"command": "sleep 3; echo slept"}), modeltest.Reply{Text: "done"})
+	server := modeltest.Script(t, modeltest.Call("shell", object{"command": "sleep 8; echo slept"}), modeltest.Reply{Text: "done"})
 	u := newUser(t, "", "")
-	settings := "model = 'local/x'\n[providers.local]\nidle_timeout = '1s'\nbase_url = '" + server.URL + "'\n"
+	settings := "model = 'local/x'\n[providers.local]\nidle_timeout = '5s'\nbase_url = '" + server.URL + "'\n"
 	if err := os.WriteFile(filepath.Join(u.env, "config.toml"), []byte(settings), 0o600); err != nil {
 		t.Fatal(err)
 	}
