@@ -113,11 +113,11 @@ func TestImportsHaveLimits(t *testing.T) {
 
 func TestInstructionsForOneFile(t *testing.T) {
 	l := load(t, inRepository(t, "app", map[string]string{
-		"AGENTS.md": "@shared.md", "shared.md": "Shared.", ".gitignore": "node_modules",
+		"AGENTS.md": "@common.md", "common.md": "Shared.", ".gitignore": "node_modules",
 		".claude/rules/list.md":     "---\npaths:\n  - \"app/src/**/*.{ts,tsx}\"\n---\nTypeScript.",
 		".claude/rules/bare.md":     "---\npaths:\n  - *.go\n  - app/cmd\n---\nGo.",
 		"app/.claude/rules/line.md": "---\npaths: docs/*.{md,txt}, *.rst\n---\nProse.",
-		"app/src/AGENTS.md":         "@../../shared.md", "app/src/ui/CLAUDE.md": "@more.md", "app/src/ui/more.md": "More.",
+		"app/src/AGENTS.md":         "@../../common.md", "app/src/ui/CLAUDE.md": "@more.md", "app/src/ui/more.md": "More.",
 		"app/.claude/rules/id.md": "---\npaths: [\"r/[id]/**\", \"!*.css\"]\n---\nRoutes.", "app/docs/agents.md": "A page.",
 		"app/node_modules/x/AGENTS.md": "A stranger's.",
 	}))
@@ -136,7 +136,7 @@ func TestInstructionsForOneFile(t *testing.T) {
 			t.Errorf("%s gets %q", file, got)
 		}
 	}
-	if got := pathsOf(l.Project); got != "../AGENTS.md ../shared.md" {
+	if got := pathsOf(l.Project); got != "../AGENTS.md ../common.md" {
 		t.Errorf("all start with %s", got)
 	}
 }
