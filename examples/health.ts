@@ -21,6 +21,7 @@ async function gitList(words: string[], separator: string): Promise<string[]> {
 /** Counts the matching lines of each tracked text file. A file's name may hold a line break. */
 async function countLines(pattern: string[]): Promise<[string, number][]> {
   const rows = await gitText(["grep", "-I", "-c", "-z", "--no-color", ...pattern]);
+  // matchAll would be plainer, but is too slow on a long list with names that are not ASCII.
   const fields = rows.split("\0");
   // Each field after the first has the count of one file, and then the name of the next.
   const nameIn = (i: number): string => (i === 0 ? fields[0] : fields[i].slice(fields[i].indexOf("\n") + 1));
